@@ -1,0 +1,112 @@
+from collections.abc import Collection, Iterable, Sequence
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from intently.index import sketch
+from intently.index.hits import Hits, best_hits
+
+FLAT_LIMIT = 2048
+_MAX_RERANKED = 8192
+_MARGIN = 3
+_MAX_SPARE_ROWS = 1024
+_BYTES_PER_ID = 100  # an entry in a dict, with its two integers
+
+
+class VectorIndex:
+    """Inner-product search over unit vectors, on one thread.
+
+    Up to `FLAT_LIMIT` vectors it is flat. Beyond that, the Hamming distances between sketches pick the
+    contenders, and only those are scored exactly. FAISS's kernels run on arrays kept here, because its
+    index classes scan every vector to remove one.
+    """
+
+    def __init__(self, dimension: int) -> None:
+        self.dimension = dimension
+        self._sketcher = sketch.Sketcher(dimension)
+        self._rows: dict[int, int] = {}
+        self._ids = np.empty(0, np.int64)
+        self._vectors = np.empty((0, dimension), np.float32)
+        self._sketches = np.empty((0, sketch.BYTES), np.uint8)
+        self._columns = (self._ids, self._vectors, self._sketches)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in self._columns) + _BYTES_PER_ID * len(self)
+
+    def upsert(self, ids: Sequence[int], vectors: NDArray[np.float32]) -> None:
+        if len(ids) == 0:
+            return
+        vectors = _checked(vectors, (len(ids), self.dimension))
+        sketches = self._sketcher.sketch(vectors)
+        self._make_room(len(self) + len(ids))
+        rows = [self._rows.setdefault(id_, len(self._rows)) for id_ in ids]
+        self._ids[rows], self._vectors[rows], self._sketches[rows] = ids, vectors, sketches
+
+    def remove(self, ids: Iterable[int]) -> None:
+        """Ignores ids that are not indexed."""
+        for id_ in ids:
+            row, last = self._rows.pop(id_, None), len(self._rows)
+            if row is not None and row != last:
+                self._rows[int(self._ids[last])] = row
+                for column in self._columns:
+                    column[row] = column[last]
+        self._make_room(len(self))
+
+    def search(self, vector: NDArray[np.float32], k: int, among: Collection[int] | None = None) -> Hits:
+        vector = _checked(vector, (self.dimension,))
+        if among is None:
+            rows = np.arange(len(self), dtype=np.int64)
+        else:
+            rows = np.fromiter({self._rows[id_] for id_ in among if id_ in self._rows}, np.int64)
+        faiss.omp_set_num_threads(1)  # OpenMP keeps this setting for each calling thread
+        if len(rows) > FLAT_LIMIT and k < FLAT_LIMIT:
+            distances = self._hamming_distances(vector)
+            rows = rows[_contenders(distances if among is None else distances[rows], k)]
+        return best_hits(self._ids[rows], self._inner_products(vector, rows), k)
+
+    def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
+        query = self._sketcher.sketch(vector[None])
+        distances = np.empty(len(self), np.int32)
+        query_at, sketches_at, distances_at = map(faiss.swig_ptr, (query, self._sketches, distances))
+        faiss.hammings(query_at, sketches_at, 1, len(self), sketch.BYTES, distances_at)
+        return distances
+
+    def _inner_products(self, vector: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        # Pair by pair: a matrix product would round a score differently from one row to another.
+        scores = np.empty(len(rows), np.float32)
+        pointers = map(faiss.swig_ptr, (scores, vector, self._vectors, rows))
+        faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))
+        return scores
+
+    def _make_room(self, n_rows: int) -> None:
+        spare = min(n_rows // 8, _MAX_SPARE_ROWS)
+        if not n_rows <= len(self._ids) <= n_rows + 2 * spare:
+            for column in self._columns:
+                # realloc moves a large array's pages without copying them. No view of a column is ever kept.
+                column.resize((n_rows + spare, *column.shape[1:]), refcheck=False)
+
+
+def _contenders(distances: NDArray[np.int32], k: int) -> NDArray[np.intp]:
+    """Where the distance is too near the k-th to tell: a count of d bits is uncertain by about sqrt(d).
+
+    The cut is made at a distance, never within a tie, where the order of the rows would decide.
+    """
+    kth = np.partition(distances, k)[k]
+    limit = int(kth + _MARGIN * np.sqrt(kth + 1))
+    if np.count_nonzero(distances <= limit) > _MAX_RERANKED:
+        limit = np.partition(distances, _MAX_RERANKED)[_MAX_RERANKED]
+    return np.flatnonzero(distances <= limit)
+
+
+def _checked(vectors: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """FAISS is handed bare pointers, and trusts their type, layout and length."""
+    if vectors.shape != shape:
+        raise ValueError(f"Expected vectors of shape {shape}, not {vectors.shape}.")
+    if not np.isfinite(vectors).all():
+        raise ValueError("A vector holds NaN or infinity.")
+    return np.ascontiguousarray(vectors, np.float32)
