@@ -26,13 +26,19 @@ class Sketcher:
         signs = rng.choice([-1, 1], len(sources))
         self._sources = sources % dimension
         self._signs = np.where(sources < dimension, signs, 0).astype(np.float32)
+        self._second_signs = rng.choice([-1, 1], (_SIDE, _SIDE)).astype(np.float32)
 
     def sketch(self, vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
         sketches = np.empty((len(vectors), BYTES), np.uint8)
         for start in range(0, len(vectors), _BATCH):
             scattered = vectors[start : start + _BATCH].take(self._sources, axis=1) * self._signs
             squares = scattered.reshape(-1, self._folds, _SIDE, _SIDE).sum(axis=1)
-            # A Hadamard transform of order 1,024 is one of order 32 down the columns and along the rows.
-            rotated = _HADAMARD @ squares @ _HADAMARD
+            # One round alone gives a narrow or sparse vector few distinct bits.
+            rotated = _hadamard(_hadamard(squares) * self._second_signs)
             sketches[start : start + _BATCH] = np.packbits(rotated.reshape(-1, BITS) > 0, axis=1)
         return sketches
+
+
+def _hadamard(squares: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The transform of order 1,024 is that of order 32, down the columns and then along the rows."""
+    return _HADAMARD @ squares @ _HADAMARD

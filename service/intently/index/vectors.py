@@ -2,6 +2,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import faiss
 import numpy as np
+from faiss import swig_ptr
 from numpy.typing import NDArray
 
 from intently.index import sketch
@@ -72,15 +73,16 @@ class VectorIndex:
     def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
         query = self._sketcher.sketch(vector[None])
         distances = np.empty(len(self), np.int32)
-        query_at, sketches_at, distances_at = map(faiss.swig_ptr, (query, self._sketches, distances))
-        faiss.hammings(query_at, sketches_at, 1, len(self), sketch.BYTES, distances_at)
+        faiss.hammings(  # type: ignore[attr-defined]
+            swig_ptr(query), swig_ptr(self._sketches), 1, len(self), sketch.BYTES, swig_ptr(distances)
+        )
         return distances
 
     def _inner_products(self, vector: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
         # Pair by pair: a matrix product would round a score differently from one row to another.
         scores = np.empty(len(rows), np.float32)
-        pointers = map(faiss.swig_ptr, (scores, vector, self._vectors, rows))
-        faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))
+        pointers = swig_ptr(scores), swig_ptr(vector), swig_ptr(self._vectors), swig_ptr(rows)
+        faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))  # type: ignore[attr-defined]
         return scores
 
     def _make_room(self, n_rows: int) -> None:
