@@ -1,0 +1,143 @@
+"""ZIP files, read in memory under the limits."""
+
+import io
+import os
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from intently.formats.collector import Collector
+from intently.formats.decoding import decode
+from intently.formats.errors import FileError, check_size, quoted
+from intently.formats.json_values import JsonStream
+from intently.formats.options import ReadLimits
+from intently.settings import MEGABYTE
+
+MAX_ENTRIES = 100_000
+MAX_PATH_LENGTH = 1000
+# Text packs to about a tenth of its size. Only filler packs to less than a two-hundredth.
+MAX_EXPANSION = 200
+DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".yml", ".yaml"}
+CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+class Archive:
+    """`paths` holds the files in order, less those that are hidden or left by an operating system."""
+
+    def __init__(self, name: str, data: bytes, out: Collector, unpacked_before: int = 0) -> None:
+        self._out = out
+        self.name = name
+        self.data = data
+        # zipfile builds an object for each entry before they can be counted.
+        if data.count(b"PK\x01\x02") > MAX_ENTRIES:
+            raise FileError(name, f"the ZIP holds more than {MAX_ENTRIES:,} files.", too_large=True)
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        except DAMAGE:
+            raise FileError(name, "the ZIP or xlsx file is damaged or cut short. Export it again.") from None
+        entries = self._zip.infolist()
+        self.unpacked = unpacked_before + sum(entry.file_size for entry in entries)
+        check_size(self.unpacked, out.limits.unpacked_bytes, "unpacked, the file")
+        self._entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
+        for entry in entries:
+            filename = entry.filename.replace("\\", "/")
+            if len(filename) > MAX_PATH_LENGTH:
+                raise FileError(name, f"the path {quoted(filename)} is too long. Shorten it.")
+            path = PurePosixPath(filename)
+            if not filename.endswith("/") and not _is_clutter(path):
+                if path in self._entries:
+                    raise FileError(str(path), "the ZIP holds two files of this name. Pack it again.")
+                self._entries[path] = entry
+        self.paths = sorted(self._entries)
+
+    def __contains__(self, path: PurePosixPath) -> bool:
+        return path in self._entries
+
+    def read(self, path: PurePosixPath) -> bytes:
+        return self._unpack(self._entries[path], 20 * MEGABYTE)
+
+    def check_all(self, filler_bytes: int) -> None:
+        """Unpack every entry once, for a library that will then read them with no limit of its own."""
+        for entry in self._zip.infolist():
+            self._unpack(entry, filler_bytes)
+
+    def text(self, path: PurePosixPath) -> str:
+        return decode(str(path), self.read(path), self._out.options.encoding)
+
+    def json(self, path: PurePosixPath) -> Any:
+        stream = JsonStream(str(path), self.text(path), self._out.limits)
+        values = [value for _, value in stream]
+        if not stream.is_list and len(values) != 1:
+            raise FileError(str(path), f"expected one JSON value, but found {len(values)}. Export it again.")
+        return values if stream.is_list else values[0]
+
+    def _unpack(self, entry: zipfile.ZipInfo, filler_bytes: int) -> bytes:
+        name = entry.filename
+        if entry.flag_bits & 1:
+            raise FileError(name, "the file is encrypted. Pack it without a password.")
+        # zipfile cannot bound what the other methods expand to.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise FileError(name, "its compression is not supported. Pack it as an ordinary (deflate) ZIP.")
+        if entry.file_size > max(filler_bytes, MAX_EXPANSION * min(entry.compress_size, len(self.data))):
+            problem = f"it expands more than {MAX_EXPANSION} times, which examples do not."
+            raise FileError(name, problem, too_large=True)
+        try:
+            with self._zip.open(entry) as member:
+                # Given no size, zipfile expands the whole stream before it compares it with the stated size.
+                return member.read(entry.file_size + 1)
+        except DAMAGE:
+            raise FileError(name, "this part of the file is damaged. Export it again.") from None
+
+
+def pack_path(path: Path, limits: ReadLimits | None = None) -> bytes:
+    """The bytes to import for a path: a file's own, or a ZIP of a folder's data files."""
+    limits = limits or ReadLimits()
+    try:
+        return _pack_folder(path, limits) if path.is_dir() else _read_file(path, limits.packed_bytes)
+    except OSError as error:
+        raise FileError(str(error.filename or path), f"it cannot be read ({error.strerror}).") from None
+
+
+def _read_file(path: Path, limit: int) -> bytes:
+    with path.open("rb") as file:
+        data = file.read(limit + 1)
+    check_size(len(data), limit, "the file")
+    return data
+
+
+def _pack_folder(folder: Path, limits: ReadLimits) -> bytes:
+    def fail(error: OSError) -> None:
+        raise error
+
+    # The folder's own name is kept, since `intents` or `en_US` says what its files are.
+    top = folder.resolve().name.lstrip(".")
+    packed = io.BytesIO()
+    unpacked = 0
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for parent, folders, files in os.walk(folder, onerror=fail):
+            folders[:] = sorted(name for name in folders if not _is_clutter(PurePosixPath(name)))
+            for name in sorted(files):
+                file = Path(parent, name)
+                inside = PurePosixPath(top, file.relative_to(folder).as_posix())
+                if file.suffix.lower() not in DATA_SUFFIXES or _is_clutter(inside):
+                    continue
+                data = _read_file(file, limits.unpacked_bytes)
+                unpacked += len(data)
+                check_size(unpacked, limits.unpacked_bytes, "the folder")
+                archive.writestr(os.fsencode(inside).decode(errors="replace"), data)
+                check_size(packed.tell(), limits.packed_bytes, "packed, the folder")
+    return packed.getvalue()
+
+
+def _is_clutter(path: PurePosixPath) -> bool:
+    # A Dialogflow intent may be called `.help`, so a leading dot alone does not hide its file.
+    hidden = any(part.startswith(".") and part != ".." for part in path.parent.parts)
+    if path.parent.name.lower() != "intents" or path.suffix != ".json":
+        hidden = hidden or path.name.startswith(".")
+    return hidden or path.name.startswith(("._", "~$")) or not CLUTTER.isdisjoint(path.parts)

@@ -1,0 +1,134 @@
+"""Where readers put what they find, so that all formats share one set of rules and limits."""
+
+from typing import Any
+
+from intently.errors import Invalid
+from intently.formats.dataset import Dataset, DatasetClass, Skipped
+from intently.formats.errors import FileError, quoted, validated
+from intently.formats.options import ReadLimits, ReadOptions
+from intently.schemas.classes import ClassContent
+from intently.text import check_lengths, clean_name, is_blank, normalize
+
+CLASS_FIELDS = ("description", "threshold", "metadata")
+
+
+class Collector:
+    def __init__(self, options: ReadOptions, limits: ReadLimits) -> None:
+        self.options = options
+        self.limits = limits
+        self.format: str | None = None
+        self.settings: dict[str, Any] | None = None
+        self._classes: dict[str, DatasetClass] = {}
+        # Labels as the file spells them, so that each is cleaned once.
+        self._by_label: dict[str, DatasetClass] = {}
+        # Dictionaries serve as ordered sets. The key None holds the out-of-scope texts.
+        self._texts: dict[str | None, dict[str, None]] = {None: {}}
+        self._needs_examples: dict[str, str] = {}
+        self._skipped: list[Skipped] = []
+        self._offered = 0
+
+    def found(self, format: str) -> None:
+        """Note a file's format. A ZIP of several kinds is named after its first."""
+        self.format = self.format or format
+
+    def add(self, where: str, text: str, label: str | None) -> None:
+        """Take one example, which is out of scope when its label is None."""
+        self._offered += 1
+        if self._offered > self.limits.examples:
+            raise FileError(
+                where,
+                f"one import takes at most {self.limits.examples:,} examples. "
+                "Import the file in parts, or raise INTENTLY_MAX_IMPORT_EXAMPLES.",
+            )
+        if is_blank(text):
+            self.skip(where, "the text is blank")
+            return
+        text = self._text(where, text)
+        name = None if label is None else self._class(where, label).name
+        texts = self._texts[name]
+        if text in texts:
+            self.skip(where, f"{quoted(text)} repeats an earlier example with the same label")
+            return
+        texts[text] = None
+        if name is not None and len(texts) > self.limits.examples_per_class:
+            raise FileError(
+                where,
+                f"the class {quoted(name)} has more than {self.limits.examples_per_class:,} examples. "
+                "Remove some, or raise INTENTLY_MAX_CLASS_EXAMPLES.",
+            )
+
+    def add_class(self, where: str, name: str, body: dict[str, Any] | None = None) -> None:
+        """Take a class in our own terms. It is kept even with no examples."""
+        entry = self._class(where, name)
+        self._needs_examples.pop(entry.name, None)
+        given = {key: body[key] for key in CLASS_FIELDS if body.get(key) is not None} if body else {}
+        if given:
+            self._describe(where, entry, given)
+
+    def add_intent(self, where: str, name: str, about: object = None) -> None:
+        """Take another tool's intent. It is skipped unless it has examples by the end."""
+        known = len(self._classes)
+        entry = self._class(where, name)
+        if len(self._classes) > known:
+            self._needs_examples[entry.name] = where
+        if isinstance(about, str) and about and entry.description is None:
+            self._describe(where, entry, {"description": about})
+
+    def skip(self, where: str, why: str) -> None:
+        self._skipped.append(Skipped(where, why))
+        if len(self._skipped) > max(self.limits.examples, 10_000):
+            first = self._skipped[0]
+            raise FileError(where, f"too many entries had to be skipped, from {first.where} on: {first.why}.")
+
+    def finish(self) -> Dataset:
+        classes = []
+        for name, entry in self._classes.items():
+            entry.examples = list(self._texts[name])
+            if entry.examples or name not in self._needs_examples:
+                classes.append(entry)
+            else:
+                self.skip(self._needs_examples[name], f"the intent {quoted(name)} has no examples")
+        out_of_scope = list(self._texts[None])
+        # A failed export must not empty a project in a replacing import. Only our own can be empty.
+        if not classes and not out_of_scope and self.settings is None:
+            reasons = "".join(f" Skipped {entry.where}: {entry.why}." for entry in self._skipped[:3])
+            raise FileError("", f"the file holds no examples.{reasons}")
+        return Dataset(classes, out_of_scope, self.settings, self.format, self._skipped)
+
+    def _text(self, where: str, text: str) -> str:
+        limit = self.limits.text_characters
+        try:
+            # What is far too long is refused before the work of normalising it.
+            if len(text) <= 10 * limit:
+                text = normalize(text)
+            check_lengths([text], limit)
+        except ValueError as error:
+            raise FileError(where, f"{error}.") from None
+        except Invalid as error:
+            raise FileError(where, error.detail) from None
+        return text
+
+    def _describe(self, where: str, entry: DatasetClass, given: dict[str, Any]) -> None:
+        content = validated(where, ClassContent, given)
+        self._text(where, content.description or "")
+        for key in given:
+            setattr(entry, key, getattr(content, key))
+
+    def _class(self, where: str, label: str) -> DatasetClass:
+        if label in self._by_label:
+            return self._by_label[label]
+        try:
+            name = clean_name(label)
+        except ValueError as error:
+            raise FileError(where, f"{quoted(label)} cannot name a class: {error}.") from None
+        if name not in self._classes:
+            if len(self._classes) >= self.limits.classes:
+                raise FileError(
+                    where,
+                    f"a project holds at most {self.limits.classes:,} classes. Check that "
+                    "label_column names the labels, or raise INTENTLY_MAX_CLASSES.",
+                )
+            self._classes[name] = DatasetClass(name)
+            self._texts[name] = {}
+        self._by_label[label] = self._classes[name]
+        return self._classes[name]

@@ -1,0 +1,58 @@
+"""Which column of a table, or key of a JSON row, holds the text and which the label."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from intently.formats.errors import FileError, listed
+
+
+def header_key(name: str) -> str:
+    """`Intent Name`, `intent_name` and `intentName` are one header, and so are `Text` and `text(s)`."""
+    return re.sub(r"\(s\)|[\W_]", "", unicodedata.normalize("NFC", name[:256]).casefold())
+
+
+def _with_plurals(names: str) -> frozenset[str]:
+    return frozenset(name + ending for name in names.split() for ending in ("", "s"))
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    usual: frozenset[str]
+    # These count only when no column has a usual name: beside `text`, a `message` is just another column.
+    other: frozenset[str]
+
+    def matches(self, names: Sequence[str], chosen: str | None = None) -> list[int]:
+        if chosen is not None and (exact := [i for i, name in enumerate(names) if name.strip() == chosen]):
+            return exact
+        keys = [header_key(name) for name in names]
+        for known in (self.usual, self.other) if chosen is None else ({header_key(chosen)} - {""},):
+            if found := [index for index, key in enumerate(keys) if key in known]:
+                return found
+        return []
+
+    def only(self, where: str, names: Sequence[str], found: list[int]) -> int:
+        if len(found) > 1:
+            raise FileError(
+                where,
+                f"it is ambiguous which column holds the {self.name}: {listed([names[i] for i in found])}. "
+                f"Pass {self.name}_column with its name, or in a table its number from 1.",
+            )
+        return found[0]
+
+
+TEXT = Role(
+    "text",
+    _with_plurals("text sentence utterance example query queries"),
+    _with_plurals(
+        "question message phrase trainingphrase sampleutterance userutterance userexample usermessage "
+        "userquery userinput usersays input instruction prompt pattern content"
+    ),
+)
+LABEL = Role(
+    "label",
+    _with_plurals("label intent intentname category categories class classes classname labelname labeltext"),
+    _with_plurals("tag topic target intentlabel categoryname"),
+)

@@ -1,0 +1,40 @@
+"""What every reader returns and every writer takes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class DatasetClass:
+    name: str
+    examples: list[str] = field(default_factory=list)
+    description: str | None = None
+    threshold: float | None = None
+    metadata: Any = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    where: str
+    why: str
+
+
+@dataclass
+class Dataset:
+    """As read from a file, names and texts are valid, normalised, free of repeats and in the file's order."""
+
+    classes: list[DatasetClass] = field(default_factory=list)
+    out_of_scope: list[str] = field(default_factory=list)
+    # Only the full JSON holds a project's settings. They are fields of `ProjectPatch`.
+    settings: dict[str, Any] | None = None
+    format: str | None = None
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def rows(self) -> Iterator[tuple[str, str | None]]:
+        """Each text with its label, which is None when it is out of scope."""
+        for entry in self.classes:
+            for text in entry.examples:
+                yield text, entry.name
+        for text in self.out_of_scope:
+            yield text, None

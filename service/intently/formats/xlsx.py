@@ -1,0 +1,172 @@
+"""Excel workbooks. A cell is read as the text that it shows."""
+
+import datetime
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import Any
+
+from intently.formats.archive import Archive
+from intently.formats.collector import Collector
+from intently.formats.errors import (
+    FileError,
+    UnrelatedFileError,
+    check_count,
+    check_size,
+    listed,
+    place,
+    quoted,
+)
+from intently.formats.layout import Row, find_header, find_layout, sample
+from intently.formats.table import read_table
+from intently.settings import MEGABYTE
+
+MAX_ROWS = 1_048_576
+MAX_SHEETS = 1000
+MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
+# How the format writes a character that XML cannot hold, such as a carriage return.
+ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")
+PADDED = re.compile(r"(0{1,30})(?:\.(0{1,30}))?")
+
+
+def is_xlsx(archive: Archive) -> bool:
+    return PurePosixPath("xl/workbook.xml") in archive
+
+
+def read_xlsx(archive: Archive, out: Collector) -> None:
+    sheets = _Workbook(archive, out).sheets()
+    tables = {title: sample(rows) for title, rows in sheets.items()}
+    tables = {title: table for title, table in tables.items() if table[0]}
+    chosen = _choose(archive.name, {title: first for title, (first, _) in tables.items()}, out)
+    for title, (first, rest) in tables.items():
+        where = place(archive.name, f"sheet {quoted(title)}")
+        if title in chosen:
+            layout = find_layout(where, first, out.options)
+            out.found("xlsx")
+            read_table(layout, first, rest, out)
+        else:
+            out.skip(where, "it is not the sheet with the examples (pass sheet to read it)")
+
+
+def _choose(name: str, sheets: dict[str, list[Row]], out: Collector) -> list[str]:
+    wanted = out.options.sheet
+    if not sheets:
+        raise UnrelatedFileError(name, "the workbook is empty.")
+    if wanted is not None:
+        if named := [title for title in sheets if title.casefold() == wanted.casefold()]:
+            return named
+        if wanted != "all":
+            raise FileError(
+                name, f"the option sheet is {quoted(wanted)}, but the sheets are {listed(list(sheets))}."
+            )
+    tables = [title for title, rows in sheets.items() if find_header(rows, out.options) is not None]
+    tables = tables or [title for title, rows in sheets.items() if any(len(row[1]) > 1 for row in rows)]
+    if len(tables) > 1 and wanted is None:
+        problem = f"the sheets {listed(tables)} may all hold examples. Pass sheet with a name, or sheet=all."
+        raise FileError(name, problem)
+    return tables or list(sheets)[:1]
+
+
+class _Workbook:
+    def __init__(self, archive: Archive, out: Collector) -> None:
+        self._archive = archive
+        self._out = out
+        self._cells = 0
+        self._characters = 0
+
+    def sheets(self) -> dict[str, Iterator[Row]]:
+        # openpyxl takes longer to import than most files take to read.
+        from openpyxl.reader.excel import ExcelReader
+
+        self._archive.check_all(filler_bytes=2 * MEGABYTE)
+        limits = self._out.limits
+        # Unlike the sheets, these parts are loaded whole.
+        for part, limit in [("sharedStrings", 2 * limits.values), ("styles", 500_000), ("workbook", 200_000)]:
+            if (path := PurePosixPath(f"xl/{part}.xml")) in self._archive:
+                check_count(self._archive.name, self._archive.read(path).count(b"<"), limit, "tags", limits)
+        with self._damage_reported():
+            reader = ExcelReader(
+                io.BytesIO(self._archive.data), read_only=True, data_only=True, keep_links=False
+            )
+            reader.read_manifest()
+            reader.read_workbook()
+            parts = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
+            if len(reader.parser.sheets) > min(MAX_SHEETS, len(set(parts.values()))):
+                raise ValueError("sheets that repeat would be read again and again")
+            reader.read()
+            return {sheet.title: self._rows(sheet, parts[sheet.title]) for sheet in reader.wb.worksheets}
+
+    def _rows(self, sheet: Any, part: str) -> Iterator[Row]:
+        where = place(self._archive.name, f"sheet {quoted(sheet.title)}")
+        limits = self._out.limits
+        with self._damage_reported():
+            merges = self._merges(where, part)
+            # Each column's merged value, and the last row that it covers.
+            spans: dict[int, tuple[str, int]] = {}
+            # Many programs state the sheet's size wrongly, and openpyxl would stop there.
+            sheet.reset_dimensions()
+            for number, row in enumerate(sheet.iter_rows(), 1):
+                self._cells += 1 + len(row) + len(spans)
+                check_count(where, number, MAX_ROWS, "rows", limits)
+                check_count(where, self._cells, limits.cells, "cells", limits)
+                cells = {
+                    i: self._counted(_shown(cell)) for i, cell in enumerate(row) if cell.value is not None
+                }
+                for column, last in merges.get(number, ()):
+                    spans[column] = cells.get(column, ""), last
+                spans = {column: span for column, span in spans.items() if span[1] >= number}
+                if cells:
+                    cells |= {column: self._counted(value) for column, (value, _) in spans.items()}
+                    yield f"{where}, row {number}", [cells.get(i, "") for i in range(max(cells) + 1)]
+
+    def _counted(self, text: str) -> str:
+        """A text is stored once however many cells show it, so the file's size does not bound them."""
+        self._characters += len(text)
+        check_size(self._characters, self._out.limits.unpacked_bytes, "the text in the workbook's cells")
+        return text
+
+    def _merges(self, where: str, part: str) -> dict[int, list[tuple[int, int]]]:
+        """For each row, the column and the last row of the merged cells that start in it."""
+        from openpyxl.utils import column_index_from_string
+
+        xml = self._archive.read(PurePosixPath(part))
+        check_count(where, xml.count(b"<"), self._out.limits.cells, "tags", self._out.limits)
+        merges: dict[int, list[tuple[int, int]]] = {}
+        for column, first, last in MERGED.findall(xml):
+            merges.setdefault(int(first), []).append(
+                (column_index_from_string(column.decode()) - 1, int(last))
+            )
+        return merges
+
+    @contextmanager
+    def _damage_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except FileError:
+            raise
+        # openpyxl has no error type of its own: bad XML raises whatever it trips over.
+        except Exception as error:
+            problem = "the workbook is damaged. Open it in a spreadsheet and save it again, as xlsx or CSV."
+            raise FileError(self._archive.name, problem) from error
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if cell.data_type == "e":
+        # The row is then reported for its missing text or label, and `#N/A` becomes no class.
+        return ""
+    if isinstance(value, str):
+        return ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, int | float):
+        if padded := PADDED.fullmatch(cell.number_format):
+            return f"{value:0{len(padded[0])}.{len(padded[2] or '')}f}"
+        if cell.number_format.endswith("%"):
+            return f"{value * 100:.15g}%"
+        return str(value) if isinstance(value, int) else f"{value:.15g}"
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)

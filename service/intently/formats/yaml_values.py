@@ -1,0 +1,118 @@
+"""YAML as plain dictionaries, lists and strings, built from the parser's events under the limits.
+
+No tag is honoured and no scalar is converted, so `no` and `007` stay what was typed.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from intently.formats.errors import FileError, check_count, place, quoted
+from intently.formats.options import ReadLimits
+from intently.settings import MEGABYTE
+
+MAX_DEPTH = 64
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class YamlText(str):
+    """A scalar, with the line on which its content starts."""
+
+    __slots__ = ("line",)
+    line: int
+
+
+def parse_yaml(name: str, text: str, limits: ReadLimits) -> list[Any]:
+    """The file's documents."""
+    check_count(name, text.count("\n"), limits.values, "lines", limits)
+    try:
+        return list(_Builder(name, text, limits).documents())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = " ".join(filter(None, (error.problem, error.context)))
+        if error.context_mark and error.context_mark.line + 1 != line:
+            problem += f" from line {error.context_mark.line + 1}"
+        raise FileError(
+            place(name, f"line {line}"),
+            f"this is not valid YAML ({problem}). Check the quotes, and indent with plain spaces.",
+        ) from None
+    except (yaml.YAMLError, ValueError):
+        forbidden = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, forbidden.start() if forbidden else 0) + 1
+        problem = "YAML allows no control characters. Remove them."
+        raise FileError(place(name, f"line {line}"), problem) from None
+
+
+class _Builder:
+    def __init__(self, name: str, text: str, limits: ReadLimits) -> None:
+        self._name = name
+        self._limits = limits
+        self._events = yaml.parse(text, Loader=LOADER)
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+        # The size so far with every alias written out. Aliases share their value, but readers walk each.
+        self._size = 0
+        self._max_size = min(limits.unpacked_bytes, 2 * len(text) + 4 * MEGABYTE)
+
+    def documents(self) -> Iterator[Any]:
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                yield self._node(event, 1)
+
+    def _node(self, event: Any, depth: int) -> Any:
+        self._values += 1
+        check_count(self._name, self._values, self._limits.values, "YAML values", self._limits)
+        if depth > MAX_DEPTH:
+            raise self._error(event, f"the YAML is nested more than {MAX_DEPTH} levels deep.")
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        start = self._size
+        self._size += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = YamlText(event.value)
+            value.line = _line(event) + (event.style in ("|", ">"))
+            self._size += len(value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._node(child, depth + 1) for child in self._children()]
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - start
+        return value
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for event in self._children():
+            key, value = self._node(event, depth), self._node(next(self._events), depth)
+            if not isinstance(key, str):
+                continue
+            if key in mapping:
+                raise self._error(event, f"the key {quoted(key)} stands twice. Is a '- intent:' missing?")
+            mapping[key] = value
+        merged = mapping.pop("<<", [])
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            for key, value in defaults.items() if isinstance(defaults, dict) else ():
+                mapping.setdefault(key, value)
+        return mapping
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(event, f"the alias {quoted(event.anchor)} is not defined above it.")
+        value, size = self._anchors[event.anchor]
+        self._size += size
+        if self._size > self._max_size:
+            raise self._error(event, "the YAML's aliases expand too far. Write the examples out.", True)
+        return value
+
+    def _error(self, event: Any, problem: str, too_large: bool = False) -> FileError:
+        return FileError(place(self._name, f"line {_line(event)}"), problem, too_large=too_large)
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
