@@ -49,7 +49,7 @@ def test_sizes():
 
 
 def test_a_zip_that_expands_is_not_unpacked_even_when_it_understates_its_size():
-    size = 21 * MEGABYTE
+    size = 9 * MEGABYTE
     honest = zipped({"a.csv": b"\n" * size})
     lying = honest.replace(struct.pack("<I", size), struct.pack("<I", 100))
     tracemalloc.start()
@@ -59,6 +59,11 @@ def test_a_zip_that_expands_is_not_unpacked_even_when_it_understates_its_size():
         assert tracemalloc.get_traced_memory()[1] < 2 * MEGABYTE
     finally:
         tracemalloc.stop()
+
+
+def test_filler_counts_across_files():
+    files = {f"{number}.csv": "text,label\nhi,a" + " " * 100_000 + "\n" for number in range(100)}
+    assert "expands" in refusal(zipped(files), status=413)
 
 
 def test_yaml_aliases_that_expand():

@@ -16,7 +16,8 @@ from intently.settings import MEGABYTE
 
 MAX_ENTRIES = 100_000
 MAX_PATH_LENGTH = 1000
-# Text packs to about a tenth of its size. Only filler packs to less than a two-hundredth.
+# Text packs to about a tenth of its size. Only filler packs to under a two-hundredth, and a few
+# megabytes of it are let through.
 MAX_EXPANSION = 200
 DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".yml", ".yaml"}
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
@@ -34,6 +35,7 @@ class Archive:
         self._out = out
         self.name = name
         self.data = data
+        self._filler = 0
         # zipfile builds an object for each entry before they can be counted.
         if data.count(b"PK\x01\x02") > MAX_ENTRIES:
             raise FileError(name, f"the ZIP holds more than {MAX_ENTRIES:,} files.", too_large=True)
@@ -60,7 +62,7 @@ class Archive:
         return path in self._entries
 
     def read(self, path: PurePosixPath) -> bytes:
-        return self._unpack(self._entries[path], 20 * MEGABYTE)
+        return self._unpack(self._entries[path], 8 * MEGABYTE)
 
     def check_all(self, filler_bytes: int) -> None:
         """Unpack every entry once, for a library that will then read them with no limit of its own."""
@@ -84,7 +86,9 @@ class Archive:
         # zipfile cannot bound what the other methods expand to.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise FileError(name, "its compression is not supported. Pack it as an ordinary (deflate) ZIP.")
-        if entry.file_size > max(filler_bytes, MAX_EXPANSION * min(entry.compress_size, len(self.data))):
+        if entry.file_size > MAX_EXPANSION * min(entry.compress_size, len(self.data)):
+            self._filler += entry.file_size
+        if self._filler > filler_bytes:
             problem = f"it expands more than {MAX_EXPANSION} times, which examples do not."
             raise FileError(name, problem, too_large=True)
         try:

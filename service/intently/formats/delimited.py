@@ -18,6 +18,7 @@ from intently.formats.table import EMPTY_CLASS, KIND, OUT_OF_SCOPE, read_table
 
 # In a tie the first wins: commas are the likeliest to stand inside a text.
 DELIMITERS = "\t;|,"
+LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first. A text that starts
 # with apostrophes of its own gets one more, so that removing one always gives the text back.
@@ -59,7 +60,9 @@ def write_csv(dataset: Dataset) -> str:
 
 
 def _reader(text: str, delimiter: str, **dialect: Any) -> Any:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, **dialect)
+    # A StringIO would copy the text at four bytes a character.
+    lines = (line[0] for line in LINE.finditer(text))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
 
 
 def _preview(text: str, delimiter: str) -> list[Row]:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import get_args
 
@@ -121,7 +120,7 @@ def _read_files(archive: Archive, out: Collector) -> None:
     candidates = [path for path in archive.paths if path.suffix.lower() in DATA_SUFFIXES]
     rasa = [path for path in candidates if _is_rasa_data(archive, path)]
     # Only the folders in which they differ count: the whole project may lie in one called `test`.
-    shared = len(commonprefix([path.parent.parts for path in rasa]))
+    shared = sum(len(set(level)) == 1 for level in zip(*(path.parent.parts for path in rasa), strict=False))
     training = [path for path in rasa if RASA_TEST_FOLDERS.isdisjoint(path.parent.parts[shared:])] or rasa
     chosen, rasa_files = set(training or candidates), set(rasa)
     first_problem = None

@@ -62,7 +62,7 @@ class _Builder:
 
     def _node(self, event: Any, depth: int) -> Any:
         self._values += 1
-        check_count(self._name, self._values, self._limits.values, "YAML values", self._limits)
+        check_count(self._name, self._values, self._limits.values // 2, "YAML values", self._limits)
         if depth > MAX_DEPTH:
             raise self._error(event, f"the YAML is nested more than {MAX_DEPTH} levels deep.")
         if isinstance(event, yaml.AliasEvent):
