@@ -1,0 +1,37 @@
+"""Where each text and class lies in a support set whose tokens are packed end to end."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+PADDING = -1
+
+
+class Layout(NamedTuple):
+    """Index tables, filled out with `PADDING`."""
+
+    text_tokens: NDArray[np.int64]  # [n_text, longest text]: rows of the packed tokens
+    text_classes: NDArray[np.int64]  # [n_text]: each text's class
+    class_texts: NDArray[np.int64]  # [n_way, largest n_shot]: rows of the texts
+    class_tokens: NDArray[np.int64]  # [n_way, longest class]: rows of the packed tokens
+    token_places: NDArray[np.int64]  # [n_token]: each token's place in the flattened `class_tokens`
+
+
+def lay_out(text_lengths: Sequence[int], class_sizes: Sequence[int]) -> Layout:
+    """Texts come class by class: the first `class_sizes[0]` belong to the first class, and so on."""
+    lengths, sizes = np.asarray(text_lengths, np.int64), np.asarray(class_sizes, np.int64)
+    class_tokens = _runs(np.add.reduceat(lengths, sizes.cumsum() - sizes))
+    return Layout(
+        text_tokens=_runs(lengths),
+        text_classes=np.arange(len(sizes)).repeat(sizes),
+        class_texts=_runs(sizes),
+        class_tokens=class_tokens,
+        token_places=np.flatnonzero(class_tokens != PADDING),
+    )
+
+
+def _runs(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    steps = np.arange(lengths.max())
+    return np.where(steps < lengths[:, None], (lengths.cumsum() - lengths)[:, None] + steps, PADDING)

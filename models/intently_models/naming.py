@@ -1,0 +1,22 @@
+"""A class's name and description, as texts that can be matched like its examples."""
+
+import regex
+
+_WORD_BREAKS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|[_/+-]|\.(?=\w)")
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+_SERIAL = regex.compile(r"[\da-f]{8,}|\p{L}{0,2}\d\w*|\d")
+_PLACEHOLDERS = {"intent", "class", "label", "category", "cat", "topic", "cluster", "group", "faq", "id"}
+
+
+def descriptors(name: str, description: str | None) -> list[str]:
+    """`card_lost` and `CardLost` read as "card lost". A name that only numbers its class is left out."""
+    words = " ".join(_WORD_BREAKS.sub(" ", name).lower().split())
+    texts = [words] if _says_something(words) else []
+    return [*texts, description] if description else texts
+
+
+def _says_something(words: str) -> bool:
+    if not any(character.isdigit() for character in words):
+        return bool(words)
+    rest = " ".join(word for word in words.split() if not _SERIAL.fullmatch(word))
+    return any(len(word) > 1 and word not in _PLACEHOLDERS for word in _LETTERS.findall(rest))

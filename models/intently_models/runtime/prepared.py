@@ -1,0 +1,79 @@
+"""The cache of models that are ready to serve."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+from filelock import FileLock
+
+from intently_models.errors import ModelError
+from intently_models.folder import fingerprint, read_manifest
+from intently_models.hub import locate_encoder
+
+# Raise it when a change to the export or to `encoding` makes stored encodings unfit for use.
+ENCODING_VERSION = 1
+
+ENCODER_GRAPH = "encoder.onnx"
+MATCHER_GRAPH = "matcher.onnx"
+TOKENIZER = "tokenizer.json"
+WIDTHS = "widths.json"
+RECEIPT = "receipt.json"
+
+
+def encodings_key(folder: Path) -> str:
+    """The `Runtime.fingerprint` that this model will have."""
+    return f"{fingerprint(folder)[:32]}-{ENCODING_VERSION}"
+
+
+def prepare(folder: Path, cache_dir: Path, encoder_dir: Path | None = None) -> Path:
+    """Download and export a model, unless the cache holds it whole. Returns a flat folder of files."""
+    key = encodings_key(folder)
+    prepared = cache_dir / key
+    if _is_whole(prepared):
+        return prepared
+    try:
+        cache_dir.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache_dir / f"{key}.lock"):
+            if not _is_whole(prepared):
+                shutil.rmtree(prepared, ignore_errors=True)
+                prepared.mkdir()
+                _export(folder, prepared, encoder_dir)
+                write_receipt(prepared, key)
+    except OSError as error:
+        raise ModelError(
+            f"The model cannot be prepared in {cache_dir}: {error}. "
+            "Make room there, or set INTENTLY_CACHE_DIR to a folder that can be written."
+        ) from error
+    return prepared
+
+
+def write_receipt(prepared: Path, key: str) -> None:
+    """Written last: a folder without it was cut off."""
+    checksums = {path.name: _checksum(path) for path in prepared.iterdir() if path.name != RECEIPT}
+    (prepared / RECEIPT).write_text(json.dumps({"key": key, "checksums": checksums}), encoding="utf-8")
+
+
+def _is_whole(prepared: Path) -> bool:
+    try:
+        checksums = json.loads((prepared / RECEIPT).read_bytes())["checksums"]
+        return all(_checksum(prepared / name) == expected for name, expected in checksums.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
+    # Fetched here, where the user sees the download's progress.
+    files = locate_encoder(read_manifest(folder).encoder, folder, encoder_dir)
+    command = [sys.executable, "-P", "-m", "intently_models.export", str(folder), str(into), str(files)]
+    child = subprocess.run(command, capture_output=True, text=True, check=False)
+    if child.returncode:
+        shutil.rmtree(into, ignore_errors=True)
+        cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+        raise ModelError(child.stdout.strip() or f"The model could not be exported: {cause}")

@@ -1,0 +1,1 @@
+"""Meta-training, calibrating and retraining. All of it needs torch."""

@@ -1,0 +1,108 @@
+"""The optimiser's loop: seeded, in mixed precision where that pays, with checkpoints."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from intently_models.errors import ModelError
+
+WARM_UP_SHARE = 0.1
+
+Progress = Callable[[str, int, int], None]  # the stage, its steps done, and all its steps
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: int = 0
+    device: str = "cpu"
+    progress: Progress = lambda stage, done, steps: None
+    """May raise, to stop the run."""
+    checkpoints: Path | None = None
+    checkpoint_seconds: float = 60
+
+    def random(self, purpose: str) -> Random:
+        return Random(f"{self.seed} {purpose}")
+
+    def autocast(self) -> torch.autocast:
+        """bfloat16 has float32's range, so it needs no loss scaling. Without hardware for it, it is slower."""
+        kind = torch.device(self.device).type
+        native = {
+            "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
+            "cpu": torch.cpu._is_avx512_bf16_supported,
+        }
+        return torch.autocast(kind, torch.bfloat16, enabled=kind in native and native[kind]())
+
+
+def choose_device(wanted: str | None = None) -> str:
+    """The best that this machine has, unless one is named."""
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [kind for kind, there in found.items() if there]
+    if wanted is not None and wanted.partition(":")[0] not in available:
+        raise ModelError(f"PyTorch finds no device {wanted!r} here. Choose {' or '.join(available)}.")
+    return wanted or available[0]
+
+
+def optimise(
+    stage: str,
+    rates: Sequence[tuple[float, Sequence[nn.Parameter]]],
+    steps: int,
+    loss_of: Callable[[Random], Tensor],
+    run: Run,
+) -> None:
+    """Each step draws from a generator of its own, so a resumed run ends where an unbroken one would."""
+    parameters = [parameter for _, group in rates for parameter in group]
+    groups = [{"params": list(group), "lr": rate} for rate, group in rates]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.0, fused=run.device != "mps")
+    checkpoint = run.checkpoints / f"{stage}.safetensors" if run.checkpoints else None
+    first = _resume(checkpoint, parameters, optimiser) if checkpoint and checkpoint.is_file() else 0
+    saved_at = time.monotonic()
+    for step in range(first, steps):
+        run.progress(stage, step, steps)
+        random = run.random(f"{stage} {step}")
+        torch.manual_seed(random.getrandbits(63))
+        pace = min(
+            (step + 1) / math.ceil(WARM_UP_SHARE * steps), (steps - step) / (1 - WARM_UP_SHARE) / steps
+        )
+        for group, (rate, _) in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * pace
+        loss_of(random).backward()
+        if not nn.utils.clip_grad_norm_(parameters, 1.0).isfinite():
+            raise ModelError(f"Training diverged at step {step + 1} of the stage {stage!r}. Lower its rate.")
+        optimiser.step()
+        optimiser.zero_grad()
+        if checkpoint and (step + 1 == steps or time.monotonic() - saved_at >= run.checkpoint_seconds):
+            _save(checkpoint, step + 1, parameters, optimiser)
+            saved_at = time.monotonic()
+    run.progress(stage, steps, steps)
+
+
+def _save(path: Path, step: int, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
+    tensors = {"step": torch.tensor(step)}
+    for index, parameter in enumerate(parameters):
+        tensors[f"{index}"] = parameter.detach()
+        tensors |= {f"{index}.{name}": value for name, value in optimiser.state[parameter].items()}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    save_file(tensors, partial)
+    partial.replace(path)
+
+
+def _resume(path: Path, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> int:
+    tensors = load_file(path)
+    step = int(tensors.pop("step"))
+    state: dict[int, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        index, _, name = key.partition(".")
+        if name:
+            state.setdefault(int(index), {})[name] = tensor
+        else:
+            parameters[int(index)].data.copy_(tensor)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    return step

@@ -1,0 +1,46 @@
+"""Generated text: the slips of real typing, and junk that belongs to no class."""
+
+import string
+from collections.abc import Sequence
+from random import Random
+
+KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+EMOJI = range(0x1F300, 0x1F650)
+OTHER_SCRIPTS = (range(0x4E00, 0x5A00), range(0x430, 0x450), range(0x627, 0x64B), range(0x3041, 0x3094))
+
+
+def mistype(text: str, random: Random) -> str:
+    """One letter lost, swapped or wrong, or one word lost."""
+    words = text.split()
+    place = random.randrange(len(words))
+    word = words[place]
+    if len(words) > 4 and random.random() < 0.5:
+        del words[place]
+    elif len(word) > 3:
+        cut = random.randrange(1, len(word) - 1)
+        slips = [word[cut + 1], word[cut + 1] + word[cut], random.choice("aeioutnsr") + word[cut + 1]]
+        words[place] = word[:cut] + random.choice(slips) + word[cut + 2 :]
+    return " ".join(words)
+
+
+def junk(vocabulary: Sequence[str], random: Random) -> str:
+    def some(characters: Sequence[str], least: int, most: int) -> str:
+        return "".join(random.choices(characters, k=random.randint(least, most)))
+
+    def words(count: int, source: Sequence[str], least: int, most: int) -> str:
+        return " ".join(some(source, least, most) for _ in range(random.randint(1, count)))
+
+    syllables = [consonant + vowel for consonant in "bcdlmnprstv" for vowel in "aeiou"] + ["um", "or", "it"]
+    makers = [
+        lambda: words(2, string.ascii_lowercase, 4, 12),
+        lambda: words(2, random.choice(KEYBOARD_ROWS), 3, 10),
+        lambda: random.choice(string.ascii_lowercase) * random.choice([1, 1, 1, 2, 5]),
+        lambda: some(string.digits, 1, 12),
+        lambda: some(random.choice(["?", ".", "!?", string.punctuation]), 1, 5),
+        lambda: some([chr(code) for code in EMOJI], 1, 3),
+        lambda: words(3, [chr(code) for code in random.choice(OTHER_SCRIPTS)], 2, 6),
+        lambda: words(9, syllables, 1, 4),
+        lambda: random.choice(vocabulary),
+        lambda: words(6, vocabulary, 1, 1),
+    ]
+    return random.choice(makers)()

@@ -1,0 +1,132 @@
+"""A model from labelled text: tune the encoder, meta-train the matcher, validate, calibrate."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import torch
+from pydantic import Field, JsonValue
+
+from intently_models.errors import ModelError
+from intently_models.folder import write_manifest
+from intently_models.hub import pin_encoder
+from intently_models.manifest import Manifest, MatcherSpec, PriorSpec, Section
+from intently_models.network import Network
+from intently_models.training.calibrating import draw_trials, fit_calibration
+from intently_models.training.domains import Domain, cap_examples, hold_out_classes
+from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
+from intently_models.training.loop import Run
+from intently_models.training.matcher_training import MatcherTraining, train_matcher
+from intently_models.training.trial import Bench, accuracy
+
+CHECKPOINTS = "checkpoints"
+SERVING_MGIMN: dict[str, JsonValue] = {
+    "width": 32,
+    "key_width": 96,
+    "similarity_features": True,
+    "dropout": 0.0,
+}
+
+
+class Recipe(Section):
+    name: str = "custom"
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    latin_only: bool = False
+    precision: Literal["int8", "fp32"] = "int8"
+    update_rank: int | None = Field(None, ge=1)
+    """Keep the encoder's change as factors of this rank, where it would be too large whole."""
+    matcher: str = "mgimn"
+    matcher_options: dict[str, JsonValue] | None = None
+    prior: PriorSpec = PriorSpec()
+    encoder_tuning: EncoderTuning = EncoderTuning()
+    matcher_training: MatcherTraining = MatcherTraining()
+    examples_per_class: int = Field(30, ge=2)
+    """The most that the matcher and the calibration use. The encoder is tuned on all."""
+    held_out_share: float = Field(0.15, gt=0, le=0.5)
+    trials: int = Field(3000, ge=100)
+    threshold: float = Field(0.5, ge=0, le=1)
+
+
+class Validation(Section):
+    """Accuracy on the held-out classes, in the projects that the calibration is fitted on."""
+
+    classes: int
+    prior: float
+    matcher: float
+    together: float
+
+
+def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Validation:
+    """Write a model folder. Called again after an interruption, it goes on from its last checkpoint."""
+    domains = _usable(domains)
+    seen, unseen = hold_out_classes(domains, recipe.held_out_share, run.random("classes"))
+    if not unseen:
+        raise ModelError("Training needs a file with four or more classes of two or more examples each.")
+    run = replace(run, checkpoints=out / CHECKPOINTS / _signature(domains, recipe, run))
+
+    network = _start(recipe, run)
+    tune_encoder(network, seen, recipe.encoder_tuning, run)
+    # The matcher learns from the encoder as it will be stored.
+    network.save(out, recipe.update_rank)
+    network = Network.load(out).to(run.device)
+    random = run.random("examples")
+    seen, unseen = (
+        [cap_examples(one, recipe.examples_per_class, random) for one in part] for part in (seen, unseen)
+    )
+    train_matcher(network, seen, recipe.matcher_training, run)
+    network.save(out, recipe.update_rank)
+
+    held = {domain.name: domain.intents for domain in unseen}
+    whole = [replace(one, intents=[*one.intents, *held.get(one.name, [])]) for one in seen]
+    trials = draw_trials(Bench(network), whole, unseen, recipe.trials, run)
+    weight = recipe.matcher_training.weight
+    validation = Validation(
+        classes=sum(map(len, held.values())),
+        prior=accuracy(trials, [trial.evidence.prior for trial in trials]),
+        matcher=accuracy(trials, [trial.evidence.matcher for trial in trials]),
+        together=accuracy(trials, [trial.evidence.scores(weight) for trial in trials]),
+    )
+    record = {
+        "recipe": recipe.model_dump(exclude={"encoder"}),
+        "seed": run.seed,
+        "validation": validation.model_dump(),
+    }
+    manifest = network.manifest.model_copy(
+        update={"calibration": fit_calibration(trials, weight), "training": record}
+    )
+    write_manifest(out, manifest)
+    shutil.rmtree(out / CHECKPOINTS, ignore_errors=True)
+    return validation
+
+
+def _usable(domains: Sequence[Domain]) -> list[Domain]:
+    """An episode needs two classes, and of each an example and a query."""
+    kept = [
+        replace(domain, intents=[one for one in domain.intents if len(one.examples) > 1])
+        for domain in domains
+    ]
+    return [domain for domain in kept if len(domain.intents) > 1]
+
+
+def _start(recipe: Recipe, run: Run) -> Network:
+    encoder, files = pin_encoder(recipe.encoder)
+    options = recipe.matcher_options
+    if options is None:
+        options = SERVING_MGIMN if recipe.matcher == "mgimn" else {}
+    manifest = Manifest(
+        name=recipe.name,
+        encoder=encoder.model_copy(update={"latin_only": recipe.latin_only, "precision": recipe.precision}),
+        matcher=MatcherSpec(name=recipe.matcher, options=options),
+        prior=recipe.prior,
+        threshold=recipe.threshold,
+    )
+    torch.manual_seed(run.seed)
+    return Network(manifest, files).to(run.device)
+
+
+def _signature(domains: Sequence[Domain], recipe: Recipe, run: Run) -> str:
+    """A checkpoint is of use only to a run with the same data, recipe and seed."""
+    return hashlib.sha256(repr((domains, recipe, run.seed)).encode()).hexdigest()[:16]

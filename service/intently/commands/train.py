@@ -1,0 +1,90 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from intently.commands.common import option, plain_errors
+from intently.errors import Invalid
+
+if TYPE_CHECKING:
+    from intently_models.training.domains import Domain
+    from intently_models.training.recipe import Recipe
+
+
+def train(
+    data: Annotated[
+        Path,
+        option("data", "A file of examples, or a folder of them, each its own label space.", exists=True),
+    ],
+    out: Annotated[Path, option("out", "The model folder to write. An interrupted run resumes from it.")],
+    matcher: Annotated[str | None, option("matcher", "The matching network. By default, mgimn.")] = None,
+    encoder: Annotated[str | None, option("encoder", "A BERT-like model's name or folder.")] = None,
+    steps: Annotated[int | None, option("steps", "Episodes for the matcher.", min=1)] = None,
+    encoder_steps: Annotated[
+        int | None,
+        option("encoder-steps", "Episodes for the encoder. By default, a tenth of --steps.", min=0),
+    ] = None,
+    recipe: Annotated[
+        Path | None, option("recipe", "A JSON file of training settings, which flags override.", exists=True)
+    ] = None,
+    seed: Annotated[int, option("seed", "The same seed gives the same model on the same machine.")] = 0,
+    device: Annotated[
+        str | None, option("device", "cpu, cuda or mps. By default, the best there is.")
+    ] = None,
+) -> None:
+    """Meta-train a model folder from files."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TaskID
+
+    from intently_models.training import recipe as recipes
+    from intently_models.training.loop import Run, choose_device
+
+    bars = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
+    tasks: dict[str, TaskID] = {}
+
+    def show(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage)
+        bars.update(tasks[stage], completed=done, total=total)
+
+    with plain_errors():
+        settings = _read_recipe(recipe, steps, encoder_steps, matcher=matcher, encoder=encoder)
+        domains = _read_domains(data)
+        with bars:
+            result = recipes.train(domains, out, settings, Run(seed, choose_device(device), show))
+    typer.echo(
+        f"Accuracy on {result.classes} held-out classes: {result.together:.1%} "
+        f"(the prior alone {result.prior:.1%}, the matcher alone {result.matcher:.1%}).\n"
+        f"Serve it with: intently serve --model {out}"
+    )
+
+
+def _read_recipe(
+    path: Path | None, steps: int | None, encoder_steps: int | None, **flags: str | None
+) -> "Recipe":
+    from intently_models.training.recipe import Recipe
+
+    fields = (Recipe.model_validate_json(path.read_bytes()) if path else Recipe()).model_dump()
+    if steps is not None:
+        fields["matcher_training"]["steps"] = steps
+        fields["encoder_tuning"]["steps"] = steps // 10
+    if encoder_steps is not None:
+        fields["encoder_tuning"]["steps"] = encoder_steps
+    return Recipe.model_validate(fields | {name: value for name, value in flags.items() if value is not None})
+
+
+def _read_domains(data: Path) -> "list[Domain]":
+    from intently.formats import FileError, pack_path, read_dataset
+    from intently_models.training.domains import Domain, Intent
+
+    domains = []
+    for path in sorted(data.glob("[!.]*")) if data.is_dir() else [data]:
+        try:
+            dataset = read_dataset(pack_path(path))
+        except FileError as error:
+            raise Invalid(f"{path}: {error}") from error
+        for skipped in dataset.skipped:
+            typer.echo(f"Skipped in {path}, {skipped.where}: {skipped.why}", err=True)
+        intents = [Intent(entry.name, entry.examples, entry.description) for entry in dataset.classes]
+        domains.append(Domain(path.name, intents, dataset.out_of_scope))
+    return domains
