@@ -1,0 +1,1 @@
+"""HTTP: one file of routes a feature. Routes hold no logic."""

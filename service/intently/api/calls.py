@@ -1,0 +1,77 @@
+"""What routes take and give. The dependencies are async, or FastAPI would send each to a thread."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Query, Request, Response
+from pydantic import AfterValidator
+from pydantic_core import to_json
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from intently.access import Caller
+from intently.schemas.common import PROJECT_NAME_PATTERN, Revised, Target, Window
+from intently.service import Service
+from intently.text import normalize
+
+
+class _AnyText(PathConvertor):
+    regex = "(?s:.+)"
+
+
+# `{name:text}` matches what `{name}` does not: a decoded slash or line break.
+register_url_convertor("text", _AnyText())
+
+_PROJECT = Query(
+    pattern=PROJECT_NAME_PATTERN, description="By default the key's own project, else `default`."
+)
+
+ProjectQuery = Annotated[str | None, _PROJECT]
+IfRevision = Annotated[int | None, Query(ge=0, description="Write only if the project is at this revision.")]
+RowId = Annotated[int, Path(ge=0, lt=2**63)]
+Words = Annotated[
+    str, Query(max_length=1000, description="Text to look for, in any case."), AfterValidator(normalize)
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    service: Service
+    caller: Caller
+    project: str
+    if_revision: int | None = None
+
+    @classmethod
+    def of(cls, request: Request, project: str | None, if_revision: int | None = None) -> "Call":
+        caller: Caller = request.auth
+        return cls(request.app.state.service, caller, caller.choose_project(project), if_revision)
+
+    @property
+    def target(self) -> Target:
+        return Target(self.project, self.if_revision)
+
+
+async def _reading(request: Request, project: ProjectQuery = None) -> Call:
+    return Call.of(request, project)
+
+
+async def _writing(request: Request, project: ProjectQuery = None, if_revision: IfRevision = None) -> Call:
+    return Call.of(request, project, if_revision)
+
+
+async def _window(
+    limit: Annotated[int, Query(ge=0, le=1000)] = 100, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
+) -> Window:
+    return Window(limit, offset)
+
+
+Reading = Annotated[Call, Depends(_reading)]
+Writing = Annotated[Call, Depends(_writing)]
+Paging = Annotated[Window, Depends(_window)]
+
+
+def respond(result: Revised[Any], status: int = 200) -> Response:
+    """The value is one of our own schemas, so it is not validated again. None is a 204."""
+    headers = {"X-Revision": str(result.revision)}
+    if result.value is None:
+        return Response(status_code=204, headers=headers)
+    return Response(to_json(result.value), status, headers, "application/json")

@@ -1,0 +1,34 @@
+"""A query starts here, and goes on in intently.classify.classifier."""
+
+from fastapi import Request, Response
+
+from intently.access import Scope
+from intently.api.calls import Call, ProjectQuery, respond
+from intently.api.problems import problem_responses
+from intently.api.routing import needs, new_router
+from intently.schemas.classify import Answer, Answers, Batch, Options, Query
+from intently.schemas.common import Revised
+
+router = new_router("classify")
+
+
+@router.post("/classify", response_model=Answer, responses=problem_responses(429))
+@needs(Scope.CLASSIFY)
+async def classify(query: Query, request: Request, project: ProjectQuery = None) -> Response:
+    """Name the class of a text, or say why there is none."""
+    answers = await _classify(Call.of(request, project), [query.text], query)
+    return respond(Revised(answers.value[0], answers.revision))
+
+
+@router.post("/classify/batch", response_model=Answers, responses=problem_responses(429))
+@needs(Scope.CLASSIFY)
+async def classify_batch(batch: Batch, request: Request, project: ProjectQuery = None) -> Response:
+    """Each text gets the answer that it would get alone."""
+    answers = await _classify(Call.of(request, project), batch.texts, batch)
+    return respond(Revised(Answers(results=answers.value), answers.revision))
+
+
+async def _classify(call: Call, texts: list[str], options: Options) -> Revised[list[Answer]]:
+    if options.explain:
+        call.caller.require(Scope.WRITE, "`explain` shows stored examples, so it")
+    return await call.service.classifier.classify(call.project, texts, options)

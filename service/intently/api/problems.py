@@ -1,0 +1,89 @@
+"""Every failure becomes RFC 9457's problem+json here, and nowhere else."""
+
+import json
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from intently.errors import IntentlyError
+from intently_models.errors import ModelError
+
+MEDIA_TYPE = "application/problem+json"
+_SHOWN_ERRORS = 5
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    return Response(json.dumps(body), status, headers, MEDIA_TYPE)
+
+
+def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`: the errors that it has beyond those that every route has."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (
+        IntentlyError,
+        ModelError,
+        RequestValidationError,
+        HTTPException,
+        ClientDisconnect,
+        Exception,
+    ):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error.__cause__, IntentlyError) and isinstance(error, HTTPException):
+        error = error.__cause__  # FastAPI wraps whatever is raised while it reads a form
+    match error:
+        case IntentlyError():
+            return problem(error.status, error.detail, error.headers)
+        case ModelError():
+            return problem(422, str(error))
+        case RequestValidationError():
+            return problem(422, " ".join(map(_describe, error.errors()[:_SHOWN_ERRORS])))
+        case HTTPException(status_code=404 | 405):
+            detail = f"There is no route {request.method} {request.scope['path'][:200]}. /docs lists them."
+            return problem(error.status_code, detail, _allowed(request) if error.status_code == 405 else None)
+        case HTTPException():
+            return problem(error.status_code, error.detail, error.headers)
+        case ClientDisconnect():
+            return problem(400, "The connection closed before the whole body had come.")
+    return problem(500, "The server failed, and its log says why. Please report it as a bug.")
+
+
+def _allowed(request: Request) -> dict[str, str] | None:
+    """The router would name only the first of the path's methods."""
+    path = getattr(request.scope.get("route"), "path_format", None)
+    methods = request.app.openapi()["paths"].get(path, ["get"])
+    return {"Allow": ", ".join(methods).upper()}
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    # A part in angle brackets is a union's branch, which the caller never wrote.
+    parts = [part for part in error["loc"][1:] if part not in ("<one>", "<many>")]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in parts)
+    message = {
+        "extra_forbidden": "there is no such field; remove it, or check its spelling in /docs",
+        "missing": "it is required",
+        "model_attributes_type": "it should be a JSON object",
+        "model_type": "it should be a JSON object",
+        "string_unicode": "the text contains a lone surrogate, which is half of a character; send it whole",
+    }.get(error["type"], error["msg"].removeprefix("Value error, "))
+    return f"{place.removeprefix('.') or error['loc'][0]}: {message}."

@@ -1,0 +1,1 @@
+"""Reading and changing what projects hold. A write encodes first, then commits once."""

@@ -1,0 +1,80 @@
+from intently import __version__
+from intently.classify.indexes import Indexes
+from intently.models import Models
+from intently.schemas.common import Page, Revised, Target, Window
+from intently.schemas.projects import Info, ProjectDetails, ProjectPatch
+from intently.settings import Settings
+from intently.store import changes, projects
+from intently.store.database import Database
+from intently.store.projects import Project
+from intently.store.records import Contents
+from intently.store.write import writing
+from intently_models.runtime import SUPPORT_SIZE
+
+
+class Projects:
+    def __init__(
+        self, database: Database, models: Models, indexes: Indexes, settings: Settings, threads: int
+    ) -> None:
+        self._database = database
+        self._models = models
+        self._indexes = indexes
+        self._settings = settings
+        self._threads = threads
+
+    def search(self, only: str | None, window: Window) -> Page[ProjectDetails]:
+        with self._database.read() as connection:
+            found, total = projects.search(connection, only, window)
+        return Page(items=[self._shown(project) for project in found], total=total)
+
+    def row(self, name: str) -> Project:
+        with self._database.read() as connection:
+            return projects.get(connection, name)
+
+    def contents(self, name: str) -> tuple[Project, Contents]:
+        """All that the project holds, at one revision."""
+        with self._database.read() as connection:
+            project = projects.get(connection, name)
+            return project, changes.everything(connection, project)
+
+    def get(self, name: str) -> Revised[ProjectDetails]:
+        project = self.row(name)
+        return Revised(self._shown(project), project.revision)
+
+    def info(self, name: str) -> Revised[Info]:
+        project, settings = self.row(name), self._settings
+        model = self._models.of(project)
+        manifest = model.runtime.manifest
+        info = Info(
+            version=__version__,
+            project=project.name,
+            revision=project.revision,
+            model=model.id,
+            encoder=manifest.encoder.name,
+            matcher=manifest.matcher.name,
+            threshold=manifest.threshold,
+            shortlist_size=settings.shortlist_size,
+            support_size=settings.support_size or SUPPORT_SIZE,
+            device=settings.device,
+            threads=self._threads,
+            limits={field: value for field, value in settings if field.startswith("max_")},
+        )
+        return Revised(info, project.revision)
+
+    def patch(self, target: Target, patch: ProjectPatch) -> Revised[ProjectDetails]:
+        with writing(self._database, target) as write:
+            projects.update(write.connection, write.project.id, **patch.model_dump(exclude_unset=True))
+            project = projects.get(write.connection, target.project)
+        return Revised(self._shown(project), project.revision)
+
+    def delete(self, target: Target) -> Revised[None]:
+        with self._database.write() as connection:
+            project = projects.advance(connection, target, create=False)
+            projects.delete(connection, project)
+        self._indexes.forget(project.name)
+        self._models.forget(project.id)
+        return Revised(None, project.revision)
+
+    def _shown(self, project: Project) -> ProjectDetails:
+        fields = {name: getattr(project, name) for name in ProjectDetails.model_fields if name != "model"}
+        return ProjectDetails(model=self._models.id_of(project), **fields)

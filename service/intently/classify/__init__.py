@@ -1,0 +1,1 @@
+"""Answering a query. Read in this order: classifier, pipeline, shortlist, decision."""

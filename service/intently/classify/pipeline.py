@@ -1,0 +1,79 @@
+"""One text, from its characters to its answer. It runs on an inference thread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import perf_counter
+
+from intently.classify.decision import decide
+from intently.classify.indexes import View
+from intently.classify.project_index import Vectors
+from intently.classify.shortlist import make_shortlist
+from intently.encodings import Encodings
+from intently.schemas.classify import Answer, Options, WordAlignment
+from intently.settings import Settings
+from intently.store.projects import Project
+from intently_models.runtime import SUPPORT_SIZE, Candidate
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    text: str
+    vector: Vectors
+    project: Project
+    answer: Answer
+    seconds: dict[str, float]  # by stage
+
+
+class Pipeline:
+    def __init__(self, encodings: Encodings, settings: Settings) -> None:
+        self._encodings = encodings
+        self._settings = settings
+
+    def run(self, view: View, options: Options, texts: Sequence[str]) -> list[Outcome]:
+        return [self._run_one(view, options, text) for text in texts]
+
+    def _run_one(self, view: View, options: Options, text: str) -> Outcome:
+        model, settings = view.index.model, self._settings
+        runtime = model.runtime
+
+        started = perf_counter()
+        [query] = runtime.encode([text])
+        encoded = perf_counter()
+
+        shortlist = make_shortlist(view.index, query, options, settings)
+        retrieved = perf_counter()
+
+        texts = [text for entry in shortlist.entries for text in (*entry.examples, *entry.stand_ins)]
+        support = self._encodings.load(shortlist.project.id, model, texts)
+        candidates = [
+            Candidate(
+                examples=[support[text] for text in entry.examples],
+                descriptors=[support[text] for text in entry.stand_ins],
+            )
+            for entry in shortlist.entries
+        ]
+        seconds = {
+            "encode": encoded - started,
+            "retrieve": retrieved - encoded,
+            "gather": perf_counter() - retrieved,
+        }
+
+        scores = (
+            runtime.score(query, candidates, settings.support_size or SUPPORT_SIZE) if candidates else None
+        )
+        answer = decide(query, shortlist, scores, options, model)
+        answer.stale = view.stale
+
+        if options.explain and answer.ranking:
+            first = next(e for e in shortlist.entries if e.owner and e.owner.name == answer.ranking[0].label)
+            closest = (first.examples or first.stand_ins)[0]
+            alignment = runtime.align(query, support[closest])
+            answer.alignment = WordAlignment(
+                example=closest,
+                query_words=alignment.query_words,
+                example_words=alignment.example_words,
+                weights=alignment.weights,
+            )
+        return Outcome(
+            text, query.vector, shortlist.project, answer, seconds | (scores.seconds if scores else {})
+        )

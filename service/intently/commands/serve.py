@@ -1,0 +1,65 @@
+import logging
+import os
+from typing import Annotated
+
+import typer
+
+from intently.commands.common import DatabaseUrl, ModelName, option, plain_errors, read_settings
+
+
+def serve(
+    host: Annotated[
+        str, option("host", "The address to listen on. Any but loopback needs a key.")
+    ] = "127.0.0.1",
+    port: Annotated[int, option("port", "The port to listen on.")] = 8000,
+    workers: Annotated[int, option("workers", "Server processes. One already uses every CPU.")] = 1,
+    model: ModelName = None,
+    device: Annotated[str, option("device", "Where queries run: cpu or cuda.")] = "cpu",
+    database_url: DatabaseUrl = None,
+    demo: Annotated[bool, option("demo", "Create the project `demo`, with a small bank's intents.")] = False,
+) -> None:
+    """Migrate the database and serve the API."""
+    # Read when NumPy loads. The inference threads fill the CPUs already; its own would only fight them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import uvicorn
+
+    from intently.api.app import create_app
+    from intently.demo import seed_demo
+    from intently.service import Service
+
+    logging.basicConfig(format="%(levelname)s:  %(message)s")
+    with plain_errors():
+        settings = read_settings(
+            host=host,
+            port=port,
+            workers=workers,
+            model=model,
+            device=device,
+            database_url=database_url,
+            demo=demo,
+        )
+        # What can fail or take long happens here, once, before any worker starts.
+        service = Service(settings)
+        service.keyring.check_host()
+        typer.echo(f"The default model is {service.models.default.id}.", err=True)
+        if settings.demo:
+            seed_demo(service)
+    app = create_app(service) if workers == 1 else None
+    if app is None:
+        service.close()
+        del service
+    # No access log: a URL can hold a key, or a user's text.
+    uvicorn.run(
+        app or "intently.api.app:create_app",
+        factory=app is None,
+        host=settings.host,
+        port=settings.port,
+        workers=workers,
+        ws="none",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=75,  # longer than a load balancer's usual 60, so that it never reuses a closed one
+        timeout_graceful_shutdown=30,
+        timeout_worker_healthcheck=60,
+    )

@@ -1,0 +1,25 @@
+"""What the process may use of the machine, and what it gives back."""
+
+import ctypes
+import math
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+
+def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """By affinity and by a container's quota, both of which os.cpu_count() ignores."""
+    cpus = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # versions 2 and 1
+        with suppress(OSError, ValueError):  # no such file, or "max" for no quota
+            quota, period = (int(word) for name in files for word in (cgroup / name).read_text().split())
+            if quota > 0:
+                return min(cpus, math.ceil(quota / period))
+    return cpus
+
+
+def return_free_memory() -> None:
+    """glibc keeps what a dropped model or index has freed, unless it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,0 +1,79 @@
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from intently.schemas.common import ClassName, Description, Input, Metadata, Output, Text, Texts, Threshold
+
+
+class _ClassSettings(Input):
+    description: Description | None = None
+    """Matched like an example, but never listed or counted."""
+    threshold: Threshold | None = None
+    """The confidence that this class needs, in place of the project's."""
+    metadata: Metadata = None
+    """Any JSON. It comes back when the class wins."""
+
+
+class ClassContent(_ClassSettings):
+    examples: Texts = Field(default_factory=list)
+
+
+class NewClass(ClassContent):
+    name: ClassName
+
+
+class ClassPatch(_ClassSettings):
+    """Only the fields that are sent change. Null clears any of them but the name."""
+
+    name: ClassName | None = None
+
+
+class ClassExample(Output):
+    id: int
+    text: str
+
+
+class Class(Output):
+    id: int
+    name: str
+    description: str | None
+    threshold: float | None
+    metadata: Any
+    examples: list[ClassExample]
+
+
+class ClassSummary(Output):
+    id: int
+    name: str
+    description: str | None
+    example_count: int
+
+
+class CreatedClasses(Output):
+    classes: list[Class]
+    revision: int
+
+
+class NewExamples(Input):
+    label: ClassName | None
+    """Null stores the texts as out of scope."""
+    texts: Annotated[Texts, Field(min_length=1)]
+
+
+class ExamplePatch(Input):
+    label: ClassName | None = None
+    """The class to move it to. Null makes it out of scope."""
+    text: Text | None = None
+
+
+class Example(Output):
+    id: int
+    text: str
+    label: str | None
+
+
+class CreatedExamples(Output):
+    ids: list[int]
+    """One for each text that was sent, in order. A text that was already there keeps its id."""
+    examples: list[Example]
+    revision: int

@@ -1,0 +1,81 @@
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from intently.text import MAX_NAME_LENGTH, check_storable, clean_name, clean_text, is_blank, normalize
+
+T = TypeVar("T")
+
+DEFAULT_PROJECT = "default"
+PROJECT_NAME_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$"
+MAX_METADATA_DEPTH = 32
+
+
+def _check_metadata(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_METADATA_DEPTH:
+        raise ValueError(f"it is nested more than {MAX_METADATA_DEPTH} levels deep; flatten it")
+    if isinstance(value, str):
+        check_storable(value)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("it holds a number that is not finite; send that as a string")
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_metadata(item, depth + 1)
+    elif not isinstance(value, int | float | None):
+        raise ValueError(f"it holds a {type(value).__name__}, which JSON does not have; send a string")
+    return value
+
+
+def _clean_description(text: str) -> str | None:
+    return None if is_blank(check_storable(text)) else normalize(text)
+
+
+Text = Annotated[str, Field(json_schema_extra={"minLength": 1}), AfterValidator(clean_text)]
+Texts = Annotated[list[Text], Field(fail_fast=True)]
+ClassName = Annotated[
+    str, Field(json_schema_extra={"minLength": 1, "maxLength": MAX_NAME_LENGTH}), AfterValidator(clean_name)
+]
+Description = Annotated[str, AfterValidator(_clean_description)]
+Metadata = Annotated[Any, AfterValidator(lambda value: _check_metadata(value))]
+ProjectName = Annotated[str, Field(pattern=PROJECT_NAME_PATTERN)]
+Threshold = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Retriever = Literal["faiss", "bm25", "hybrid"]
+
+
+class Input(BaseModel):
+    """A request's body: unknown fields are refused, and no type is converted."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Page(Output, Generic[T]):
+    items: list[T]
+    total: int
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int = 100
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Target:
+    """The project that a write goes to, and the revision that it must still have, if any."""
+
+    project: str = DEFAULT_PROJECT
+    if_revision: int | None = None
+
+
+@dataclass(frozen=True)
+class Revised(Generic[T]):
+    """A result, with the project's revision at which it is true."""
+
+    value: T
+    revision: int

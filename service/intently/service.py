@@ -1,0 +1,100 @@
+"""The parts of the service, put together. Routes and commands reach everything from here."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
+
+from intently.access import Keyring
+from intently.catalog.classes import Classes
+from intently.catalog.examples import Examples
+from intently.catalog.projects import Projects
+from intently.catalog.switch import ModelSwitch
+from intently.catalog.writer import Writer
+from intently.classify.classifier import Classifier
+from intently.classify.indexes import Indexes
+from intently.classify.pipeline import Pipeline
+from intently.encodings import Encodings
+from intently.errors import Unavailable
+from intently.inference import Inference
+from intently.machine import return_free_memory, usable_cpus
+from intently.models import Models
+from intently.settings import MEGABYTE, Settings
+from intently.store.keys import REFRESH_SECONDS
+from intently.store.migrate import open_database
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """Making one migrates the database. Models and projects load when they are first needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        threads = settings.threads or max(1, usable_cpus() // settings.workers)
+        self.settings = settings
+        self.database = database = open_database(settings.database_url)
+        self.keyring = Keyring(database, settings)
+        self.models = Models(database, settings)
+        self.inference = Inference(threads)
+        self.encodings = Encodings(database, self.inference, settings.encoding_cache_mb * MEGABYTE)
+        self.indexes = Indexes(database, self.models, self.encodings, settings)
+        self.classifier = Classifier(
+            self.indexes, Pipeline(self.encodings, settings), self.inference, settings
+        )
+        self.writer = Writer(database, self.models, self.encodings, settings)
+        self.classes = Classes(database, self.writer, settings)
+        self.examples = Examples(database, self.writer, settings)
+        self.projects = Projects(database, self.models, self.indexes, settings, threads)
+        self.switch = ModelSwitch(database, self.models, self.encodings, self.projects)
+        self._closing = threading.Event()
+        self._chores: list[threading.Thread] = []
+        self._fingerprints: set[str] = set()
+
+    def start(self) -> None:
+        """Get ready to serve: load the default model, and begin the work that runs in the background."""
+        self.models.of(None)
+        self.indexes.preload()
+        self.repeat(self._watch_database, REFRESH_SECONDS)
+        self.repeat(self._free_memory, 1)
+
+    def repeat(self, chore: Callable[[], object], seconds: float) -> None:
+        """Run a chore on a thread of its own until the service closes. A failure does not end it."""
+
+        def loop() -> None:
+            while not self._closing.wait(seconds):
+                try:
+                    with suppress(Unavailable):  # the database has logged it
+                        chore()
+                except Exception:
+                    log.exception("A background task failed")
+
+        self._chores.append(threading.Thread(target=loop, name="chore", daemon=True))
+        self._chores[-1].start()
+
+    def close(self) -> None:
+        self._closing.set()
+        for thread in self._chores:
+            thread.join(timeout=5)
+        self.classifier.close()
+        self.inference.close()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _watch_database(self) -> None:
+        self.database.ping()
+        self.keyring.refresh()
+
+    def _free_memory(self) -> None:
+        evicted = self.indexes.evict_idle()
+        self.models.release_idle()
+        loaded = self.models.loaded_fingerprints()
+        if (dropped := self.encodings.cache.keep_only(loaded)) or evicted or self._fingerprints - loaded:
+            log.debug("Freed %d projects and %d encodings", evicted, dropped)
+            return_free_memory()
+        self._fingerprints = loaded

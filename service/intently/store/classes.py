@@ -1,0 +1,89 @@
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from intently.errors import Conflict
+from intently.schemas.classes import ClassSummary, NewClass
+from intently.schemas.common import Page, Window
+from intently.store import projects
+from intently.store.database import chunks
+from intently.store.paging import page
+from intently.store.records import StoredClass
+from intently.store.tables import classes
+from intently.store.write import Write
+
+SETTINGS = ("description", "threshold", "metadata")
+
+
+def name_taken(name: str) -> Conflict:
+    return Conflict(
+        f"The class {name!r} exists. Choose another name, replace it with PUT /classes/NAME, "
+        "or add to it with POST /examples."
+    )
+
+
+def find_id(connection: sa.Connection, project_id: int, name: str) -> int | None:
+    query = sa.select(classes.c.id).where(classes.c.project_id == project_id, classes.c.name == name)
+    return connection.execute(query).scalar()
+
+
+def search(connection: sa.Connection, project_id: int, words: str, window: Window) -> Page[ClassSummary]:
+    query = sa.select(classes.c[*ClassSummary.model_fields]).where(classes.c.project_id == project_id)
+    if words:
+        columns = (classes.c.name, classes.c.description)
+        query = query.where(sa.or_(*(column.icontains(words, autoescape=True) for column in columns)))
+    rows, total = page(connection, query.order_by(classes.c.id), window)
+    return Page(items=[ClassSummary.model_validate(row) for row in rows], total=total)
+
+
+def add(write: Write, drafts: Sequence[NewClass]) -> dict[str, int]:
+    """Insert the classes without their examples, and return their ids by name."""
+    ids: dict[str, int] = {}
+    for chunk in chunks(drafts):
+        rows = [
+            _as_row({name: getattr(draft, name) for name in ("name", *SETTINGS)})
+            | {"project_id": write.project.id, "example_count": 0}
+            for draft in chunk
+        ]
+        inserted = write.connection.execute(classes.insert().returning(classes.c.name, classes.c.id), rows)
+        ids.update({row.name: row.id for row in inserted})
+    projects.count_classes(write.connection, write.project.id, len(ids))
+    write.changed_classes.update(ids.values())
+    return ids
+
+
+def update(write: Write, stored: StoredClass, values: Mapping[str, Any]) -> None:
+    if not values:
+        return
+    name = values.get("name", stored.name)
+    if name != stored.name and find_id(write.connection, write.project.id, name) is not None:
+        raise name_taken(name)
+    write.connection.execute(classes.update().where(classes.c.id == stored.id), _as_row(values))
+    write.changed_classes.add(stored.id)
+    if (name, values.get("description", stored.description)) != (stored.name, stored.description):
+        write.released_texts.update(stored.stand_ins())
+
+
+def remove(write: Write, doomed: Sequence[StoredClass]) -> None:
+    for chunk in chunks(stored.id for stored in doomed):
+        write.connection.execute(classes.delete().where(classes.c.id.in_(chunk)))
+        write.changed_classes.update(chunk)
+    projects.count_classes(write.connection, write.project.id, -len(doomed))
+    write.released_texts.update(text for stored in doomed for text in stored.texts())
+
+
+def count_examples(write: Write, added: Mapping[int | None, int]) -> None:
+    rows = [{"class_id": key, "added": count} for key, count in added.items() if key is not None]
+    if rows:
+        statement = classes.update().where(classes.c.id == sa.bindparam("class_id"))
+        count = classes.c.example_count + sa.bindparam("added")
+        write.connection.execute(statement.values(example_count=count), rows)
+
+
+def _as_row(values: Mapping[str, Any]) -> dict[str, Any]:
+    row = dict(values)
+    if row.get("metadata") is not None:
+        row["metadata"] = json.dumps(row["metadata"], ensure_ascii=False)
+    return row

@@ -1,0 +1,79 @@
+"""Reading classes with their examples, and out-of-scope examples, always in the order of their ids."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from intently.errors import NotFound
+from intently.store.database import chunks
+from intently.store.records import StoredClass
+from intently.store.tables import classes, digest, examples
+
+_CLASSES = sa.select(classes.c["id", "name", "description", "threshold", "metadata"])
+_EXAMPLES = (
+    sa.select(examples.c["class_id", "id", "text"])
+    .where(examples.c.class_id.in_(sa.bindparam("class_ids", expanding=True)))
+    .order_by(examples.c.id)
+)
+_TEXTS = sa.select(examples.c["id", "text", "class_id"])
+
+
+def classes_of(connection: sa.Connection, project_id: int) -> list[StoredClass]:
+    return _load(connection, [_CLASSES.where(classes.c.project_id == project_id)])
+
+
+def classes_by_id(connection: sa.Connection, ids: Iterable[int]) -> list[StoredClass]:
+    return _load(connection, (_CLASSES.where(classes.c.id.in_(chunk)) for chunk in chunks(ids)))
+
+
+def classes_by_name(connection: sa.Connection, project_id: int, names: Iterable[str]) -> list[StoredClass]:
+    in_project = _CLASSES.where(classes.c.project_id == project_id)
+    return _load(connection, (in_project.where(classes.c.name.in_(chunk)) for chunk in chunks(names)))
+
+
+def missing_class(name: str) -> NotFound:
+    return NotFound(f"This project has no class {name!r}. GET /classes lists them; POST /classes adds one.")
+
+
+def class_named(connection: sa.Connection, project_id: int, name: str) -> StoredClass:
+    if found := classes_by_name(connection, project_id, [name]):
+        return found[0]
+    raise missing_class(name)
+
+
+def out_of_scope_of(connection: sa.Connection, project_id: int) -> dict[int, str]:
+    query = _TEXTS.where(examples.c.project_id == project_id, examples.c.class_id.is_(None))
+    return _out_of_scope(connection, [query])
+
+
+def out_of_scope_by_id(connection: sa.Connection, ids: Iterable[int]) -> dict[int, str]:
+    return _out_of_scope(connection, (_TEXTS.where(examples.c.id.in_(chunk)) for chunk in chunks(ids)))
+
+
+def out_of_scope_by_text(connection: sa.Connection, project_id: int, texts: Iterable[str]) -> dict[int, str]:
+    in_project = _TEXTS.where(examples.c.project_id == project_id)
+    queries = (in_project.where(examples.c.digest.in_(chunk)) for chunk in chunks(map(digest, texts)))
+    return _out_of_scope(connection, queries)
+
+
+def _out_of_scope(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> dict[int, str]:
+    # Filtered here: asked for a null class, SQLite would walk every out-of-scope example of every project.
+    rows = (row for query in queries for row in connection.execute(query))
+    return dict(sorted((row.id, row.text) for row in rows if row.class_id is None))
+
+
+def _load(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> list[StoredClass]:
+    found = {
+        row.id: StoredClass(
+            row.id, row.name, row.description, row.threshold, row.metadata and json.loads(row.metadata)
+        )
+        for query in queries
+        for row in connection.execute(query)
+    }
+    ids = sorted(found)
+    for chunk in chunks(ids):
+        for class_id, example_id, text in connection.execute(_EXAMPLES, {"class_ids": chunk}).all():
+            found[class_id].examples[example_id] = text
+    return [found[class_id] for class_id in ids]

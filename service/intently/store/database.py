@@ -1,0 +1,164 @@
+"""Connections and transactions. All that differs between SQLite and PostgreSQL is here."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from intently.errors import Invalid, Unavailable
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 2
+SQLITE_BUSY_SECONDS = 120
+MAX_VARIABLES = 900  # old builds of SQLite allow 999 in a statement
+
+_AWAY = "The database does not answer. Try again shortly; if it lasts, check INTENTLY_DATABASE_URL."
+_URL_HELP = "Set INTENTLY_DATABASE_URL to sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
+
+
+def chunks(items: Iterable[T], size: int = MAX_VARIABLES) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def insert_if_absent(connection: sa.Connection, table: sa.Table) -> sa.Insert:
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table).on_conflict_do_nothing()
+    return postgresql.insert(table).on_conflict_do_nothing()
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = self._create_engine(pool_pre_ping=not self.is_sqlite)
+        self._direct = self._create_engine(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
+        driver = self.engine.dialect.loaded_dbapi
+        self._driver_errors = (driver.OperationalError, driver.InterfaceError)
+        # SQLite's own wait for its one writer polls, and is not fair.
+        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._away_until = 0.0
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One snapshot, however many statements read it."""
+        with self.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that is durable once the block has ended, and undone if the block raises."""
+        with self._writer, self.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def connect(self) -> Iterator[sa.Connection]:
+        self._refuse_while_away()
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
+            raise self._unavailable(error.orig) from error
+        except sa.exc.TimeoutError as error:
+            raise Unavailable("Every connection to the database is busy. Try again shortly.") from error
+
+    def fetch(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        """One SELECT with `?` parameters, straight on the driver, for the few that a query waits for."""
+        self._refuse_while_away()
+        return self._fetch(sql if self.is_sqlite else sql.replace("?", "%s"), parameters)
+
+    def ping(self) -> None:
+        """Raises Unavailable unless the database answers. It asks even while others are refused."""
+        self._fetch("SELECT 1 FROM projects LIMIT 1", ())
+        self._away_until = 0.0
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self._direct.dispose()
+
+    def _fetch(self, sql: str, parameters: Sequence[Any], *, retry: bool = True) -> list[Any]:
+        try:
+            connection = self._direct.raw_connection()
+        except (*self._driver_errors, sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+            raise self._unavailable(error) from error
+        try:
+            cursor = connection.cursor()
+            cursor.execute(sql, parameters)
+            return list(cursor.fetchall())
+        except self._driver_errors as error:
+            connection.invalidate()
+            if not retry:
+                raise self._unavailable(error) from error
+        finally:
+            connection.close()
+        # After a restart of the database, every pooled connection is as dead as that one.
+        self._direct.dispose()
+        return self._fetch(sql, parameters, retry=False)
+
+    def _refuse_while_away(self) -> None:
+        if time.monotonic() < self._away_until:
+            raise Unavailable(_AWAY)
+
+    def _unavailable(self, cause: BaseException | None) -> Unavailable:
+        # An error without a code never came from a server. Its text names hosts, so it is only logged.
+        if not self.is_sqlite and getattr(cause, "sqlstate", None) is None:
+            if time.monotonic() >= self._away_until:
+                log.error("The database does not answer: %s", cause)
+            self._away_until = time.monotonic() + CONNECT_SECONDS + 1
+            return Unavailable(_AWAY)
+        reason = str(cause).partition("\n")[0]
+        log.error("The database failed: %s", reason)
+        return Unavailable(f"The database failed: {reason}. Check it and its disk, then try again.")
+
+    def _create_engine(self, **options: Any) -> sa.Engine:
+        if self.is_sqlite:
+            arguments: dict[str, Any] = {"isolation_level": None, "timeout": SQLITE_BUSY_SECONDS}
+            options["max_overflow"] = -1
+        else:
+            defaults = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": 5000, "keepalives_idle": 5}
+            arguments = {name: value for name, value in defaults.items() if name not in self.url.query}
+        # Parameters are users' text, which stays out of errors and logs.
+        engine = sa.create_engine(self.url, connect_args=arguments, hide_parameters=True, **options)
+        if self.is_sqlite:
+            sa.event.listen(engine, "connect", _set_up_sqlite)
+        return engine
+
+
+def _parse(text: str) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise Invalid(f"The database's URL cannot be read. {_URL_HELP}") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or not url.database or url.database == ":memory:":
+        raise Invalid(f"Intently keeps its data in an SQLite file or in PostgreSQL. {_URL_HELP}")
+    path = Path(url.database).expanduser()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return url.set(drivername="sqlite", database=str(path))
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA journal_size_limit = 67108864")  # or one import leaves a huge log behind
+    # The built-in one knows only ASCII, and a search should find "É" by "é".
+    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)

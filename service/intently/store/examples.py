@@ -1,0 +1,91 @@
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from intently.errors import NotFound
+from intently.schemas.classes import Example
+from intently.schemas.common import Page, Window
+from intently.store.classes import count_examples
+from intently.store.database import chunks
+from intently.store.paging import page
+from intently.store.tables import classes, digest, examples
+from intently.store.write import Write
+
+
+class StoredExample(NamedTuple):
+    id: int
+    class_id: int | None  # null is out of scope
+    text: str
+
+
+_LABELLED = sa.select(examples.c.id, examples.c.text, classes.c.name.label("label")).select_from(
+    examples.outerjoin(classes)
+)
+
+
+def get(connection: sa.Connection, project_id: int, example_id: int) -> StoredExample:
+    query = sa.select(examples.c[*StoredExample._fields]).where(
+        examples.c.id == example_id, examples.c.project_id == project_id
+    )
+    if row := connection.execute(query).first():
+        return StoredExample(*row)
+    raise NotFound(f"This project has no example {example_id}. GET /examples lists them.")
+
+
+def labelled(connection: sa.Connection, example_id: int) -> Example:
+    return Example.model_validate(connection.execute(_LABELLED.where(examples.c.id == example_id)).one())
+
+
+def search(
+    connection: sa.Connection,
+    project_id: int,
+    window: Window,
+    *,
+    class_id: int | None = None,
+    out_of_scope: bool | None = None,
+    words: str = "",
+) -> Page[Example]:
+    owner = examples.c.project_id == project_id if class_id is None else examples.c.class_id == class_id
+    query = _LABELLED.where(owner)
+    if out_of_scope is not None:
+        unlabelled = examples.c.class_id.is_(None)
+        query = query.where(unlabelled if out_of_scope else ~unlabelled)
+    if words:
+        query = query.where(examples.c.text.icontains(words, autoescape=True))
+    rows, total = page(connection, query.order_by(examples.c.id), window)
+    return Page(items=[Example.model_validate(row) for row in rows], total=total)
+
+
+def add(write: Write, new: Sequence[tuple[int | None, str]]) -> None:
+    """Insert pairs of a class's id and a text that the class does not hold yet."""
+    statement = examples.insert().returning(examples.c.id, examples.c.class_id)
+    for chunk in chunks(new):
+        rows = [
+            {"project_id": write.project.id, "class_id": class_id, "digest": digest(text), "text": text}
+            for class_id, text in chunk
+        ]
+        for example_id, class_id in write.connection.execute(statement, rows):
+            write.example_changed(example_id, class_id)
+    count_examples(write, Counter(class_id for class_id, _ in new))
+
+
+def change(write: Write, old: StoredExample, class_id: int | None, text: str) -> None:
+    values = {"class_id": class_id, "digest": digest(text), "text": text}
+    write.connection.execute(examples.update().where(examples.c.id == old.id), values)
+    if class_id != old.class_id:
+        count_examples(write, {old.class_id: -1, class_id: 1})
+    write.example_changed(old.id, old.class_id)
+    write.example_changed(old.id, class_id)
+    write.released_texts.add(old.text)
+
+
+def remove(write: Write, doomed: Sequence[StoredExample]) -> None:
+    for chunk in chunks(example.id for example in doomed):
+        write.connection.execute(examples.delete().where(examples.c.id.in_(chunk)))
+    for example in doomed:
+        write.example_changed(example.id, example.class_id)
+        write.released_texts.add(example.text)
+    removed = Counter(example.class_id for example in doomed)
+    count_examples(write, {class_id: -count for class_id, count in removed.items()})

@@ -1,0 +1,148 @@
+"""Writing any number of classes and examples: work out the difference, then apply it in bulk."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from intently.errors import Invalid
+from intently.schemas.classes import NewClass
+from intently.settings import Settings
+from intently.store import classes, contents, examples
+from intently.store.examples import StoredExample
+from intently.store.projects import Project
+from intently.store.records import StoredClass, stand_ins
+from intently.store.write import Write
+
+# create:    every class must be new
+# merge:     only adds classes, examples, and settings that a class lacks
+# overwrite: each class that is given becomes exactly that
+# replace:   as overwrite, but settings that are not given stay, and all else in the project goes
+Mode = Literal["create", "merge", "overwrite", "replace"]
+
+
+@dataclass
+class Plan:
+    new_classes: list[NewClass] = field(default_factory=list)
+    changed_classes: list[tuple[StoredClass, dict[str, Any]]] = field(default_factory=list)
+    removed_classes: list[StoredClass] = field(default_factory=list)
+    new_examples: list[tuple[str | None, str]] = field(default_factory=list)  # label and text
+    removed_examples: list[StoredExample] = field(default_factory=list)  # but for those of removed classes
+    class_ids: dict[str, int] = field(default_factory=dict)  # of the given classes that exist
+    stand_ins: list[str] = field(default_factory=list)
+
+    @property
+    def added(self) -> int:
+        return len(self.new_examples)
+
+    @property
+    def removed(self) -> int:
+        return len(self.removed_examples) + sum(len(stored.examples) for stored in self.removed_classes)
+
+    def texts(self) -> list[str]:
+        """Those that may need encoding."""
+        return [text for _, text in self.new_examples] + self.stand_ins
+
+
+def make_plan(
+    connection: sa.Connection,
+    project: Project | None,
+    drafts: Sequence[NewClass],
+    out_of_scope: Sequence[str],
+    mode: Mode,
+    settings: Settings,
+) -> Plan:
+    """Raises if the result would break a rule or a limit. No project means one that is yet to be created."""
+    _check_distinct(drafts)
+    existing: list[StoredClass] = []
+    unlabelled: dict[int, str] = {}
+    if project and mode == "replace":
+        existing = contents.classes_of(connection, project.id)
+        unlabelled = contents.out_of_scope_of(connection, project.id)
+    elif project:
+        existing = contents.classes_by_name(connection, project.id, (draft.name for draft in drafts))
+        unlabelled = contents.out_of_scope_by_text(connection, project.id, out_of_scope)
+    if existing and mode == "create":
+        raise classes.name_taken(existing[0].name)
+
+    plan = Plan()
+    by_name = {stored.name: stored for stored in existing}
+    for draft in drafts:
+        size = _plan_class(plan, draft, by_name.pop(draft.name, None), mode)
+        check_class_size(draft.name, size, settings)
+    plan.removed_classes = list(by_name.values())
+    _plan_examples(plan, None, None, unlabelled, out_of_scope, mode)
+
+    count = (project.class_count if project else 0) + len(plan.new_classes) - len(plan.removed_classes)
+    if plan.new_classes and count > settings.max_classes:
+        raise Invalid(
+            f"The project would have {count:,} classes, and the limit is {settings.max_classes:,}. "
+            "Use another project, or raise INTENTLY_MAX_CLASSES."
+        )
+    return plan
+
+
+def apply_plan(write: Write, plan: Plan) -> None:
+    """The plan must have been made inside this write."""
+    classes.remove(write, plan.removed_classes)
+    examples.remove(write, plan.removed_examples)
+    for stored, values in plan.changed_classes:
+        classes.update(write, stored, values)
+    ids = plan.class_ids | classes.add(write, plan.new_classes)
+    examples.add(write, [(None if label is None else ids[label], text) for label, text in plan.new_examples])
+
+
+def check_class_size(name: str, size: int, settings: Settings) -> None:
+    if size > settings.max_class_examples:
+        raise Invalid(
+            f"The class {name!r} would have {size:,} examples, and the limit is "
+            f"{settings.max_class_examples:,}. Send fewer, or raise INTENTLY_MAX_CLASS_EXAMPLES."
+        )
+
+
+def _check_distinct(drafts: Iterable[NewClass]) -> None:
+    seen = set()
+    for draft in drafts:
+        if draft.name in seen:
+            raise Invalid(f"The class {draft.name!r} is given twice. Put its examples in one entry.")
+        seen.add(draft.name)
+
+
+def _plan_class(plan: Plan, draft: NewClass, stored: StoredClass | None, mode: Mode) -> int:
+    """Returns how many examples the class will have."""
+    if stored is None:
+        plan.new_classes.append(draft)
+        description = draft.description
+        size = _plan_examples(plan, draft.name, None, {}, draft.examples, mode)
+    else:
+        plan.class_ids[stored.name] = stored.id
+        if values := _new_settings(draft, stored, mode):
+            plan.changed_classes.append((stored, values))
+        description = values.get("description", stored.description)
+        size = _plan_examples(plan, draft.name, stored.id, stored.examples, draft.examples, mode)
+    plan.stand_ins += stand_ins(draft.name, description, has_examples=size > 0)
+    return size
+
+
+def _new_settings(draft: NewClass, stored: StoredClass, mode: Mode) -> dict[str, Any]:
+    given = [name for name in classes.SETTINGS if mode == "overwrite" or name in draft.model_fields_set]
+    return {name: getattr(draft, name) for name in given if mode != "merge" or getattr(stored, name) is None}
+
+
+def _plan_examples(
+    plan: Plan,
+    label: str | None,
+    class_id: int | None,
+    held: Mapping[int, str],
+    texts: Sequence[str],
+    mode: Mode,
+) -> int:
+    wanted, known = dict.fromkeys(texts), set(held.values())
+    plan.new_examples += [(label, text) for text in wanted if text not in known]
+    if mode == "merge":
+        return len(known.union(wanted))
+    plan.removed_examples += [
+        StoredExample(example_id, class_id, text) for example_id, text in held.items() if text not in wanted
+    ]
+    return len(wanted)

@@ -1,0 +1,94 @@
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from intently.errors import NotFound, RevisionMoved
+from intently.schemas.common import DEFAULT_PROJECT, Retriever, Target, Window
+from intently.store.database import Database, insert_if_absent
+from intently.store.paging import page
+from intently.store.tables import projects
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: int  # a name can be deleted and used again; an id cannot
+    name: str
+    revision: int
+    class_count: int
+    model_id: str | None
+    threshold: float | None
+    retriever: Retriever
+    log_queries: bool
+    log_retention_days: int
+
+
+_COLUMNS = [projects.c[name] for name in Project.__dataclass_fields__]
+
+
+def missing(name: str) -> NotFound:
+    return NotFound(f"There is no project {name!r}. GET /projects lists them, and a first write creates one.")
+
+
+def head(database: Database, name: str) -> tuple[int, int] | None:
+    """The project's id and revision: all that a query asks of the database."""
+    rows = database.fetch("SELECT id, revision FROM projects WHERE name = ?", (name,))
+    return rows[0] if rows else None
+
+
+def find(connection: sa.Connection, name: str) -> Project | None:
+    row = connection.execute(sa.select(*_COLUMNS).where(projects.c.name == name)).first()
+    return Project(*row) if row else None
+
+
+def get(connection: sa.Connection, name: str) -> Project:
+    if project := find(connection, name):
+        return project
+    raise missing(name)
+
+
+def search(connection: sa.Connection, only: str | None, window: Window) -> tuple[list[Project], int]:
+    query = sa.select(*_COLUMNS).order_by(projects.c.id)
+    rows, total = page(connection, query.where(projects.c.name == only) if only else query, window)
+    return [Project(*row) for row in rows], total
+
+
+def check_revision(target: Target, revision: int) -> None:
+    if target.if_revision not in (None, revision):
+        raise RevisionMoved(
+            f"The project {target.project!r} is at revision {revision}, not {target.if_revision}. "
+            "Read it again, and repeat the write if it still makes sense.",
+            {"X-Revision": str(revision)},
+        )
+
+
+def advance(connection: sa.Connection, target: Target, *, create: bool) -> Project:
+    """Raise the revision. That locks the row, so a project's writes commit in that order."""
+    statement = (
+        projects.update()
+        .where(projects.c.name == target.project)
+        .values(revision=projects.c.revision + 1)
+        .returning(*_COLUMNS)
+    )
+    while (row := connection.execute(statement).first()) is None:
+        if not create:
+            raise missing(target.project)
+        connection.execute(insert_if_absent(connection, projects).values(name=target.project))
+    check_revision(target, row.revision - 1)
+    return Project(*row)
+
+
+def update(connection: sa.Connection, project_id: int, **values: Any) -> None:
+    if values:
+        connection.execute(projects.update().where(projects.c.id == project_id).values(values))
+
+
+def count_classes(connection: sa.Connection, project_id: int, added: int) -> None:
+    if added:
+        update(connection, project_id, class_count=projects.c.class_count + added)
+
+
+def delete(connection: sa.Connection, project: Project) -> None:
+    connection.execute(projects.delete().where(projects.c.id == project.id))
+    if project.name == DEFAULT_PROJECT:
+        connection.execute(projects.insert().values(name=DEFAULT_PROJECT, revision=project.revision))

@@ -1,0 +1,76 @@
+"""A test that takes a database runs on SQLite, and on PostgreSQL if INTENTLY_TEST_POSTGRES_URL is set."""
+
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.bank import BANK  # noqa: E402
+from tests.support.databases import BACKENDS, fresh_database  # noqa: E402
+from tests.support.server import Server  # noqa: E402
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def database_url(backend, tmp_path):
+    """An empty database of the test's own."""
+    with fresh_database(backend, tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def service(database_url):
+    """The service in this process, on an empty database."""
+    from tests.support.services import new_service
+
+    with new_service(database_url) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """Starts a server for a backend and settings the first time, and keeps it for the whole run."""
+    servers = {}
+    with ExitStack() as stack:
+
+        def get(backend, **settings):
+            key = (backend, *sorted(settings.items()))
+            if key not in servers:
+                url = stack.enter_context(fresh_database(backend, tmp_path_factory.mktemp("server")))
+                servers[key] = stack.enter_context(Server(url, **settings))
+            return servers[key]
+
+        yield get
+
+
+@pytest.fixture
+def server(shared_server, backend):
+    """Shared, with no key and default settings. Do not stop it, and keep to projects of your own."""
+    return shared_server(backend)
+
+
+@pytest.fixture
+def client(server):
+    """For a project that does not exist yet."""
+    with server.client() as client:
+        yield client
+
+
+@pytest.fixture
+def bank(client):
+    """`client`, once its project holds BANK."""
+    client.teach(BANK)
+    return client
+
+
+@pytest.fixture(scope="session")
+def other_model(tmp_path_factory):
+    """A model folder that is not built in."""
+    from tests.support.services import copy_of_built_in_model
+
+    return copy_of_built_in_model(tmp_path_factory.mktemp("models") / "other")

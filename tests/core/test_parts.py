@@ -1,0 +1,66 @@
+import asyncio
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from intently.errors import Invalid, Unauthorized
+from intently.inference import SLICE, Inference
+from intently.machine import usable_cpus
+from tests.support.services import new_service
+
+
+@pytest.mark.parametrize(
+    ("files", "limited"),
+    [
+        ({"cpu.max": "50000 100000\n"}, True),
+        ({"cpu.max": "max 100000\n"}, False),
+        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
+    ],
+)
+def test_a_containers_quota_limits_the_cpus(tmp_path, files, limited):
+    unlimited = usable_cpus(tmp_path)
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    assert usable_cpus(tmp_path) == (1 if limited else unlimited)
+
+
+def test_a_single_query_waits_for_one_slice_however_much_bulk_work_there_is():
+    inference, done = Inference(1), []
+    started, release = threading.Event(), threading.Event()
+
+    def bulk(items):
+        started.set()
+        release.wait()
+        done.extend(items)
+        return list(items)
+
+    async def main():
+        batches = asyncio.gather(*(inference.map_async(bulk, range(100)) for _ in range(3)))
+        await asyncio.to_thread(started.wait)
+        single = inference.run(lambda: len(done))
+        release.set()
+        return await single, await batches
+
+    assert asyncio.run(main()) == (SLICE, [list(range(100))] * 3)
+    inference.close()
+
+
+def test_beyond_loopback_there_must_be_a_key(tmp_path):
+    url = f"sqlite:///{tmp_path}/db"
+    with new_service(url, host="0.0.0.0") as service:
+        with pytest.raises(Invalid, match="INTENTLY_API_KEY"):
+            service.keyring.check_host()
+        with pytest.raises(Unauthorized):  # as after the last key is revoked
+            service.keyring.identify(None)
+    with new_service(url, host="0.0.0.0", api_key="secret") as service:
+        service.keyring.check_host()
+
+
+@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("cli", "sqlalchemy"), ("api.app", "torch")])
+def test_imports_stay_light(module, heavy):
+    code = f"import sys, intently.{module}; sys.exit({heavy!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,35 @@
+"""The service in the test's own process, for what has no route or would be slow through one."""
+
+import shutil
+
+from intently.schemas.classes import NewClass
+from intently.schemas.classify import Options
+from intently.schemas.common import Target
+from intently.service import Service
+from intently.settings import Settings
+from intently_models.folder import find_model, read_manifest, write_manifest
+
+
+def new_service(database_url, **settings):
+    return Service(Settings(database_url=database_url, **settings))
+
+
+def drafts(classes):
+    return [NewClass(name=name, examples=texts) for name, texts in classes.items()]
+
+
+def store(service, classes, out_of_scope=(), mode="merge", project="default", progress=None):
+    with service.writer.storing(Target(project), drafts(classes), out_of_scope, mode, progress) as (_, plan):
+        return plan
+
+
+def answers(service, texts, project="default", index=None, **options):
+    index = index or service.indexes.current(project).index
+    return [outcome.answer for outcome in service.classifier.run(index, texts, Options(**options))]
+
+
+def copy_of_built_in_model(folder):
+    """Another model as far as ids and encodings go, with nothing to train."""
+    shutil.copytree(find_model("fast"), folder)
+    write_manifest(folder, read_manifest(folder).model_copy(update={"name": "other", "threshold": 0.25}))
+    return folder
