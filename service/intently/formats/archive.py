@@ -35,7 +35,6 @@ class Archive:
         self._out = out
         self.name = name
         self.data = data
-        self._filler = 0
         # zipfile builds an object for each entry before they can be counted.
         if data.count(b"PK\x01\x02") > MAX_ENTRIES:
             raise FileError(name, f"the ZIP holds more than {MAX_ENTRIES:,} files.", too_large=True)
@@ -57,17 +56,20 @@ class Archive:
                     raise FileError(str(path), "the ZIP holds two files of this name. Pack it again.")
                 self._entries[path] = entry
         self.paths = sorted(self._entries)
+        data_files = [self._entries[path] for path in self.paths if path.suffix.lower() in DATA_SUFFIXES]
+        self._check_filler(data_files, 8 * MEGABYTE)
 
     def __contains__(self, path: PurePosixPath) -> bool:
         return path in self._entries
 
     def read(self, path: PurePosixPath) -> bytes:
-        return self._unpack(self._entries[path], 8 * MEGABYTE)
+        return self._unpack(self._entries[path])
 
     def check_all(self, filler_bytes: int) -> None:
         """Unpack every entry once, for a library that will then read them with no limit of its own."""
+        self._check_filler(self._zip.infolist(), filler_bytes)
         for entry in self._zip.infolist():
-            self._unpack(entry, filler_bytes)
+            self._unpack(entry)
 
     def text(self, path: PurePosixPath) -> str:
         return decode(str(path), self.read(path), self._out.options.encoding)
@@ -79,18 +81,21 @@ class Archive:
             raise FileError(str(path), f"expected one JSON value, but found {len(values)}. Export it again.")
         return values if stream.is_list else values[0]
 
-    def _unpack(self, entry: zipfile.ZipInfo, filler_bytes: int) -> bytes:
+    def _check_filler(self, entries: list[zipfile.ZipInfo], allowed: int) -> None:
+        for entry in entries:
+            if entry.file_size > MAX_EXPANSION * min(entry.compress_size, len(self.data)):
+                allowed -= entry.file_size
+            if allowed < 0:
+                problem = f"it expands more than {MAX_EXPANSION} times, which examples do not."
+                raise FileError(entry.filename, problem, too_large=True)
+
+    def _unpack(self, entry: zipfile.ZipInfo) -> bytes:
         name = entry.filename
         if entry.flag_bits & 1:
             raise FileError(name, "the file is encrypted. Pack it without a password.")
         # zipfile cannot bound what the other methods expand to.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise FileError(name, "its compression is not supported. Pack it as an ordinary (deflate) ZIP.")
-        if entry.file_size > MAX_EXPANSION * min(entry.compress_size, len(self.data)):
-            self._filler += entry.file_size
-        if self._filler > filler_bytes:
-            problem = f"it expands more than {MAX_EXPANSION} times, which examples do not."
-            raise FileError(name, problem, too_large=True)
         try:
             with self._zip.open(entry) as member:
                 # Given no size, zipfile expands the whole stream before it compares it with the stated size.
