@@ -41,7 +41,7 @@ class MatcherSpec(Section):
 class PriorSpec(Section):
     sharpness: float = Field(2.0, gt=0, le=50)
     ridge: float = Field(0.1, ge=1e-3)
-    spelling_weight: float = Field(0.15, ge=0, le=1)
+    spelling_weight: float = Field(0.12, ge=0, le=1)
 
 
 class Layer(Section):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from intently_models import updates
@@ -50,7 +50,7 @@ class Network(nn.Module):
         weights = {f"encoder.{name}": tensor for name, tensor in update.items()}
         weights |= {f"matcher.{name}": tensor.cpu() for name, tensor in self.matcher.state_dict().items()}
         folder.mkdir(parents=True, exist_ok=True)
-        save_file({name: tensor.contiguous() for name, tensor in weights.items()}, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save({name: tensor.contiguous() for name, tensor in weights.items()}))
         if self.manifest.encoder.revision is None:
             (folder / BUNDLED_ENCODER).mkdir(exist_ok=True)
             for name in self.manifest.encoder.files:

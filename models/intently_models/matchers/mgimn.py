@@ -77,11 +77,16 @@ class Mgimn(Matcher):
 
     @torch.no_grad()
     def start_from(self, states: Tensor) -> None:
-        """Keys start as the states' principal components, which keep the most of their cosines."""
+        """Keys start as the states' principal components, which keep the most of their cosines.
+
+        Values start small, so that the network learns how texts match before what they are about.
+        """
         if self.similarity_features:
             components = torch.linalg.eigh(states.T.cov().cpu()).eigenvectors.flip(1).T[: self.key_width]
             self.key.weight[: len(components)] = components.to(states)
             self.key.bias.copy_(-self.key.weight @ states.mean(0))
+            for parameter in self.narrow.parameters():
+                parameter *= 0.1
 
     def key_scale(self) -> float:
         return self.log_scale.exp().item()

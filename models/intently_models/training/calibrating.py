@@ -41,7 +41,18 @@ def draw_trials(
     return trials
 
 
-def vocabulary_of(bench: Bench) -> list[str]:
+def negative_trials(
+    bench: Bench, project: TrialProject, rows: Sequence[tuple[str, int]], random: Random
+) -> list[Trial]:
+    """To go with a project's own trials: some of them with their class left out, and junk."""
+    words = _vocabulary(bench)
+    orphans = [
+        project.ask(text, None, without=[label]) for text, label in sample(rows, len(rows) // 6, random)
+    ]
+    return orphans + [project.ask(junk(words, random), None) for _ in range(len(rows) // 6)]
+
+
+def _vocabulary(bench: Bench) -> list[str]:
     return sorted(word for word in bench.runtime.vocabulary() if word.isalpha() and len(word) > 3) or ["word"]
 
 
@@ -51,7 +62,7 @@ class _Projects:
         self._domains = {domain.name: domain for domain in domains}
         self._intents = [intent for domain in domains for intent in domain.intents]
         self._centres = dict(zip(self._intents, bench.centres(self._intents), strict=True))
-        self._vocabulary = vocabulary_of(bench)
+        self._vocabulary = _vocabulary(bench)
 
     def trials(self, random: Random) -> Iterator[Trial]:
         unseen = pick_domain(self._unseen, random)

@@ -33,11 +33,21 @@ class Domain:
     name: str
     intents: Sequence[Intent]
     out_of_scope: Sequence[str] = ()
+    weight: float = 1.0
 
 
 def pick_domain(domains: Sequence[Domain], random: Random) -> Domain:
     """A large domain comes up more often, but does not drown the small ones."""
-    return random.choices(domains, [len(domain.intents) ** 0.5 for domain in domains])[0]
+    return random.choices(domains, [domain.weight * len(domain.intents) ** 0.35 for domain in domains])[0]
+
+
+def with_queries(domains: Sequence[Domain]) -> list[Domain]:
+    """An episode needs two classes, and of each an example and a query."""
+    kept = [
+        replace(domain, intents=[one for one in domain.intents if len(one.examples) > 1])
+        for domain in domains
+    ]
+    return [domain for domain in kept if len(domain.intents) > 1]
 
 
 def cap_examples(domain: Domain, most: int, random: Random) -> Domain:

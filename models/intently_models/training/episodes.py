@@ -47,7 +47,7 @@ def random_episode(
 
 
 class ShortlistEpisodes:
-    """Episodes like those that serving meets: neighbouring classes, uneven K, some queries of none of them."""
+    """Episodes as serving meets them: neighbouring classes, uneven K, and some queries of none."""
 
     def __init__(self, domains: Sequence[Domain], means: Mapping[Intent, Tensor], most_shots: int) -> None:
         self._domains = domains
@@ -61,11 +61,8 @@ class ShortlistEpisodes:
         domain = pick_domain(self._domains, random)
         near = [domain.intents[index] for index in random.choice(self._neighbours[domain])]
         n_way = min(random.choice([2, 4, 10, 10, 10, 10]), max(2, len(near) - 1))
-        near.sort(
-            key=dict(
-                zip(near, [rank * random.uniform(0.4, 1) for rank in range(len(near))], strict=True)
-            ).__getitem__
-        )
+        ranks = {intent: rank * random.uniform(0.4, 1) for rank, intent in enumerate(near)}
+        near.sort(key=ranks.__getitem__)
         named = random.random() < 0.8
         usual_shots = random.choice([1, 2, *[self._most_shots] * 4])
         support, pool = [], []

@@ -31,7 +31,7 @@ class Run:
         return Random(f"{self.seed} {purpose}")
 
     def autocast(self) -> torch.autocast:
-        """bfloat16 has float32's range, so it needs no loss scaling. Without hardware for it, it is slower."""
+        """bfloat16 needs no loss scaling, and pays only where the hardware has it."""
         kind = torch.device(self.device).type
         native = {
             "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
@@ -78,6 +78,8 @@ def optimise(
         optimiser.step()
         optimiser.zero_grad()
         if checkpoint and (step + 1 == steps or time.monotonic() - saved_at >= run.checkpoint_seconds):
+            if step + 1 == steps:
+                optimiser.state.clear()
             _save(checkpoint, step + 1, parameters, optimiser)
             saved_at = time.monotonic()
     run.progress(stage, steps, steps)
@@ -86,7 +88,7 @@ def optimise(
 def _save(path: Path, step: int, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
     tensors = {"step": torch.tensor(step)}
     for index, parameter in enumerate(parameters):
-        tensors[f"{index}"] = parameter.detach()
+        tensors[f"{index}"] = parameter.detach().clone()
         tensors |= {f"{index}.{name}": value for name, value in optimiser.state[parameter].items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")

@@ -15,6 +15,7 @@ from intently_models.runtime import SUPPORT_SIZE
 from intently_models.training.domains import Domain
 from intently_models.training.episodes import ABSENT, Episode, ShortlistEpisodes, matcher_inputs
 from intently_models.training.loop import Run, optimise
+from intently_models.training.ridge import prior_scores
 from intently_models.training.state_cache import StateCache
 
 NONE_PRIOR = 0.3  # below this prior, "none of these" leads
@@ -23,27 +24,23 @@ NONE_PRIOR = 0.3  # below this prior, "none of these" leads
 class MatcherTraining(Section):
     steps: int = Field(2000, ge=0)
     rate: float = Field(2e-3, gt=0)
-    projection_rate: float = Field(2e-4, gt=0)
+    projection_rate: float = Field(5e-5, gt=0)
     """For the layers that read the encoder's states, which would otherwise learn the corpus's topics."""
     queries: int = Field(16, ge=1)
-    weight: float = 0.05
+    weight: float = 0.03
     """How much the matcher's score counts beside the prior."""
 
 
 def train_matcher(
-    network: Network, domains: Sequence[Domain], training: MatcherTraining, run: Run, fresh: bool = True
+    network: Network, domains: Sequence[Domain], states_of: StateCache, training: MatcherTraining, run: Run
 ) -> None:
     """With the encoder frozen. The matcher learns to decide alone, and to mend what the prior gets wrong."""
     if not training.steps:
         return
     intents = [intent for domain in domains for intent in domain.intents]
-    texts = [text for intent in intents for text in intent.texts]
-    states_of = StateCache(network, [*texts, *(text for one in domains for text in one.out_of_scope)], run)
     means = {intent: states_of(intent.texts).vectors.mean(0) for intent in intents}
     episodes = ShortlistEpisodes(domains, means, SUPPORT_SIZE)
     matcher = network.matcher.requires_grad_()
-    if fresh:
-        matcher.start_from(torch.cat(states_of(texts[:: 1 + len(texts) // 4000]).tokens))
 
     def loss_of(random: Random) -> Tensor:
         episode = episodes.draw(training.queries, random)
@@ -69,8 +66,6 @@ def train_matcher(
 
 
 def _prior(episode: Episode, vectors: Tensor, spec: PriorSpec) -> Tensor:
-    kernel = torch.exp(spec.sharpness * (vectors @ vectors[len(episode.queries) :].T - 1))
-    to_queries, among = kernel[: len(episode.queries)], kernel[len(episode.queries) :]
     sizes = torch.tensor([len(intent.texts) for intent in episode.support])
-    one_hot = torch.eye(len(sizes)).repeat_interleave(sizes, 0).to(among)
-    return to_queries @ torch.linalg.solve(among + spec.ridge * torch.eye(len(among)).to(among), one_hot)
+    one_hot = torch.eye(len(sizes)).repeat_interleave(sizes, 0).to(vectors)
+    return prior_scores(vectors[: len(episode.queries)], vectors[len(episode.queries) :], one_hot, spec)

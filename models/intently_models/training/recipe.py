@@ -4,11 +4,12 @@ import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Literal
 
 import torch
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PositiveFloat
 
 from intently_models.errors import ModelError
 from intently_models.folder import write_manifest
@@ -16,16 +17,17 @@ from intently_models.hub import pin_encoder
 from intently_models.manifest import Manifest, MatcherSpec, PriorSpec, Section
 from intently_models.network import Network
 from intently_models.training.calibrating import draw_trials, fit_calibration
-from intently_models.training.domains import Domain, cap_examples, hold_out_classes
+from intently_models.training.domains import Domain, cap_examples, hold_out_classes, with_queries
 from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
 from intently_models.training.loop import Run
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
+from intently_models.training.state_cache import StateCache
 from intently_models.training.trial import Bench, accuracy
 
 CHECKPOINTS = "checkpoints"
 SERVING_MGIMN: dict[str, JsonValue] = {
-    "width": 32,
-    "key_width": 96,
+    "width": 16,
+    "key_width": 128,
     "similarity_features": True,
     "dropout": 0.0,
 }
@@ -48,6 +50,11 @@ class Recipe(Section):
     held_out_share: float = Field(0.15, gt=0, le=0.5)
     trials: int = Field(3000, ge=100)
     threshold: float = Field(0.5, ge=0, le=1)
+    file_weights: dict[str, PositiveFloat] = {}
+    """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
+
+    def weight_of(self, domain: Domain) -> float:
+        return next((weight for glob, weight in self.file_weights.items() if fnmatch(domain.name, glob)), 1.0)
 
 
 class Validation(Section):
@@ -61,14 +68,21 @@ class Validation(Section):
 
 def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Validation:
     """Write a model folder. Called again after an interruption, it goes on from its last checkpoint."""
-    domains = _usable(domains)
+    domains = [replace(domain, weight=recipe.weight_of(domain)) for domain in with_queries(domains)]
     seen, unseen = hold_out_classes(domains, recipe.held_out_share, run.random("classes"))
     if not unseen:
         raise ModelError("Training needs a file with four or more classes of two or more examples each.")
-    run = replace(run, checkpoints=out / CHECKPOINTS / _signature(domains, recipe, run))
+    checkpoints = run.checkpoints or out / CHECKPOINTS
+
+    def resuming(*settings: object) -> Run:
+        """A stage's checkpoints are of use only while all that led up to them is the same."""
+        signature = hashlib.sha256(repr((seen, run.seed, settings)).encode()).hexdigest()
+        return replace(run, checkpoints=checkpoints / signature[:16])
 
     network = _start(recipe, run)
-    tune_encoder(network, seen, recipe.encoder_tuning, run)
+    tuning = recipe.encoder_tuning
+    shared = tuning.model_dump(exclude={"keep", "rounds"})
+    tune_encoder(network, seen, tuning, resuming(network.manifest.encoder.files, shared, recipe.prior))
     # The matcher learns from the encoder as it will be stored.
     network.save(out, recipe.update_rank)
     network = Network.load(out).to(run.device)
@@ -76,7 +90,15 @@ def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Val
     seen, unseen = (
         [cap_examples(one, recipe.examples_per_class, random) for one in part] for part in (seen, unseen)
     )
-    train_matcher(network, seen, recipe.matcher_training, run)
+    states_of = StateCache(network, seen, run)
+    network.matcher.start_from(states_of.sample_tokens())
+    train_matcher(
+        network,
+        seen,
+        states_of,
+        recipe.matcher_training,
+        resuming(recipe.model_dump(exclude={"trials", "threshold"})),
+    )
     network.save(out, recipe.update_rank)
 
     held = {domain.name: domain.intents for domain in unseen}
@@ -102,15 +124,6 @@ def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Val
     return validation
 
 
-def _usable(domains: Sequence[Domain]) -> list[Domain]:
-    """An episode needs two classes, and of each an example and a query."""
-    kept = [
-        replace(domain, intents=[one for one in domain.intents if len(one.examples) > 1])
-        for domain in domains
-    ]
-    return [domain for domain in kept if len(domain.intents) > 1]
-
-
 def _start(recipe: Recipe, run: Run) -> Network:
     encoder, files = pin_encoder(recipe.encoder)
     options = recipe.matcher_options
@@ -125,8 +138,3 @@ def _start(recipe: Recipe, run: Run) -> Network:
     )
     torch.manual_seed(run.seed)
     return Network(manifest, files).to(run.device)
-
-
-def _signature(domains: Sequence[Domain], recipe: Recipe, run: Run) -> str:
-    """A checkpoint is of use only to a run with the same data, recipe and seed."""
-    return hashlib.sha256(repr((domains, recipe, run.seed)).encode()).hexdigest()[:16]

@@ -56,7 +56,7 @@ class TrialProject:
         self._centres = bench.centres(intents)
 
     def ask(self, text: str, label: int | None, without: Collection[int] = ()) -> Trial:
-        """`label` and `without` are places in the project's intents; the latter are left off the shortlist."""
+        """`label` is the right class's place in the project, and `without` those of classes to ignore."""
         bench = self._bench
         (query,) = bench.encode([text])
         ranking = np.argsort(-(self._centres @ query.vector))[: SHORTLIST_SIZE + len(without)].tolist()

@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 
 def train(
     data: Annotated[
-        Path,
-        option("data", "A file of examples, or a folder of them, each its own label space.", exists=True),
+        list[Path],
+        option(
+            "data",
+            "A file of examples, or a folder of them, each its own label space. Repeatable.",
+            exists=True,
+        ),
     ],
     out: Annotated[Path, option("out", "The model folder to write. An interrupted run resumes from it.")],
     matcher: Annotated[str | None, option("matcher", "The matching network. By default, mgimn.")] = None,
@@ -26,6 +30,9 @@ def train(
     ] = None,
     recipe: Annotated[
         Path | None, option("recipe", "A JSON file of training settings, which flags override.", exists=True)
+    ] = None,
+    checkpoints: Annotated[
+        Path | None, option("checkpoints", "Keep checkpoints here, to reuse finished stages in later runs.")
     ] = None,
     seed: Annotated[int, option("seed", "The same seed gives the same model on the same machine.")] = 0,
     device: Annotated[
@@ -51,7 +58,9 @@ def train(
         settings = _read_recipe(recipe, steps, encoder_steps, matcher=matcher, encoder=encoder)
         domains = _read_domains(data)
         with bars:
-            result = recipes.train(domains, out, settings, Run(seed, choose_device(device), show))
+            result = recipes.train(
+                domains, out, settings, Run(seed, choose_device(device), show, checkpoints)
+            )
     typer.echo(
         f"Accuracy on {result.classes} held-out classes: {result.together:.1%} "
         f"(the prior alone {result.prior:.1%}, the matcher alone {result.matcher:.1%}).\n"
@@ -73,12 +82,12 @@ def _read_recipe(
     return Recipe.model_validate(fields | {name: value for name, value in flags.items() if value is not None})
 
 
-def _read_domains(data: Path) -> "list[Domain]":
+def _read_domains(data: list[Path]) -> "list[Domain]":
     from intently.formats import FileError, pack_path, read_dataset
     from intently_models.training.domains import Domain, Intent
 
     domains = []
-    for path in sorted(data.glob("[!.]*")) if data.is_dir() else [data]:
+    for path in [one for top in data for one in (sorted(top.glob("[!.]*")) if top.is_dir() else [top])]:
         try:
             dataset = read_dataset(pack_path(path))
         except FileError as error:
