@@ -1,8 +1,10 @@
 import asyncio
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,11 +21,31 @@ class Inference:
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._workers = ThreadPoolExecutor(threads, "inference")
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._workers = [
+            threading.Thread(target=self._work, name="inference", daemon=True) for _ in range(threads)
+        ]
+        for worker in self._workers:
+            worker.start()
         self._feeders = ThreadPoolExecutor(threads, "bulk")
 
     def run(self, work: Callable[[], R]) -> asyncio.Future[R]:
-        return asyncio.wrap_future(self._workers.submit(work))
+        """As run_in_executor, less its locks and its second future, which show in a query's time."""
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[R] = loop.create_future()
+
+        def settle(method: Callable[[Any], None], value: object) -> None:
+            if not future.cancelled():
+                method(value)
+
+        def job() -> None:
+            try:
+                loop.call_soon_threadsafe(settle, future.set_result, work())
+            except Exception as error:
+                loop.call_soon_threadsafe(settle, future.set_exception, error)
+
+        self._jobs.put(job)
+        return future
 
     def map(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Iterator[R]:
         """Yield the results in order. It blocks, so never call it on the event loop or inside `work`."""
@@ -38,13 +60,30 @@ class Inference:
 
     def close(self) -> None:
         self._feeders.shutdown(cancel_futures=True)
-        self._workers.shutdown(cancel_futures=True)
+        for _ in self._workers:
+            self._jobs.put(None)
+        for worker in self._workers:
+            worker.join()
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            job()
+            del job  # or an idle thread would keep the last query's model in memory
 
     def _in_flight(
         self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]
     ) -> Iterator[Future[list[R]]]:
         def feed(part: Sequence[T]) -> list[R]:
-            return self._workers.submit(work, part).result()
+            future: Future[list[R]] = Future()
+
+            def job() -> None:
+                try:
+                    future.set_result(work(part))
+                except Exception as error:
+                    future.set_exception(error)
+
+            self._jobs.put(job)
+            return future.result()
 
         # Only a few ahead, so that a small write does not queue behind the whole of an import.
         pending: deque[Future[list[R]]] = deque()

@@ -127,6 +127,8 @@ def test_unknown_candidates_are_warned_of(bank):
     assert answer["label"] == "balance"
     assert ["'nope'" in warning for warning in answer["warnings"]] == [True]
     assert bank.classify("what is my balance", candidates=["nope"])["reason"] == "no_classes"
+    warnings = bank.classify("hi", candidates=[f"nope {n}" for n in range(1000)])["warnings"]
+    assert len(warnings) == 51 and "950 more" in warnings[-1]
 
 
 def test_top_k_stops_at_the_shortlist(bank):

@@ -56,3 +56,22 @@ def tiny_task(examples=12, seed=0):
         return " ".join(random.sample(words, len(words)))
 
     return {name: list(dict.fromkeys(sentence(own) for _ in range(examples))) for name, own in TOPICS.items()}
+
+
+def tiny_domain(examples=12, seed=0):
+    from intently_models.training.domains import Domain, Intent
+
+    return Domain("tiny", [Intent(name, texts) for name, texts in tiny_task(examples, seed).items()])
+
+
+def tiny_recipe(encoder, **changes):
+    from intently_models.training.recipe import Recipe
+
+    fields = {
+        "encoder": str(encoder),
+        "matcher_options": {"width": 8, "key_width": 16, "similarity_features": True},
+        "encoder_tuning": {"steps": 10, "rounds": 2, "rate": 3e-3, "keep": 1},
+        "matcher_training": {"steps": 60, "rate": 1e-2},
+        "trials": 200,
+    }
+    return Recipe.model_validate(fields | changes)

@@ -34,7 +34,7 @@ def create_app(service: Service | None = None) -> FastAPI:
             gc.freeze()  # or every full collection walks all the imported modules, in the middle of a query
             yield
 
-    app = FastAPI(
+    app = docs.DescribedApp(
         title="Intently",
         summary="Few-shot intent classification: post a few examples, and the next query matches them.",
         version=__version__,

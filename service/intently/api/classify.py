@@ -5,11 +5,11 @@ from fastapi import Request, Response
 from intently.access import Scope
 from intently.api.calls import Call, ProjectQuery, respond
 from intently.api.problems import problem_responses
-from intently.api.routing import needs, new_router
+from intently.api.routing import QuickRoute, needs, new_router
 from intently.schemas.classify import Answer, Answers, Batch, Options, Query
 from intently.schemas.common import Revised
 
-router = new_router("classify")
+router = new_router("classify", QuickRoute)
 
 
 @router.post("/classify", response_model=Answer, responses=problem_responses(429))

@@ -13,19 +13,20 @@ from intently.api.routing import needs, new_router
 router = new_router("docs")
 
 
-def describe(app: FastAPI) -> dict[str, Any]:
-    """FastAPI's description, with the parts that every route refers to."""
-    description = app.openapi()
-    components = description["components"]
-    components["schemas"]["Problem"] = Problem.model_json_schema()
-    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    return description
+class DescribedApp(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI's description, with the parts that every route refers to."""
+        description = super().openapi()
+        components = description["components"]
+        components["schemas"]["Problem"] = Problem.model_json_schema()
+        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return description
 
 
 @router.get("/openapi.json", include_in_schema=False)
 @needs(None)
 def openapi(request: Request) -> Response:
-    return JSONResponse(describe(request.app))
+    return JSONResponse(request.app.openapi())
 
 
 @router.get("/docs", include_in_schema=False)

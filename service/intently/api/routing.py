@@ -1,21 +1,26 @@
 """The guard in front of every route: the key and the body's size are checked before the body is read."""
 
 import json
+import re
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import BaseModel
 
 from intently.access import Scope
 from intently.api.problems import problem_responses
 from intently.errors import Invalid, TooLarge
+from intently.schemas.common import PROJECT_NAME_PATTERN
 from intently.service import Service
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 REVISION_HEADER = {"X-Revision": {"description": "The project's revision.", "schema": {"type": "integer"}}}
+_ONLY_A_PROJECT = re.compile(f"(?:project=({PROJECT_NAME_PATTERN.strip('^$')}))?")
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,8 @@ def needs(
     return mark
 
 
-def new_router(tag: str) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=GuardedRoute)
+def new_router(tag: str, route_class: "type[GuardedRoute] | None" = None) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=route_class or GuardedRoute)
 
 
 class GuardedRoute(APIRoute):
@@ -61,8 +66,11 @@ class GuardedRoute(APIRoute):
         options["operation_id"] = options.get("operation_id") or endpoint.__name__
         super().__init__(path, endpoint, **options)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, needs = super().get_route_handler(), self.needs
+    def unguarded_handler(self) -> Handler:
+        return super().get_route_handler()
+
+    def get_route_handler(self) -> Handler:
+        handle, needs = self.unguarded_handler(), self.needs
         takes_json = self.body_field is not None and not needs.upload
 
         async def guard(original: Request) -> Response:
@@ -76,6 +84,29 @@ class GuardedRoute(APIRoute):
             return await handle(request)
 
         return guard
+
+
+class QuickRoute(GuardedRoute):
+    """For an endpoint that takes (body, request, project). It skips FastAPI's search for dependencies.
+
+    A request that is not plainly right still goes FastAPI's way, so that its error is the usual one.
+    """
+
+    def unguarded_handler(self) -> Handler:
+        handle_slowly, endpoint = super().unguarded_handler(), self.endpoint
+        body_type: type[BaseModel] = next(iter(endpoint.__annotations__.values()))
+
+        async def handle(request: Request) -> Response:
+            if plain := _ONLY_A_PROJECT.fullmatch(request.scope["query_string"].decode("latin-1")):
+                try:
+                    body = body_type.model_validate(await request.json())
+                except ValueError:
+                    return await handle_slowly(request)
+                response: Response = await endpoint(body, request, plain[1])
+                return response
+            return await handle_slowly(request)
+
+        return handle
 
 
 def _key(request: Request, needs: Needs) -> str | None:
@@ -104,7 +135,7 @@ class _LimitedRequest(Request):
         if not (body := await self.body()):
             return
         try:
-            self._json = json.loads(body.decode("utf-8-sig"), parse_constant=_refuse_constant)
+            self._json = _DECODER.decode(body.decode().removeprefix("\ufeff"))
         except UnicodeDecodeError as error:
             raise Invalid(f"The body is not UTF-8 at byte {error.start}. Send JSON in UTF-8.") from None
         except RecursionError:
@@ -126,3 +157,6 @@ class _LimitedRequest(Request):
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)

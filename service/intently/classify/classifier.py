@@ -82,11 +82,8 @@ class Classifier:
                 return None
             return view, self._pipeline.run(view, options, texts[:SLICE])
 
-        # Nearly every query ends here, after one hop.
-        view, outcomes = await self._inference.run(check_and_run) or (
-            await self._load(project, arrived, options),
-            [],
-        )
+        done = await self._inference.run(check_and_run)  # nearly every query ends with this one hop
+        view, outcomes = done or (await self._load(project, arrived, options), [])
         if rest := texts[len(outcomes) :]:
             run = partial(self._pipeline.run, view, options)
             if len(rest) == 1:

@@ -3,9 +3,9 @@
 import math
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
 
 from intently.classify.project_index import ProjectIndex
 from intently.encodings import Encodings
@@ -18,7 +18,8 @@ from intently.store.projects import Project
 from intently.store.records import Contents
 
 
-class View(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class View:
     index: ProjectIndex
     stale: bool = False
 
@@ -95,7 +96,7 @@ class Indexes:
 
     def preload(self) -> None:
         for name in self._preloaded:
-            if projects.head(self._database, name):
+            with suppress(NotFound, Unavailable):  # its own queries will say why; the others can be served
                 self.current(name)
 
     def forget(self, name: str) -> None:

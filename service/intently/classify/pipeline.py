@@ -65,6 +65,7 @@ class Pipeline:
         answer.stale = view.stale
 
         if options.explain and answer.ranking:
+            answer.concepts = runtime.concepts(candidates, settings.support_size or SUPPORT_SIZE)
             first = next(e for e in shortlist.entries if e.owner and e.owner.name == answer.ranking[0].label)
             closest = (first.examples or first.stand_ins)[0]
             alignment = runtime.align(query, support[closest])

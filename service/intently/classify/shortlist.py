@@ -17,7 +17,8 @@ from intently_models.runtime import NEAREST_EXAMPLES, Encoding
 
 NEAREST_OUT_OF_SCOPE = 5
 RIVALS = 3  # excluded classes that may take a query away from the candidates
-TWIN_LIKENESS = 0.9
+TWIN_LIKENESS = 0.9  # nearly all halves of one class are this alike, and few neighbouring classes
+NAMED_UNKNOWN = 50
 
 
 @dataclass(slots=True)
@@ -47,11 +48,7 @@ def make_shortlist(index: ProjectIndex, query: Encoding, options: Options, setti
         if options.candidates is not None:
             names = dict.fromkeys(options.candidates)
             allowed = {index.ids_by_name[name] for name in names if name in index.ids_by_name}
-            warnings += [
-                f"The candidate {name!r} is not a class of this project, and was ignored."
-                for name in names
-                if name not in index.ids_by_name
-            ]
+            warnings += _unknown_candidates([name for name in names if name not in index.ids_by_name])
         if not index.classes or allowed == set():
             return Shortlist(index.project, [], warnings)
 
@@ -62,6 +59,15 @@ def make_shortlist(index: ProjectIndex, query: Encoding, options: Options, setti
         if index.out_of_scope:
             entries.append(_out_of_scope(index, query, NEAREST_OUT_OF_SCOPE))
         return Shortlist(index.project, entries, warnings)
+
+
+def _unknown_candidates(names: list[str]) -> list[str]:
+    warnings = [
+        f"The candidate {name!r} is no class here, and was ignored." for name in names[:NAMED_UNKNOWN]
+    ]
+    if len(names) > NAMED_UNKNOWN:  # each answer of a batch repeats them
+        warnings.append(f"So were {len(names) - NAMED_UNKNOWN:,} more candidates.")
+    return warnings
 
 
 def _retrieve(

@@ -30,7 +30,7 @@ def find_id(connection: sa.Connection, project_id: int, name: str) -> int | None
 
 
 def search(connection: sa.Connection, project_id: int, words: str, window: Window) -> Page[ClassSummary]:
-    query = sa.select(classes.c[*ClassSummary.model_fields]).where(classes.c.project_id == project_id)
+    query = sa.select(*classes.c[*ClassSummary.model_fields]).where(classes.c.project_id == project_id)
     if words:
         columns = (classes.c.name, classes.c.description)
         query = query.where(sa.or_(*(column.icontains(words, autoescape=True) for column in columns)))

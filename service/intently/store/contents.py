@@ -11,13 +11,13 @@ from intently.store.database import chunks
 from intently.store.records import StoredClass
 from intently.store.tables import classes, digest, examples
 
-_CLASSES = sa.select(classes.c["id", "name", "description", "threshold", "metadata"])
+_CLASSES = sa.select(*classes.c["id", "name", "description", "threshold", "metadata"])
 _EXAMPLES = (
-    sa.select(examples.c["class_id", "id", "text"])
+    sa.select(*examples.c["class_id", "id", "text"])
     .where(examples.c.class_id.in_(sa.bindparam("class_ids", expanding=True)))
     .order_by(examples.c.id)
 )
-_TEXTS = sa.select(examples.c["id", "text", "class_id"])
+_TEXTS = sa.select(*examples.c["id", "text", "class_id"])
 
 
 def classes_of(connection: sa.Connection, project_id: int) -> list[StoredClass]:

@@ -26,7 +26,7 @@ _LABELLED = sa.select(examples.c.id, examples.c.text, classes.c.name.label("labe
 
 
 def get(connection: sa.Connection, project_id: int, example_id: int) -> StoredExample:
-    query = sa.select(examples.c[*StoredExample._fields]).where(
+    query = sa.select(*examples.c[*StoredExample._fields]).where(
         examples.c.id == example_id, examples.c.project_id == project_id
     )
     if row := connection.execute(query).first():

@@ -47,7 +47,7 @@ def create(connection: sa.Connection, scope: str, project: str | None, name: str
 
 
 def every(connection: sa.Connection) -> list[Key]:
-    query = sa.select(keys.c[*Key.__dataclass_fields__]).order_by(keys.c.created_at)
+    query = sa.select(*keys.c[*Key.__dataclass_fields__]).order_by(keys.c.created_at)
     return [Key(*row) for row in connection.execute(query)]
 
 
