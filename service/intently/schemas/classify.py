@@ -80,7 +80,7 @@ class Answer(Output):
     warnings: list[str] = Field(default_factory=list, exclude_if=operator.not_)
     alignment: WordAlignment | None = Field(None, exclude_if=operator.not_)
     concepts: list[str] | None = Field(None, exclude_if=lambda value: value is None)
-    """With `explain` and a model that has knowledge: the concepts found in the texts that the matcher read."""
+    """With `explain` and a model that has knowledge: the concepts in the texts that the matcher read."""
 
 
 class Answers(Output):
