@@ -106,7 +106,7 @@ def unpack(archive: bytes, into: Path) -> None:
         raise ModelError("The model has no calibration: its training did not finish.")
     if not (into / WEIGHTS).is_file():
         raise ModelError(f"The model has no {WEIGHTS}.")
-    for path in into.glob("*.safetensors"):
+    for path in into.rglob("*.safetensors"):
         _check_finite(path)
 
 

@@ -4,7 +4,7 @@ import regex
 
 _WORD_BREAKS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|[_/+-]|\.(?=\w)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
-_SERIAL = regex.compile(r"[\da-f]{8,}|\p{L}{0,2}\d\w*|\d")
+_SERIAL = regex.compile(r"[\da-f]{4,}|\p{L}{0,2}\d+")  # a piece of a hash or UUID, or a code such as c7
 _PLACEHOLDERS = {"intent", "class", "label", "category", "cat", "topic", "cluster", "group", "faq", "id"}
 
 

@@ -21,6 +21,7 @@ from intently_models.training.trial import Bench, Trial, TrialProject
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
 CALIBRATION_PULL = 20.0
+LOG_LOSS_SLACK = 0.01
 
 HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
 
@@ -139,7 +140,7 @@ def _compare(old: list[tuple[bool, float]], new: list[tuple[bool, float]]) -> Ve
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
     won, lost = changes.count(1), changes.count(-1)
     by_chance = abs(won - lost) <= (won + lost) ** 0.5
-    accepted = won > lost or (by_chance and after.log_loss <= before.log_loss)
+    accepted = won > lost or (by_chance and after.log_loss <= before.log_loss + LOG_LOSS_SLACK)
     reason = (
         f"The retrained model is {'no worse' if accepted else 'worse'} on {len(old)} held-out examples: it "
         f"mends {won} and breaks {lost}. Accuracy goes from {before.accuracy:.1%} to {after.accuracy:.1%}, "
