@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from intently_models.errors import ModelError
 from intently_models.folder import write_manifest
+from intently_models.knowledge import save_knowledge
 from intently_models.layout import Layout, lay_out
 from intently_models.matchers.base import Matcher, Queries, Support
 from intently_models.network import Network
@@ -66,6 +67,7 @@ def export(network: Network, into: Path) -> None:
     }
     (into / WIDTHS).write_text(json.dumps(widths), encoding="utf-8")
     network.reader.tokenizer.save(str(into / TOKENIZER), pretty=False)
+    save_knowledge(network.knowledge, into)
     write_manifest(into, network.manifest)
 
 

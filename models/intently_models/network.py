@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from torch import Tensor, from_numpy, nn
 
 from intently_models import updates
 from intently_models.encoder import States, encode, load_pretrained
 from intently_models.errors import ModelError
 from intently_models.folder import BUNDLED_ENCODER, WEIGHTS, read_manifest, write_manifest
 from intently_models.hub import locate_encoder
+from intently_models.knowledge import Knowledge, load_knowledge, save_knowledge
 from intently_models.manifest import Manifest, MatcherSpec
 from intently_models.matchers import MATCHERS, Matcher
 from intently_models.reading import Reader
@@ -28,6 +29,7 @@ class Network(nn.Module):
         self.reader = Reader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self.dimension: int = self.encoder.config.hidden_size
         self.matcher = _build_matcher(manifest.matcher, self.dimension)
+        self.knowledge: Knowledge | None = None
         self.eval()
 
     @classmethod
@@ -41,6 +43,7 @@ class Network(nn.Module):
             network.matcher.load_state_dict(_under("matcher.", weights))
         except RuntimeError as error:
             raise ModelError(f"The model's weights do not fit its matcher. {error}") from error
+        network.knowledge = load_knowledge(folder, network.matcher.knowledge_width)
         return network
 
     def save(self, folder: Path, update_rank: int | None = None) -> None:
@@ -55,7 +58,16 @@ class Network(nn.Module):
             (folder / BUNDLED_ENCODER).mkdir(exist_ok=True)
             for name in self.manifest.encoder.files:
                 shutil.copyfile(self.encoder_files / name, folder / BUNDLED_ENCODER / name)
+        save_knowledge(self.knowledge, folder)
         write_manifest(folder, self.manifest)
+
+    def knowledge_of(self, texts: Sequence[str]) -> Tensor | None:
+        return from_numpy(self.knowledge.embed(texts)) if self.knowledge else None
+
+    def round_as_stored(self, update_rank: int | None = None) -> None:
+        pretrained = load_pretrained(self.encoder_files)[0].state_dict()
+        update = updates.compress(self.encoder.state_dict(), pretrained, update_rank)
+        self.encoder.load_state_dict(updates.restore(update, pretrained))
 
     def encode(self, texts: Sequence[str]) -> States:
         return encode(self.encoder, [self.reader.read(text) for text in texts])

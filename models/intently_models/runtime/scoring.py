@@ -15,6 +15,7 @@ from intently_models.calibration import Calibration, Evidence, class_signals, qu
 from intently_models.encoding import Encoding, Floats, StateFormat, stack_heads, stack_vectors
 from intently_models.errors import ModelError
 from intently_models.folder import read_manifest
+from intently_models.knowledge import load_knowledge
 from intently_models.layout import lay_out
 from intently_models.reading import Reader
 from intently_models.runtime.alignment import Alignment, align_words
@@ -51,6 +52,7 @@ class Runtime:
         self.dimension: int = widths["vector"]
         self._format = StateFormat(widths["token"], widths["sentence"])
         self._key_width, self._key_scale = widths["key"], widths["key_scale"]
+        self._knowledge = load_knowledge(prepared, widths["knowledge"])
         self._no_knowledge = np.zeros(widths["knowledge"], np.float32)
         tokenizer = Tokenizer.from_file(str(prepared / TOKENIZER))
         self._reader = Reader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
@@ -110,7 +112,14 @@ class Runtime:
             "is_descriptor": np.array(flags, np.float32),
             "knowledge": self._no_knowledge,
         }
+        if self._knowledge:
+            inputs["knowledge"] = self._knowledge.embed(one.text for one in support)
         return self._matcher.run(inputs | layout._asdict())[0]
+
+    def concepts(self, shortlist: Sequence[Candidate], support_size: int = SUPPORT_SIZE) -> list[str] | None:
+        """What the model's knowledge finds in the texts that `match` reads. None if it has no knowledge."""
+        texts = (text.text for one in shortlist for text in (*one.examples[:support_size], *one.descriptors))
+        return self._knowledge.find(texts) if self._knowledge else None
 
     def weigh(self, query: Encoding, shortlist: Sequence[Candidate], matcher: Floats) -> Evidence:
         """Solve the prior on the shortlist, and collect all that the calibration looks at."""

@@ -45,7 +45,8 @@ def train_matcher(
     def loss_of(random: Random) -> Tensor:
         episode = episodes.draw(training.queries, random)
         states = states_of(episode.texts)
-        scores = matcher(*matcher_inputs(matcher, episode, states))
+        knowledge = network.knowledge_of(episode.support_texts)
+        scores = matcher(*matcher_inputs(matcher, episode, states, knowledge))
         targets = torch.tensor(episode.targets, device=run.device)
         together = _prior(episode, states.vectors, network.manifest.prior) + training.weight * scores
         with_none = BASE_SCALE * pad(together, (1, 0), value=NONE_PRIOR)

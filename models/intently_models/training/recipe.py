@@ -14,6 +14,7 @@ from pydantic import Field, JsonValue, PositiveFloat
 from intently_models.errors import ModelError
 from intently_models.folder import write_manifest
 from intently_models.hub import pin_encoder
+from intently_models.knowledge import Knowledge
 from intently_models.manifest import Manifest, MatcherSpec, PriorSpec, Section
 from intently_models.network import Network
 from intently_models.training.calibrating import draw_trials, fit_calibration
@@ -50,7 +51,7 @@ class Recipe(Section):
     held_out_share: float = Field(0.15, gt=0, le=0.5)
     trials: int = Field(3000, ge=100)
     threshold: float = Field(0.5, ge=0, le=1)
-    file_weights: dict[str, PositiveFloat] = {}
+    file_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
     """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
 
     def weight_of(self, domain: Domain) -> float:
@@ -66,7 +67,9 @@ class Validation(Section):
     together: float
 
 
-def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Validation:
+def train(
+    domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run, knowledge: Knowledge | None = None
+) -> Validation:
     """Write a model folder. Called again after an interruption, it goes on from its last checkpoint."""
     domains = [replace(domain, weight=recipe.weight_of(domain)) for domain in with_queries(domains)]
     seen, unseen = hold_out_classes(domains, recipe.held_out_share, run.random("classes"))
@@ -80,12 +83,12 @@ def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Val
         return replace(run, checkpoints=checkpoints / signature[:16])
 
     network = _start(recipe, run)
+    network.knowledge = knowledge
+    known = [knowledge.fingerprint()] if knowledge else []
     tuning = recipe.encoder_tuning
     shared = tuning.model_dump(exclude={"keep", "rounds"})
     tune_encoder(network, seen, tuning, resuming(network.manifest.encoder.files, shared, recipe.prior))
-    # The matcher learns from the encoder as it will be stored.
-    network.save(out, recipe.update_rank)
-    network = Network.load(out).to(run.device)
+    network.round_as_stored(recipe.update_rank)
     random = run.random("examples")
     seen, unseen = (
         [cap_examples(one, recipe.examples_per_class, random) for one in part] for part in (seen, unseen)
@@ -97,7 +100,7 @@ def train(domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run) -> Val
         seen,
         states_of,
         recipe.matcher_training,
-        resuming(recipe.model_dump(exclude={"trials", "threshold"})),
+        resuming(recipe.model_dump(exclude={"trials", "threshold"}), *known),
     )
     network.save(out, recipe.update_rank)
 

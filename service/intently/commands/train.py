@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from intently.commands.common import option, plain_errors
+from intently.commands.common import option, plain_errors, read_settings
 from intently.errors import Invalid
 
 if TYPE_CHECKING:
@@ -21,7 +21,15 @@ def train(
         ),
     ],
     out: Annotated[Path, option("out", "The model folder to write. An interrupted run resumes from it.")],
-    matcher: Annotated[str | None, option("matcher", "The matching network. By default, mgimn.")] = None,
+    matcher: Annotated[
+        str | None,
+        option(
+            "matcher", "mgimn (the default), kgml, relation, proto, matching, induction, proto-hatt or mlman."
+        ),
+    ] = None,
+    knowledge: Annotated[
+        Path | None, option("knowledge", "For kgml: a file of triples, or a folder of them.", exists=True)
+    ] = None,
     encoder: Annotated[str | None, option("encoder", "A BERT-like model's name or folder.")] = None,
     steps: Annotated[int | None, option("steps", "Episodes for the matcher.", min=1)] = None,
     encoder_steps: Annotated[
@@ -43,6 +51,8 @@ def train(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
+    from intently_models.knowledge.facts import read_facts
+    from intently_models.knowledge.learning import learn_knowledge
     from intently_models.training import recipe as recipes
     from intently_models.training.loop import Run, choose_device
 
@@ -57,10 +67,15 @@ def train(
     with plain_errors():
         settings = _read_recipe(recipe, steps, encoder_steps, matcher=matcher, encoder=encoder)
         domains = _read_domains(data)
+        if knowledge and settings.matcher != "kgml":
+            raise Invalid(f"The matcher {settings.matcher} does not use --knowledge. Add --matcher kgml.")
+        if not knowledge and settings.matcher == "kgml":
+            typer.echo("Without --knowledge, kgml scores as the relation network does.", err=True)
+        facts = read_facts(knowledge) if knowledge else None
+        run = Run(seed, choose_device(device), show, checkpoints)
         with bars:
-            result = recipes.train(
-                domains, out, settings, Run(seed, choose_device(device), show, checkpoints)
-            )
+            learned = learn_knowledge(facts, read_settings().cache_dir, run) if facts else None
+            result = recipes.train(domains, out, settings, run, learned)
     typer.echo(
         f"Accuracy on {result.classes} held-out classes: {result.together:.1%} "
         f"(the prior alone {result.prior:.1%}, the matcher alone {result.matcher:.1%}).\n"
