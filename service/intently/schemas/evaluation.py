@@ -1,0 +1,121 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from intently.schemas.common import ClassName, Input, Output, Retriever, Text, Threshold
+
+
+class LabelledText(Input):
+    text: Text
+    label: ClassName | None
+    """Null is out of scope."""
+
+
+class EvaluationRequest(Input):
+    examples: Annotated[list[LabelledText], Field(min_length=1, fail_fast=True)] | None = None
+    """The test set. Without one, the stored examples are cross-validated."""
+    model: ClassName | None = None
+    """An id from /admin/models, in place of the project's active model. Nothing is switched."""
+    threshold: Threshold | None = None
+    """In place of the classes', the project's and the model's."""
+    retriever: Retriever | None = None
+    precision: Threshold = 0.95
+    """The precision for which to suggest a threshold."""
+    folds: int = Field(10, ge=2, le=50)
+    max_examples: int = Field(5000, ge=1, le=200_000)
+    """Cross-validation asks a sample of this size, drawn evenly from the classes."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Of the folds and the sample. One seed asks two models the same questions."""
+
+
+class OperatingPoint(Output):
+    """What users get at one threshold."""
+
+    threshold: float
+    answered: int
+    """Examples that got a label."""
+    precision: float | None
+    """The share of those labels that are right."""
+    coverage: float | None
+    """The share of in-scope examples that got a label."""
+    accuracy: float
+    """The share of all examples that got their own label, or none if they are out of scope."""
+    out_of_scope_recall: float | None
+    """The share of out-of-scope examples that got no label."""
+
+
+class ClassScore(Output):
+    label: str
+    support: int
+    precision: float | None
+    recall: float | None
+    f1: float
+
+
+class ConfusionCell(Output):
+    label: str | None
+    predicted: str | None
+    count: int
+
+
+class Mistake(Output):
+    kind: Literal["wrong_class", "accepted", "refused"]
+    """`accepted` is out of scope, but got a label. `refused` ranked its class first, below the threshold."""
+    id: int | None
+    """The stored example's, in a cross-validation."""
+    text: str
+    label: str | None
+    predicted: str | None
+    """The first class of the ranking."""
+    confidence: float
+
+
+class CalibrationBin(Output):
+    low: float
+    high: float
+    count: int
+    confidence: float
+    """The mean."""
+    accuracy: float
+
+
+class Calibration(Output):
+    error: float
+    """The expected calibration error: the mean gap between confidence and accuracy."""
+    bins: list[CalibrationBin]
+    """Of ten equal bins, those that hold an example."""
+
+
+class Evaluation(Output):
+    """A share of nothing is null."""
+
+    method: Literal["test_set", "cross_validation"]
+    project: str
+    model: str
+    revision: int
+    examples: int
+    """How many were asked."""
+    out_of_scope: int
+    """How many of them have no class."""
+    accuracy: float | None
+    """The share of in-scope examples whose class ranks first, whatever the threshold."""
+    macro_f1: float | None
+    out_of_scope_recall: float | None
+    at_threshold: OperatingPoint
+    """With the thresholds in force, those of single classes included."""
+    wanted_precision: float
+    suggested: OperatingPoint | None
+    """The lowest threshold that gives the wanted precision, if one does."""
+    curve: list[OperatingPoint]
+    """Thresholds from 0 to 1 in steps of 0.01, each applied to every class."""
+    calibration: Calibration
+    classes: list[ClassScore]
+    """The worst first."""
+    confusion: list[ConfusionCell]
+    """The matrix's cells that are not empty. In-scope examples count under the class that ranks first."""
+    confused: list[ConfusionCell]
+    """The 20 largest cells off the diagonal."""
+    mistakes: list[Mistake]
+    """The first 1,000: confident errors first, and refusals last."""
+    mistakes_total: int
+    warnings: list[str]

@@ -1,0 +1,84 @@
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from intently.schemas.classes import Example
+from intently.schemas.classify import Reason
+from intently.schemas.common import ClassName, Input, Output, Text
+
+QueryId = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class LoggedQuery(Output):
+    id: int
+    text: str
+    count: int
+    """How often it was asked."""
+    guess: str | None
+    """The class that ranked first when it was last asked."""
+    confidence: float
+    reason: Reason
+    """`match` got a label, but an unsure one."""
+    last_seen: datetime
+
+
+class ReviewGroup(Output):
+    text: str
+    """Its most typical query."""
+    keywords: list[str]
+    """The words that set it apart."""
+    size: int
+    """Different queries."""
+    count: int
+    """How often they were asked in all."""
+    guess: str | None
+    """The class that ranked first for more than half of them."""
+    ids: list[int]
+    """Of all its queries, for POST /review."""
+    queries: list[LoggedQuery]
+    """The 100 most typical."""
+
+
+class Review(Output):
+    items: list[ReviewGroup]
+    """The largest first."""
+    total: int
+    """Groups."""
+    queries: int
+    """In all the groups."""
+    log_queries: bool
+    """Whether the project logs queries now."""
+
+
+class QueryEdit(Input):
+    id: QueryId
+    text: Text
+
+
+class ReviewDecision(Input):
+    """Send `label` or `delete`. Either way, the queries leave the log."""
+
+    ids: Annotated[list[QueryId], Field(min_length=1, max_length=10_000, fail_fast=True)]
+    label: ClassName | None = None
+    """The class that they become examples of, which is created if need be. Null is out of scope."""
+    edits: Annotated[list[QueryEdit], Field(fail_fast=True)] = Field(default_factory=list)
+    """Texts to store in place of the logged ones: without a customer's name, say."""
+    delete: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.delete == ("label" in self.model_fields_set):
+            raise ValueError("send either `label`, which is null for out of scope, or `delete: true`")
+        if strays := {edit.id for edit in self.edits} - set(self.ids):
+            raise ValueError(f"the query {min(strays)} is edited, but is not among `ids`; add it")
+        return self
+
+
+class Reviewed(Output):
+    examples: list[Example]
+    """What the queries became."""
+    class_created: bool
+    removed: int
+    """Queries that left the log."""
+    revision: int
