@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
@@ -28,8 +29,16 @@ def encodings_key(folder: Path) -> str:
     return f"{fingerprint(folder)[:32]}-{ENCODING_VERSION}"
 
 
-def prepare(folder: Path, cache_dir: Path, encoder_dir: Path | None = None) -> Path:
-    """Download and export a model, unless the cache holds it whole. Returns a flat folder of files."""
+def prepare(
+    folder: Path,
+    cache_dir: Path,
+    encoder_dir: Path | None = None,
+    fetch: Callable[[Path], bool] | None = None,
+) -> Path:
+    """Download and export a model, unless the cache holds it whole. Returns a flat folder of files.
+
+    `fetch` may fill that folder, which is named after the key, with an export made elsewhere.
+    """
     key = encodings_key(folder)
     prepared = cache_dir / key
     if _is_whole(prepared):
@@ -40,7 +49,8 @@ def prepare(folder: Path, cache_dir: Path, encoder_dir: Path | None = None) -> P
             if not _is_whole(prepared):
                 shutil.rmtree(prepared, ignore_errors=True)
                 prepared.mkdir()
-                _export(folder, prepared, encoder_dir)
+                if not (fetch and fetch(prepared)):
+                    _export(folder, prepared, encoder_dir)
                 write_receipt(prepared, key)
     except OSError as error:
         raise ModelError(

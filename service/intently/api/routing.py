@@ -28,18 +28,21 @@ class Needs:
     scope: Scope | None
     upload: bool
     token_in_query: bool
+    limit: str
 
 
 def needs(
-    scope: Scope | None, *, upload: bool = False, token_in_query: bool = False
+    scope: Scope | None, *, upload: bool = False, token_in_query: bool = False, limit: str | None = None
 ) -> Callable[[Endpoint], Endpoint]:
     """Every route says this, below its path. No scope makes it public.
 
     With `upload` the body may be as large as a file; with `token_in_query` the key may come as `?token=`.
+    `limit` names the setting that bounds the body, where that is not the usual one.
     """
 
     def mark(endpoint: Endpoint) -> Endpoint:
-        vars(endpoint)["needs"] = Needs(scope, upload, token_in_query)
+        setting = limit or ("max_upload_bytes" if upload else "max_body_bytes")
+        vars(endpoint)["needs"] = Needs(scope, upload, token_in_query, setting)
         return endpoint
 
     return mark
@@ -75,7 +78,7 @@ class GuardedRoute(APIRoute):
 
         async def guard(original: Request) -> Response:
             service: Service = original.app.state.service
-            request = _LimitedRequest(original, service, upload=needs.upload)
+            request = _LimitedRequest(original, service, needs.limit)
             if needs.scope:
                 caller = request.scope["auth"] = service.keyring.identify(_key(request, needs))
                 caller.require(needs.scope)
@@ -117,9 +120,9 @@ def _key(request: Request, needs: Needs) -> str | None:
 
 
 class _LimitedRequest(Request):
-    def __init__(self, original: Request, service: Service, *, upload: bool) -> None:
+    def __init__(self, original: Request, service: Service, setting: str) -> None:
         super().__init__(original.scope, original.receive)
-        self._setting = "max_upload_bytes" if upload else "max_body_bytes"
+        self._setting = setting
         self._limit: int = getattr(service.settings, self._setting)
 
     async def stream(self) -> AsyncGenerator[bytes, None]:
