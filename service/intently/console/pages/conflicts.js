@@ -1,0 +1,95 @@
+import { fill, h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { href } from "../lib/route.js";
+import { badge, classLink, className, emptyState, neighbours, noClassesYet } from "../parts/content.js";
+import { pageHeader, warnings } from "../parts/content.js";
+import { button, disclosure, tabs } from "../parts/controls.js";
+import { exampleEditor } from "../parts/examples.js";
+import { serverList } from "../parts/lists.js";
+
+export const title = "Conflicts";
+
+const KINDS = {
+  duplicate: ["Duplicate", "bad"],
+  mislabelled: ["Mislabelled", "warn"],
+  overlap: ["Overlap", "accent"],
+  too_few: ["Too few examples", "neutral"],
+};
+
+export async function draw({ api, details, params }) {
+  const header = pageHeader(title, "Examples and classes that work against each other, with the evidence.");
+  if (!details.class_count) return [header, h("div.card", noClassesYet())];
+  const kind = Object.hasOwn(KINDS, params.kind) ? params.kind : null;
+  const summary = h("div.stack");
+  const editor = exampleEditor(api, () => list.reload());
+  const list = serverList({
+    size: 20,
+    async load({ limit, offset }) {
+      const page = await api.get("conflicts", { kind, limit, offset });
+      fill(summary, kindTabs(kind, page.counts), warnings(page.warnings));
+      return page;
+    },
+    draw: ({ items }) =>
+      h(
+        "div.stack",
+        items.map((item) => conflict(item, editor)),
+      ),
+    empty: () =>
+      h(
+        "div.card",
+        emptyState(
+          "check",
+          kind ? "None of this kind" : "No conflicts",
+          "Look again after your next import.",
+        ),
+      ),
+  });
+  return [header, summary, list];
+}
+
+function kindTabs(current, counts) {
+  const tab = (name, kind, total) => [
+    [name, h("span.tab-count", number(total))],
+    href("conflicts", { kind }),
+    kind === current,
+  ];
+  const all = Object.values(counts).reduce((sum, one) => sum + one, 0);
+  return tabs("Kinds", [
+    tab("All", null, all),
+    ...Object.entries(KINDS).map(([kind, [name]]) => tab(name, kind, counts[kind] ?? 0)),
+  ]);
+}
+
+function conflict({ kind, message, labels, examples, evidence }, editor) {
+  const fix = {
+    mislabelled: () =>
+      button(
+        h("span", "Move to ", className(labels[1])),
+        () => editor.moveTo(examples[0], { label: labels[1] }),
+        { look: "plain.small" },
+      ),
+    too_few: () => button("Add examples", () => editor.add(labels[0]), { look: "plain.small" }),
+  }[kind];
+  const between = kind === "mislabelled" ? " → " : " · ";
+  return h(
+    "article.card.conflict",
+    h(
+      "header",
+      h(
+        "div",
+        h(
+          "h2",
+          badge(...KINDS[kind]),
+          h(
+            "span",
+            labels.map((label, place) => [place > 0 && between, classLink(label)]),
+          ),
+        ),
+        h("p.hint", message),
+      ),
+      fix?.(),
+    ),
+    examples.length > 0 && editor.list(examples),
+    evidence.length > 0 && h("footer", disclosure("Nearest stored examples", neighbours(evidence))),
+  );
+}

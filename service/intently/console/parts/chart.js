@@ -1,0 +1,37 @@
+import { h, svg } from "../lib/dom.js";
+
+const TICKS = [0, 0.25, 0.5, 0.75, 1];
+
+/** Both axes run from 0 to 1. Only the lines are SVG, so that labels keep their size at any width. */
+export function unitChart(description, lines, ...overlays) {
+  return h(
+    "div.chart",
+    { role: "img", "aria-label": description },
+    h(
+      "div.y-axis",
+      TICKS.toReversed().map((tick) => h("span", `${100 * tick}%`)),
+    ),
+    h(
+      "div.plot",
+      svg(
+        "svg",
+        { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
+        TICKS.map((tick) =>
+          line("grid", [
+            [0, tick],
+            [1, tick],
+          ]),
+        ),
+        lines,
+      ),
+      overlays,
+    ),
+    h(
+      "div.x-axis",
+      TICKS.map((tick) => h("span", tick)),
+    ),
+  );
+}
+
+export const line = (look, points) =>
+  svg(`polyline.${look}`, { points: points.map(([x, y]) => `${x},${1 - y}`).join(" ") });

@@ -1,0 +1,100 @@
+import { fill, h, setVars } from "../lib/dom.js";
+import { count, percent } from "../lib/format.js";
+import { line, unitChart } from "./chart.js";
+import { card, padded } from "./content.js";
+import { button } from "./controls.js";
+import { toast } from "./toast.js";
+
+const SERIES = [
+  ["precision", "Precision", "of given labels are right", "first"],
+  ["coverage", "Coverage", "of in-scope queries get one", "second"],
+  ["out_of_scope_recall", "Refused", "of out-of-scope queries", "third"],
+];
+
+export function thresholdCard(api, { curve, suggested, wanted_precision }, inForce) {
+  const series = SERIES.filter(([measure]) => curve.some((point) => point[measure] !== null));
+  const [readings, value, marker] = [h("dl.readings"), h("output"), h("span.marker")];
+  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, value: inForce, oninput: show });
+
+  function show() {
+    const point = curve[Math.round(slider.valueAsNumber * (curve.length - 1))];
+    value.textContent = slider.valueAsNumber.toFixed(2);
+    setVars(marker, { x: slider.value });
+    fill(
+      readings,
+      series.map(([measure, name, meaning, look]) =>
+        h("div", h(`dt.${look}`, name), h("dd", percent(point[measure])), h("dd.hint", meaning)),
+      ),
+    );
+    slider.ariaValueText = `${value.textContent}: precision ${percent(point.precision)}, coverage ${percent(point.coverage)}`;
+  }
+
+  function suggest() {
+    slider.value = Math.ceil(100 * suggested.threshold - 1e-9) / 100; // a step lower could miss the precision
+    show();
+  }
+
+  async function apply() {
+    const { threshold } = await api.details();
+    await api.configure({ threshold: slider.valueAsNumber });
+    toast(`The project's threshold is now ${value.textContent}.`, {
+      undo: () => api.configure({ threshold }),
+    });
+  }
+
+  const lines = series.map(([measure, , , look]) =>
+    line(
+      look,
+      curve.filter((point) => point[measure] !== null).map((point) => [point.threshold, point[measure]]),
+    ),
+  );
+  slider.ariaLabel = "Threshold";
+  show();
+  const wanted = `${percent(wanted_precision, 0)} precision`;
+  return card(
+    { title: "Threshold", hint: "A higher one answers less often, and is wrong less often." },
+    padded(
+      readings,
+      h(
+        "div",
+        unitChart("Precision and coverage at each threshold", lines, marker),
+        h("div.slider", value, slider),
+      ),
+    ),
+    h(
+      "footer.actions.end",
+      suggested
+        ? button(`Find ${wanted}`, suggest, { look: "plain.small" })
+        : h("span.hint", `No threshold gives ${wanted}.`),
+      button("Use this threshold", apply, { look: "plain.small" }),
+    ),
+  );
+}
+
+export function calibrationCard({ bins }) {
+  const dots = bins.map((bin) =>
+    h("span.dot", {
+      vars: {
+        x: bin.confidence,
+        y: bin.accuracy,
+        size: Math.sqrt(bin.count / Math.max(...bins.map((b) => b.count))),
+      },
+      title: `${count(bin.count, "example")}: ${percent(bin.confidence)} confident, ${percent(bin.accuracy)} right`,
+    }),
+  );
+  const description = `Accuracy by confidence. ${dots.map((dot) => dot.title).join(". ")}`;
+  return card(
+    { title: "Calibration", hint: "On the diagonal, confidence means what it says." },
+    padded(
+      unitChart(
+        description,
+        line("ideal", [
+          [0, 0],
+          [1, 1],
+        ]),
+        dots,
+      ),
+      h("p.hint", "How often the first class is right, by its confidence. A larger dot holds more examples."),
+    ),
+  );
+}
