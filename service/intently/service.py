@@ -1,10 +1,12 @@
 """The parts of the service, put together. Routes and commands reach everything from here."""
 
+import asyncio
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Self
+from typing import Self, TypeVar, TypeVarTuple
 
 from intently.access import Keyring
 from intently.catalog.classes import Classes
@@ -20,11 +22,22 @@ from intently.errors import Unavailable
 from intently.inference import Inference
 from intently.machine import return_free_memory, usable_cpus
 from intently.models import Models
+from intently.quality.conflicts import ConflictFinder
+from intently.quality.evaluator import Evaluator
+from intently.quality.query_log import EXPIRE_SECONDS, FLUSH_SECONDS, QueryLog
+from intently.quality.review import ReviewInbox
 from intently.settings import MEGABYTE, Settings
 from intently.store.keys import REFRESH_SECONDS
 from intently.store.migrate import open_database
+from intently.transfer.exporter import Exporter
+from intently.transfer.importer import Importer
 
 log = logging.getLogger(__name__)
+
+R = TypeVar("R")
+Arguments = TypeVarTuple("Arguments")
+
+LONG_TASKS = 6  # imports, evaluations and the like that run at once; the others wait their turn
 
 
 class Service:
@@ -47,6 +60,16 @@ class Service:
         self.examples = Examples(database, self.writer, settings)
         self.projects = Projects(database, self.models, self.indexes, settings, threads)
         self.switch = ModelSwitch(database, self.models, self.encodings, self.projects)
+        self.importer = Importer(database, self.writer, settings)
+        self.exporter = Exporter(self.projects)
+        self.evaluator = Evaluator(
+            database, self.projects, self.models, self.indexes, self.classifier, settings
+        )
+        self.conflicts = ConflictFinder(self.indexes, self.encodings, self.inference, settings)
+        self.query_log = QueryLog(database)
+        self.review = ReviewInbox(database, self.query_log, self.models, self.encodings, self.writer)
+        self.classifier.observers.append(self.query_log.observe)
+        self.long_tasks = ThreadPoolExecutor(LONG_TASKS, "long")
         self._closing = threading.Event()
         self._chores: list[threading.Thread] = []
         self._fingerprints: set[str] = set()
@@ -57,6 +80,12 @@ class Service:
         self.indexes.preload()
         self.repeat(self._watch_database, REFRESH_SECONDS)
         self.repeat(self._free_memory, 1)
+        self.repeat(self.query_log.flush, FLUSH_SECONDS)
+        self.repeat(self.query_log.expire, EXPIRE_SECONDS)
+
+    async def at_length(self, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
+        """For work that can take minutes, so that it holds neither the event loop nor the routes' threads."""
+        return await asyncio.wrap_future(self.long_tasks.submit(work, *arguments))
 
     def repeat(self, chore: Callable[[], object], seconds: float) -> None:
         """Run a chore on a thread of its own until the service closes. A failure does not end it."""
@@ -76,6 +105,9 @@ class Service:
         self._closing.set()
         for thread in self._chores:
             thread.join(timeout=5)
+        with suppress(Unavailable):
+            self.query_log.flush()
+        self.long_tasks.shutdown(wait=False, cancel_futures=True)
         self.classifier.close()
         self.inference.close()
         self.database.close()

@@ -40,7 +40,7 @@ class Examples:
         with storing as (write, plan):
             if plan.new_classes:  # it was deleted meanwhile
                 raise contents.missing_class(plan.new_classes[0].name)
-            _, ids = _held(write, label, new.texts)
+            _, ids = held_examples(write, label, new.texts)
         created = CreatedExamples(
             ids=[ids[text] for text in new.texts],
             examples=[Example(id=ids[text], text=text, label=label) for text in dict.fromkeys(new.texts)],
@@ -55,7 +55,7 @@ class Examples:
             moved = "label" in patch.model_fields_set
             label = patch.label if moved else examples.labelled(write.connection, old.id).label
             text = patch.text or old.text
-            class_id, ids = _held(write, label, [text])
+            class_id, ids = held_examples(write, label, [text])
             if text not in ids:
                 if label is not None and class_id != old.class_id:
                     check_class_size(label, len(ids) + 1, self._settings)
@@ -77,7 +77,7 @@ def _class_id(connection: sa.Connection, project_id: int, label: str) -> int:
     return class_id
 
 
-def _held(write: Write, label: str | None, texts: Iterable[str]) -> tuple[int | None, dict[str, int]]:
+def held_examples(write: Write, label: str | None, texts: Iterable[str]) -> tuple[int | None, dict[str, int]]:
     """A class's id and its examples' ids by text. Out of scope has no id, and only these texts are sought."""
     if label is None:
         class_id, held = None, contents.out_of_scope_by_text(write.connection, write.project.id, texts)

@@ -4,6 +4,7 @@ from intently.schemas.classes import Example
 from intently.schemas.common import Output
 
 ConflictKind = Literal["duplicate", "mislabelled", "overlap", "too_few"]
+CHECKED_EXAMPLES = 10_000
 
 
 class Neighbour(Example):

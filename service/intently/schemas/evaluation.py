@@ -119,3 +119,14 @@ class Evaluation(Output):
     """The first 1,000: confident errors first, and refusals last."""
     mistakes_total: int
     warnings: list[str]
+
+
+class Comparison(Output):
+    """Of a model with a baseline, on the same examples."""
+
+    fixed: int
+    """Examples that only the model ranks right."""
+    broken: int
+    """Examples that only the baseline does."""
+    p_value: float
+    """The chance of so uneven a split, if the two are equally good."""

@@ -1,10 +1,54 @@
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from intently.schemas.common import Output
+from intently.formats.options import BlankLabels, ImportFormat, ReadOptions
+from intently.schemas.common import Output, ProjectName
 
 ImportMode = Literal["merge", "replace"]
+
+
+class FileOptions(BaseModel):
+    """Unknown options are refused: a misspelt `dry_run` must not import."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    format: ImportFormat | None = None
+    """By default it is found from the content."""
+    language: str | None = None
+    """Which language of an export to read, or `all`."""
+    text_column: str | None = None
+    """The column of texts: its name, or its number from 1."""
+    label_column: str | None = None
+    """The column of labels: its name, or its number from 1."""
+    header: bool | None = None
+    """Whether a table's first row is a header."""
+    blank_labels: BlankLabels = "skip"
+    """What a blank label means; `above` takes that of the row above."""
+    delimiter: str | None = None
+    """One character, or `tab`."""
+    sheet: str | None = None
+    """Which sheet of a workbook to read, or `all`."""
+    encoding: str | None = None
+    """Of a file that is not UTF-8, such as `cp1252`."""
+
+    def for_reader(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(FileOptions.model_fields)))
+
+
+class ImportOptions(FileOptions):
+    project: ProjectName | None = None
+    """By default the key's own project, else `default`."""
+    if_revision: int | None = Field(None, ge=0)
+    """Write only if the project is at this revision."""
+    mode: ImportMode = "merge"
+    """`merge` only adds. `replace` makes the classes and examples those of the file, and needs `admin`."""
+    dry_run: bool = False
+    """Report what would change, and change nothing."""
+    settings: bool = False
+    """Also take the project's settings from a full JSON export. It needs `admin`."""
+    progress: bool = False
+    """Answer with lines of JSON while the import runs. The last holds the report, or the error."""
 
 
 class SkippedEntry(Output):
@@ -47,6 +91,7 @@ class ImportReport(Output):
     skipped: list[SkippedEntry]
     """The first 1,000."""
     skipped_total: int
+    warnings: list[str]
     revision: int
     """After a dry run, send it as `if_revision` to import exactly what was shown."""
 

@@ -1,0 +1,139 @@
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import StreamingResponse
+from pydantic import ValidationError
+
+from intently.access import Scope
+from intently.api.calls import Call, Reading, respond
+from intently.api.problems import problem_responses
+from intently.api.routing import REVISION_HEADER, needs, new_router
+from intently.errors import IntentlyError, Invalid
+from intently.formats import WRITERS, Dataset, ExportFormat
+from intently.schemas.common import Revised
+from intently.schemas.transfer import ImportEvent, ImportFailure, ImportOptions, ImportReport
+
+log = logging.getLogger(__name__)
+router = new_router("transfer")
+
+PROGRESS_SECONDS = 0.25
+_LINES = "application/x-ndjson"
+_FILE = {"type": "string", "format": "binary"}
+_UPLOAD = {
+    "application/octet-stream": {"schema": _FILE},
+    "multipart/form-data": {
+        "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+    },
+}
+
+
+@router.post(
+    "/import",
+    response_model=ImportReport,
+    responses={
+        200: {"headers": REVISION_HEADER, "content": {_LINES: {"schema": {"type": "string"}}}},
+        **problem_responses(412),
+    },
+    openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}},
+)
+@needs(Scope.WRITE, upload=True)
+async def import_file(request: Request, options: Annotated[ImportOptions, Query()]) -> Response:
+    """Import a spreadsheet, JSON or another tool's export: all of it, or nothing.
+
+    With `progress`, each line is `{stage, done, total}`. The last has the stage `done` and a `report`, or
+    `failed` and an `error`.
+    """
+    _permitted(request, options)  # before a large file has come in vain
+    data, options = await _upload(request, options)
+    call = _permitted(request, options)
+    service = call.service
+    dataset = await service.at_length(service.importer.read, data, options)
+    if options.progress:
+        await service.at_length(service.importer.preview, call.target, dataset, options)  # for its status
+        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        return StreamingResponse(_start(call, dataset, options), headers=headers, media_type=_LINES)
+    report = await service.at_length(service.importer.run, call.target, dataset, options)
+    return respond(Revised(report, report.revision))
+
+
+@router.get(
+    "/export",
+    response_class=Response,
+    responses={
+        200: {"headers": REVISION_HEADER, "content": {writer.media_type: {} for writer in WRITERS.values()}}
+    },
+)
+@needs(Scope.WRITE)
+async def export_file(call: Reading, format: ExportFormat = "jsonl") -> Response:
+    """The classes and examples. Only `json` also holds descriptions, thresholds, metadata and settings."""
+    file = await call.service.at_length(call.service.exporter.run, call.project, format)
+    headers = {
+        "X-Revision": str(file.revision),
+        "Content-Disposition": f'attachment; filename="{call.project}{WRITERS[format].suffix}"',
+    }
+    return Response(file.value, headers=headers, media_type=WRITERS[format].media_type)
+
+
+def _permitted(request: Request, options: ImportOptions) -> Call:
+    call = Call.of(request, options.project, options.if_revision)
+    if options.mode == "replace":
+        call.caller.require(Scope.ADMIN, "A replacing import")
+    if options.settings:
+        call.caller.require(Scope.ADMIN, "Importing a project's settings")
+    return call
+
+
+async def _upload(request: Request, options: ImportOptions) -> tuple[bytes, ImportOptions]:
+    """The file, and the options with those that a form holds beside it."""
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        return await request.body(), options
+    async with request.form(max_files=10, max_fields=50) as form:
+        files = [part for _, part in form.multi_items() if not isinstance(part, str)]
+        if len(files) != 1:
+            raise Invalid(
+                f"The form holds {len(files)} files. Send one, or one ZIP, as `curl -F file=@PATH` does."
+            )
+        fields = {name: part for name, part in form.items() if isinstance(part, str) and part}
+        try:
+            options = ImportOptions.model_validate(
+                fields | options.model_dump(include=set(request.query_params))
+            )
+        except ValidationError as error:
+            found = [{**one, "loc": ("body", *one["loc"])} for one in error.errors()]
+            raise RequestValidationError(found) from None
+        return await files[0].read(), options
+
+
+def _start(call: Call, dataset: Dataset, options: ImportOptions) -> AsyncIterator[str]:
+    """The import goes on if its client leaves, as one without `progress` does."""
+    latest = ImportEvent(stage="encoding")
+
+    def note(done: int, total: int) -> None:
+        nonlocal latest
+        latest = ImportEvent(stage="encoding" if done < total else "storing", done=done, total=total)
+
+    work = call.service.long_tasks.submit(call.service.importer.run, call.target, dataset, options, note)
+
+    async def lines() -> AsyncIterator[str]:
+        while not work.done():
+            yield latest.model_dump_json() + "\n"
+            await asyncio.sleep(PROGRESS_SECONDS)
+        yield _last_event(work, latest).model_dump_json() + "\n"
+
+    return lines()
+
+
+def _last_event(work: Future[ImportReport], latest: ImportEvent) -> ImportEvent:
+    try:
+        return latest.model_copy(update={"stage": "done", "report": work.result()})
+    except IntentlyError as error:
+        failure = ImportFailure(status=error.status, detail=error.detail)
+    except Exception:
+        log.exception("An import failed")
+        failure = ImportFailure(status=500, detail="The import failed, and the server's log says why.")
+    return latest.model_copy(update={"stage": "failed", "error": failure})

@@ -1,0 +1,80 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from intently.commands import files
+from intently.commands.common import (
+    DatabaseUrl,
+    ModelName,
+    ProjectOption,
+    option,
+    plain_errors,
+    read_settings,
+)
+
+if TYPE_CHECKING:
+    from intently.schemas.transfer import ImportReport
+
+SHOWN = 20
+
+
+def import_data(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(help="A file, a folder or a ZIP; - is standard input.")],
+    project: ProjectOption = "default",
+    mode: Annotated[
+        str, option("mode", "merge only adds; replace makes the classes and examples those of the file.")
+    ] = "merge",
+    dry_run: Annotated[bool, option("dry-run", "Show what would change, and change nothing.")] = False,
+    settings: Annotated[bool, option("settings", "Also take the settings of a full JSON export.")] = False,
+    if_revision: Annotated[int | None, option("if-revision", "Only if the project is at this one.")] = None,
+    as_json: files.AsJson = False,
+    format: files.Format = None,
+    language: files.Language = None,
+    text_column: files.TextColumn = None,
+    label_column: files.LabelColumn = None,
+    header: files.Header = None,
+    blank_labels: files.BlankLabels = "skip",
+    delimiter: files.Delimiter = None,
+    sheet: files.Sheet = None,
+    encoding: files.Encoding = None,
+    model: ModelName = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Import classes and examples, all or none. It writes to the database, and a server sees it at once."""
+    from intently.schemas.common import Target
+    from intently.schemas.transfer import ImportOptions
+    from intently.service import Service
+
+    flags = {"project": project, "mode": mode, "dry_run": dry_run, "settings": settings}
+    with plain_errors():
+        options = ImportOptions.model_validate(flags | files.file_flags(context))
+        with Service(read_settings(model=model, database_url=database_url)) as service:
+            dataset = files.read_file(service, path, options)
+            with files.progress_bar("Encoding") as progress:
+                report = service.importer.run(Target(project, if_revision), dataset, options, progress)
+    typer.echo(report.model_dump_json() if as_json else _summary(report, project))
+
+
+def _summary(report: "ImportReport", project: str) -> str:
+    lines = [
+        f"Read {report.format}: classes {report.classes:,}, examples {report.examples:,}, "
+        f"out of scope {report.out_of_scope:,}, skipped {report.skipped_total:,}."
+    ]
+    lines += [f"  skipped {files.printable(f'{one.where}: {one.why}')}" for one in report.skipped[:SHOWN]]
+    if report.skipped_total > SHOWN:
+        lines.append(f"  and {report.skipped_total - SHOWN:,} more; --json lists up to 1,000")
+    lines.append(
+        f"{'Would change' if report.dry_run else 'Changed'} the project {project!r}: "
+        f"classes +{report.classes_added:,} -{report.classes_removed:,}, "
+        f"examples +{report.added:,} -{report.removed:,}. It is at revision {report.revision}."
+    )
+    if report.dry_run:
+        lines += [
+            f"  {one.change:8} {files.printable(one.name)}: +{one.added:,} -{one.removed:,}"
+            for one in report.changes[:SHOWN]
+        ]
+        if len(report.changes) > SHOWN:
+            lines.append("  and more; --json lists up to 1,000")
+    return "\n".join(lines + report.warnings)

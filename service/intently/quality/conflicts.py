@@ -1,0 +1,184 @@
+"""What in a project's own examples confuses it."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import get_args
+
+from intently.classify.indexes import Indexes
+from intently.classify.project_index import ProjectIndex
+from intently.encodings import Encodings
+from intently.inference import Inference
+from intently.quality.second_opinion import Opinion, SecondOpinion
+from intently.quality.stored import Stored, by_wording, sample, stored_examples
+from intently.schemas.classes import Example
+from intently.schemas.common import Revised, Window
+from intently.schemas.conflicts import ConflictItem, ConflictKind, Conflicts, Neighbour
+from intently.settings import Settings
+
+PULL_WEIGHT = 2.0
+MISLABELLED = 0.5  # the suspicion from which an example is listed
+OVERLAP = 0.2  # the share of two classes' examples that fit the other; two halves of one class give 0.5
+FEW_EXAMPLES = 3
+SHOWN = 20  # examples in an item
+# Finding an example's neighbours reads all of its shortlist's classes. Past this size, fewer are checked.
+ORDINARY_CLASS = 500
+
+Ids = dict[tuple[str | None, str], int]  # by label and text
+
+
+class ConflictFinder:
+    def __init__(
+        self, indexes: Indexes, encodings: Encodings, inference: Inference, settings: Settings
+    ) -> None:
+        self._indexes = indexes
+        self._encodings = encodings
+        self._inference = inference
+        self._settings = settings
+        self._searching = threading.Lock()
+        self._last: tuple[tuple[int, int, int], Revised[Conflicts]] | None = None  # for its other pages
+
+    def search(
+        self, name: str, kind: ConflictKind | None, max_examples: int, window: Window
+    ) -> Revised[Conflicts]:
+        index = self._indexes.current(name).index
+        with self._searching:
+            if not self._last or self._last[0] != (index.project.id, index.project.revision, max_examples):
+                index = index.without(())
+                found = Revised(self._find(index, max_examples), index.project.revision)
+                self._last = (index.project.id, found.revision, max_examples), found
+            found = self._last[1]
+        items = [item for item in found.value.items if kind in (None, item.kind)]
+        page = {"items": items[window.offset : window.offset + window.limit], "total": len(items)}
+        return Revised(found.value.model_copy(update=page), found.revision)
+
+    def _find(self, index: ProjectIndex, max_examples: int) -> Conflicts:
+        stored = stored_examples(index)
+        judge = SecondOpinion(index, self._encodings, self._settings)
+        fair, odd = _choose(stored, judge.typicality, max_examples)
+        opinions = list(self._inference.map(judge.on, fair + odd))
+        ids = {(example.label, example.text): example.id for example in stored}
+
+        doubled = [copies for copies in by_wording(stored).values() if len({c.label for c in copies}) > 1]
+        listed = {copy.id for copies in doubled for copy in copies}
+        kinds = [
+            map(_duplicate, doubled),
+            (
+                _mislabelled(one, ids)
+                for one in opinions
+                if one.lead > 0 and suspicion(one) >= MISLABELLED and one.example.id not in listed
+            ),
+            _overlaps(opinions, fair, ids),
+            _small_classes(index),
+        ]
+        items = [item for kind in kinds for item in sorted(kind, key=lambda item: -item.score)]
+        counts = Counter(item.kind for item in items)
+        warnings = []
+        if (checked := len(fair) + len(odd)) < len(stored):
+            warnings.append(
+                f"{checked:,} of {len(stored):,} examples were checked for wrong labels and overlaps: "
+                "a sample, and those least like their class. max_examples raises that."
+            )
+        return Conflicts(
+            items=items,
+            total=len(items),
+            counts={kind: counts[kind] for kind in get_args(ConflictKind)},
+            warnings=warnings,
+        )
+
+
+def suspicion(opinion: Opinion) -> float:
+    """A hard example is outvoted too, but only a misplaced one is also far from the rest of its class."""
+    return opinion.lead + PULL_WEIGHT * opinion.pull
+
+
+def _choose(
+    stored: list[Stored], typicality: dict[int, float], limit: int
+) -> tuple[list[Stored], list[Stored]]:
+    """The examples to check: a fair sample, which shows overlaps, and the oddest of the others."""
+    sizes = Counter(example.label for example in stored if example.label)
+    usual_size = sum(size**2 for size in sizes.values()) / max(1, sizes.total())
+    limit = max(2, int(limit * ORDINARY_CLASS / max(ORDINARY_CLASS, usual_size)))
+    if len(stored) <= limit:
+        return stored, []
+    fair = sample(stored, limit // 2, seed=0)
+    others = set(stored).difference(fair)
+    return fair, sorted(others, key=lambda one: (typicality.get(one.id, 1), one.id))[: limit - len(fair)]
+
+
+def _named(label: str | None) -> str:
+    return "out of scope" if label is None else f"“{label}”"
+
+
+def _shown(examples: list[Stored]) -> list[Example]:
+    return [Example(**example._asdict()) for example in examples[:SHOWN]]
+
+
+def _evidence(opinion: Opinion, ids: Ids) -> list[Neighbour]:
+    return [
+        Neighbour(id=ids[label, text], text=text, label=label, score=cosine)
+        for label, text, cosine in opinion.nearest
+    ]
+
+
+def _duplicate(copies: list[Stored]) -> ConflictItem:
+    labels = list(dict.fromkeys(copy.label for copy in copies))
+    more = f" and {len(labels) - 2:,} more" if len(labels) > 2 else ""
+    return ConflictItem(
+        kind="duplicate",
+        message=f"One text is both {_named(labels[0])} and {_named(labels[1])}{more}. Keep one label.",
+        score=len(labels),
+        labels=labels[:SHOWN],
+        examples=_shown(copies),
+        evidence=[],
+    )
+
+
+def _mislabelled(opinion: Opinion, ids: Ids) -> ConflictItem:
+    example = opinion.example
+    return ConflictItem(
+        kind="mislabelled",
+        message=f"It is labelled {_named(example.label)}, but reads like {_named(opinion.rival)}.",
+        score=suspicion(opinion),
+        labels=[example.label, opinion.rival],
+        examples=_shown([example]),
+        evidence=_evidence(opinion, ids),
+    )
+
+
+def _overlaps(opinions: list[Opinion], fair: list[Stored], ids: Ids) -> Iterator[ConflictItem]:
+    checked, sampled = Counter(example.label for example in fair), {example.id for example in fair}
+    strays = defaultdict(list)
+    for one in opinions:
+        if one.lead > 0 and one.example.label and one.rival and one.example.id in sampled:
+            strays[tuple(sorted([one.example.label, one.rival]))].append(one)
+    for (first, second), crossing in strays.items():
+        # The mean of the two classes' shares, so that a large class cannot hide the small one inside it.
+        score = sum(1 / checked[one.example.label] for one in crossing) / 2
+        if len(crossing) >= 3 and score >= OVERLAP:
+            crossing.sort(key=lambda one: -one.lead)
+            yield ConflictItem(
+                kind="overlap",
+                message=f"{len(crossing):,} of {checked[first] + checked[second]:,} examples of "
+                f"{_named(first)} and {_named(second)} fit the other class better. Merge the two, or add "
+                "examples that tell them apart.",
+                score=score,
+                labels=[first, second],
+                examples=_shown([one.example for one in crossing]),
+                evidence=_evidence(crossing[0], ids),
+            )
+
+
+def _small_classes(index: ProjectIndex) -> Iterator[ConflictItem]:
+    for entry in index.classes.values():
+        name, held = entry.stored.name, entry.stored.examples
+        if len(held) < FEW_EXAMPLES:
+            count = ["no examples", "one example", "two examples"][len(held)]
+            yield ConflictItem(
+                kind="too_few",
+                message=f"{_named(name)} has {count}. Give it at least {FEW_EXAMPLES}, in different words.",
+                score=FEW_EXAMPLES - len(held),
+                labels=[name],
+                examples=_shown([Stored(key, text, name) for key, text in held.items()]),
+                evidence=[],
+            )

@@ -1,0 +1,21 @@
+from intently.catalog.projects import Projects
+from intently.formats import Dataset, DatasetClass, ExportFormat, write_dataset
+from intently.schemas.common import Revised
+from intently.schemas.projects import ProjectPatch
+
+
+class Exporter:
+    def __init__(self, projects: Projects) -> None:
+        self._projects = projects
+
+    def run(self, name: str, format: ExportFormat) -> Revised[bytes]:
+        project, contents = self._projects.contents(name)
+        dataset = Dataset(
+            classes=[
+                DatasetClass(c.name, list(c.examples.values()), c.description, c.threshold, c.metadata)
+                for c in contents.classes
+            ],
+            out_of_scope=list(contents.out_of_scope.values()),
+            settings={setting: getattr(project, setting) for setting in ProjectPatch.model_fields},
+        )
+        return Revised(write_dataset(dataset, format), project.revision)
