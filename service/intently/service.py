@@ -29,6 +29,8 @@ from intently.quality.review import ReviewInbox
 from intently.settings import MEGABYTE, Settings
 from intently.store.keys import REFRESH_SECONDS
 from intently.store.migrate import open_database
+from intently.trainer.jobs import Jobs
+from intently.trainer.library import Library
 from intently.transfer.exporter import Exporter
 from intently.transfer.importer import Importer
 
@@ -59,7 +61,9 @@ class Service:
         self.classes = Classes(database, self.writer, settings)
         self.examples = Examples(database, self.writer, settings)
         self.projects = Projects(database, self.models, self.indexes, settings, threads)
-        self.switch = ModelSwitch(database, self.models, self.encodings, self.projects)
+        self.switch = ModelSwitch(database, self.models, self.encodings)
+        self.jobs = Jobs(database, self.models)
+        self.library = Library(database, self.models, self.switch, self.jobs, settings)
         self.importer = Importer(database, self.writer, settings)
         self.exporter = Exporter(self.projects)
         self.evaluator = Evaluator(

@@ -13,7 +13,8 @@ from intently.access import Scope
 from intently.api.calls import Call, Reading, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
-from intently.errors import IntentlyError, Invalid
+from intently.api.uploads import UPLOAD, read_upload
+from intently.errors import IntentlyError
 from intently.formats import WRITERS, Dataset, ExportFormat
 from intently.schemas.common import Revised
 from intently.schemas.transfer import ImportEvent, ImportFailure, ImportOptions, ImportReport
@@ -23,13 +24,6 @@ router = new_router("transfer")
 
 PROGRESS_SECONDS = 0.25
 _LINES = "application/x-ndjson"
-_FILE = {"type": "string", "format": "binary"}
-_UPLOAD = {
-    "application/octet-stream": {"schema": _FILE},
-    "multipart/form-data": {
-        "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
-    },
-}
 
 
 @router.post(
@@ -39,7 +33,7 @@ _UPLOAD = {
         200: {"headers": REVISION_HEADER, "content": {_LINES: {"schema": {"type": "string"}}}},
         **problem_responses(412),
     },
-    openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}},
+    openapi_extra=UPLOAD,
 )
 @needs(Scope.WRITE, upload=True)
 async def import_file(request: Request, options: Annotated[ImportOptions, Query()]) -> Response:
@@ -49,7 +43,8 @@ async def import_file(request: Request, options: Annotated[ImportOptions, Query(
     `failed` and an `error`.
     """
     _permitted(request, options)  # before a large file has come in vain
-    data, options = await _upload(request, options)
+    data, fields = await read_upload(request)
+    options = _validated(fields | dict(request.query_params))
     call = _permitted(request, options)
     service = call.service
     dataset = await service.at_length(service.importer.read, data, options)
@@ -88,25 +83,13 @@ def _permitted(request: Request, options: ImportOptions) -> Call:
     return call
 
 
-async def _upload(request: Request, options: ImportOptions) -> tuple[bytes, ImportOptions]:
-    """The file, and the options with those that a form holds beside it."""
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return await request.body(), options
-    async with request.form(max_files=10, max_fields=50) as form:
-        files = [part for _, part in form.multi_items() if not isinstance(part, str)]
-        if len(files) != 1:
-            raise Invalid(
-                f"The form holds {len(files)} files. Send one, or one ZIP, as `curl -F file=@PATH` does."
-            )
-        fields = {name: part for name, part in form.items() if isinstance(part, str) and part}
-        try:
-            options = ImportOptions.model_validate(
-                fields | options.model_dump(include=set(request.query_params))
-            )
-        except ValidationError as error:
-            found = [{**one, "loc": ("body", *one["loc"])} for one in error.errors()]
-            raise RequestValidationError(found) from None
-        return await files[0].read(), options
+def _validated(options: dict[str, str]) -> ImportOptions:
+    """A form may hold options beside its file."""
+    try:
+        return ImportOptions.model_validate(options)
+    except ValidationError as error:
+        found = [{**one, "loc": ("body", *one["loc"])} for one in error.errors()]
+        raise RequestValidationError(found) from None
 
 
 def _start(call: Call, dataset: Dataset, options: ImportOptions) -> AsyncIterator[str]:

@@ -1,9 +1,9 @@
 """What the commands that read a file of examples share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from sys import stdin
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -43,7 +43,7 @@ def read_file(service: "Service", path: Path, options: "FileOptions") -> "Datase
     from intently.formats import pack_path
 
     limits = service.importer.limits
-    data = stdin.buffer.read(limits.packed_bytes + 1) if path == Path("-") else pack_path(path, limits)
+    data = sys.stdin.buffer.read(limits.packed_bytes + 1) if path == Path("-") else pack_path(path, limits)
     return service.importer.read(data, options)
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import regex
+
 from intently.catalog.examples import held_examples
 from intently.catalog.writer import Writer
 from intently.encodings import Encodings
@@ -20,11 +22,11 @@ from intently.store.database import Database
 from intently.store.encodings import lock_project
 from intently.store.projects import Project
 from intently_models.runtime import stack_vectors
-from intently_models.spelling import words
 
 LIKENESS = 0.5
 SHOWN = 100  # queries of a group
 KEYWORDS = 3
+_WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’]\p{L}+)?")
 
 
 class ReviewInbox:
@@ -99,7 +101,7 @@ def _missing(which: str) -> NotFound:
 
 
 def _terms(text: str) -> list[str]:
-    return [word for word in dict.fromkeys(words(text[:300])) if len(word) > 2 and word.isalpha()]
+    return [word for word in dict.fromkeys(_WORD.findall(text[:300].casefold())) if 2 < len(word) <= 30]
 
 
 def _rarity(rows: Sequence[Any]) -> dict[str, float]:

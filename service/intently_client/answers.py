@@ -1,0 +1,82 @@
+"""What the server answers. Fields that are not declared here are kept too, untyped."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+
+class Ranked(Result):
+    label: str
+    confidence: float
+
+
+class Answer(Result):
+    label: str | None
+    confidence: float
+    reason: str  # match, ambiguous, out_of_scope or no_classes
+    metadata: Any
+    ranking: list[Ranked]
+    truncated: bool
+    model: str
+    revision: int
+    warnings: list[str] = []
+
+
+class Example(Result):
+    id: int
+    text: str
+
+
+class Class(Result):
+    id: int
+    name: str
+    examples: list[Example]
+    description: str | None
+    threshold: float | None
+    metadata: Any
+
+
+class Skipped(Result):
+    where: str
+    why: str
+
+
+class ImportReport(Result):
+    format: str
+    classes: int
+    examples: int
+    out_of_scope: int
+    added: int
+    removed: int
+    skipped: list[Skipped]
+    skipped_total: int
+    revision: int
+
+
+class OperatingPoint(Result):
+    threshold: float
+    precision: float | None
+    coverage: float | None
+
+
+class Mistake(Result):
+    kind: str
+    text: str
+    label: str | None
+    predicted: str | None
+    confidence: float
+
+
+class Evaluation(Result):
+    examples: int
+    accuracy: float | None
+    macro_f1: float | None
+    out_of_scope_recall: float | None
+    at_threshold: OperatingPoint
+    suggested: OperatingPoint | None
+    mistakes: list[Mistake]
+    warnings: list[str]

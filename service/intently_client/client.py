@@ -1,0 +1,180 @@
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict, Unpack
+from urllib.parse import quote
+
+import httpx
+
+from intently_client.answers import Answer, Class, Evaluation, Example, ImportReport
+from intently_client.transport import checked, connection, given, pause
+
+BATCH = 256
+
+
+class Options(TypedDict, total=False):
+    top_k: int
+    threshold: float
+    retriever: Literal["faiss", "bm25", "hybrid"]
+    candidates: list[str]
+    explain: bool
+
+
+class Client:
+    """For one project. Share it between threads, and close it or use it in a `with`."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        key: str | None = None,
+        project: str | None = None,
+        timeout: float = 30,
+        retries: int = 2,
+    ) -> None:
+        self._http = httpx.Client(**connection(url, key, timeout))
+        self._project = project
+        self._retries = retries
+
+    def classify(self, text: str, **options: Unpack[Options]) -> Answer:
+        return Answer(**self.request("POST", "/classify", {"text": text, **options}))
+
+    def classify_batch(self, texts: Sequence[str], **options: Unpack[Options]) -> list[Answer]:
+        """Any number of texts: they are sent in batches."""
+        answers = (self.request("POST", "/classify/batch", body) for body in _batches(texts, options))
+        return [Answer(**result) for answer in answers for result in answer["results"]]
+
+    def put_class(
+        self,
+        name: str,
+        examples: Sequence[str] = (),
+        *,
+        description: str | None = None,
+        threshold: float | None = None,
+        metadata: Any = None,
+    ) -> Class:
+        """Create the class, or replace all that it holds."""
+        body = given(
+            examples=_listed(examples), description=description, threshold=threshold, metadata=metadata
+        )
+        return Class(**self.request("PUT", _class_path(name), body))
+
+    def get_class(self, name: str) -> Class:
+        return Class(**self.request("GET", _class_path(name)))
+
+    def delete_class(self, name: str) -> None:
+        self.request("DELETE", _class_path(name))
+
+    def add_examples(self, label: str | None, texts: Sequence[str]) -> list[Example]:
+        """With no label, they are out of scope."""
+        created = self.request("POST", "/examples", {"label": label, "texts": _listed(texts)})
+        return [Example(**example) for example in created["examples"]]
+
+    def delete_example(self, example_id: int) -> None:
+        self.request("DELETE", f"/examples/{example_id}")
+
+    def import_file(
+        self,
+        file: Path | str | bytes,
+        *,
+        mode: Literal["merge", "replace"] = "merge",
+        dry_run: bool = False,
+        **options: str | int | bool,
+    ) -> ImportReport:
+        """A file's path or its content. `options` are the route's, such as `language`."""
+        content = file if isinstance(file, bytes) else Path(file).read_bytes()
+        params = {"mode": mode, "dry_run": dry_run, **options}
+        return ImportReport(**self._send("POST", "/import", params, content=content, timeout=None).json())
+
+    def export(self, format: Literal["jsonl", "csv", "rasa", "json"] = "jsonl") -> bytes:
+        return self._send("GET", "/export", {"format": format}).content
+
+    def evaluate(
+        self, examples: Iterable[tuple[str, str | None]] | None = None, **options: Any
+    ) -> Evaluation:
+        """Pairs of a text and its label. With none, the stored examples are cross-validated."""
+        if examples is not None:
+            options["examples"] = [{"text": text, "label": label} for text, label in examples]
+        return Evaluation(**self._send("POST", "/evaluate", {}, json=options, timeout=None).json())
+
+    def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+        """Any route, in JSON."""
+        response = self._send(method, path, params, json=body)
+        return response.json() if response.content else None
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _send(self, method: str, path: str, params: dict[str, Any], **content: Any) -> httpx.Response:
+        params = given(**{"project": self._project, **params})
+        for retries_left in range(self._retries, -1, -1):
+            response = self._http.request(method, path, params=params, **content)
+            if (seconds := pause(response)) is None or not retries_left:
+                break
+            time.sleep(seconds)
+        return checked(response)
+
+
+class AsyncClient:
+    """The calls on a request's path, for a bot or a web service."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        key: str | None = None,
+        project: str | None = None,
+        timeout: float = 30,
+        retries: int = 2,
+    ) -> None:
+        self._http = httpx.AsyncClient(**connection(url, key, timeout))
+        self._project = project
+        self._retries = retries
+
+    async def classify(self, text: str, **options: Unpack[Options]) -> Answer:
+        return Answer(**await self.request("POST", "/classify", {"text": text, **options}))
+
+    async def classify_batch(self, texts: Sequence[str], **options: Unpack[Options]) -> list[Answer]:
+        answers = [await self.request("POST", "/classify/batch", body) for body in _batches(texts, options)]
+        return [Answer(**result) for answer in answers for result in answer["results"]]
+
+    async def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+        params = given(**{"project": self._project, **params})
+        for retries_left in range(self._retries, -1, -1):
+            response = await self._http.request(method, path, params=params, json=body)
+            if (seconds := pause(response)) is None or not retries_left:
+                break
+            await asyncio.sleep(seconds)
+        return response.json() if checked(response).content else None
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+def _class_path(name: str) -> str:
+    # Dots too: httpx would resolve a name such as `..` to another route.
+    return f"/classes/{quote(name, safe='').replace('.', '%2E')}"
+
+
+def _listed(texts: Sequence[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError("Pass a list of texts: one string would be taken for a list of its letters.")
+    return list(texts)
+
+
+def _batches(texts: Sequence[str], options: Options) -> list[dict[str, Any]]:
+    texts = _listed(texts)
+    return [{"texts": texts[start : start + BATCH], **options} for start in range(0, len(texts), BATCH)]

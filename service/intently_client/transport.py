@@ -1,0 +1,51 @@
+"""What the blocking and the asynchronous client share."""
+
+import os
+from typing import Any
+
+import httpx
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+MAX_WAIT_SECONDS = 10
+
+
+class IntentlyError(Exception):
+    """The server refused a request. A connection that fails raises httpx's own errors."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(status, detail)
+        self.status = status
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.detail}"
+
+
+def connection(url: str | None, key: str | None, timeout: float) -> dict[str, Any]:
+    key = key or os.environ.get("INTENTLY_API_KEY")
+    return {
+        "base_url": url or os.environ.get("INTENTLY_URL") or DEFAULT_URL,
+        "headers": {"Authorization": f"Bearer {key}"} if key else {},
+        "timeout": timeout,
+    }
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def pause(response: httpx.Response) -> int | None:
+    """The seconds to wait before asking again, if the server said to."""
+    seconds = response.headers.get("retry-after", "")
+    if response.status_code in (429, 503) and seconds.isdecimal():
+        return min(int(seconds), MAX_WAIT_SECONDS)
+    return None
+
+
+def checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    is_ours = response.headers.get("content-type") == "application/problem+json"  # else a proxy's page
+    raise IntentlyError(
+        response.status_code, response.json()["detail"] if is_ours else response.reason_phrase
+    )

@@ -1,0 +1,43 @@
+from tests.support.server import assert_problem
+
+
+def parse(client, text):
+    return client.ok("POST", "/model/parse", {"text": text, "message_id": "1", "sender": "ignored"})
+
+
+def test_the_answer_has_rasas_shape(bank):
+    form = {"content-type": "application/x-www-form-urlencoded"}  # as `curl -d` sends it
+    parsed = bank.post("/model/parse", content='{"text": " I can\'t find my card!"}', headers=form).json()
+    answer = bank.classify("I can't find my card!", top_k=10)
+    ranking = [{"name": one["label"], "confidence": one["confidence"]} for one in answer["ranking"]]
+    assert parsed == {
+        "text": " I can't find my card!",
+        "intent": {"name": "card_lost", "confidence": answer["confidence"]},
+        "entities": [],
+        "text_tokens": [[1, 2], [3, 8], [9, 13], [14, 16], [17, 21]],
+        "intent_ranking": ranking,
+    }
+
+
+def test_the_fallback_leads_the_ranking(bank):
+    bank.ok("PATCH", f"/projects/{bank.project}", {"threshold": 1.0})
+    for text in ("qwpoeirutz", "I lost my card"):
+        parsed = parse(bank, text)
+        assert parsed["intent"]["name"] == "nlu_fallback"
+        assert parsed["intent"] == parsed["intent_ranking"][0]
+        assert parsed["intent"]["confidence"] >= parsed["intent_ranking"][1]["confidence"]
+
+
+def test_blank_text_has_no_intent(bank):
+    for text in ("", " \u200b"):
+        assert parse(bank, text)["intent"] == {"name": None, "confidence": 0.0}
+
+
+def test_a_buttons_payload_names_its_intent(bank):
+    assert parse(bank, '/balance{"account": 1}')["intent"] == {"name": "balance", "confidence": 1.0}
+    assert parse(bank, "/no_such_intent")["intent"]["name"] != "no_such_intent"
+
+
+def test_what_cannot_be_read_is_refused(bank):
+    for body in ({}, {"text": 1}, {"text": "a\0"}, {"text": "a" * 10_001}, {"text": "a" + "\u0301" * 300}):
+        assert_problem(bank.post("/model/parse", json=body), 422)
