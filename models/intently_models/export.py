@@ -1,38 +1,22 @@
 """Both networks from PyTorch to ONNX. Run as a child process, so that a server never imports torch."""
 
 import json
-import logging
 import sys
 import warnings
 from pathlib import Path
 
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
+from intently_models.encoder_graph import encoder_graph
 from intently_models.errors import ModelError
 from intently_models.folder import write_manifest
+from intently_models.int8 import quantise
 from intently_models.knowledge import save_knowledge
-from intently_models.layout import Layout, lay_out
+from intently_models.layout import Layout, Packing, lay_out, pack_ids
 from intently_models.matchers.base import Matcher, Queries, Support
 from intently_models.network import Network
 from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_GRAPH, TOKENIZER, WIDTHS
-
-
-class EncoderGraph(nn.Module):
-    """One text's ids -> its mean state, and all that the matcher computes from one text alone."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.encoder, self.matcher = network.encoder, network.matcher
-        # Half of the file is this table, which needs no more precision.
-        self.words = nn.Buffer(network.encoder.get_input_embeddings().weight.detach().half())
-
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        states = self.encoder(inputs_embeds=self.words[ids].float()).last_hidden_state
-        mean = states.mean(1)
-        sentence = self.matcher.represent_sentences(states[:, 0], mean)
-        return mean[0], sentence[0], self.matcher.represent_tokens(states)[0]
 
 
 class MatcherGraph(nn.Module):
@@ -52,10 +36,10 @@ class MatcherGraph(nn.Module):
 def export(network: Network, into: Path) -> None:
     network = network.cpu().eval()
     matcher = network.matcher
-    ids = torch.tensor([network.reader.read("a few words to trace").tokens.ids])
-    _write(EncoderGraph(network), {"ids": (ids, [1])}, into / ENCODER_GRAPH)
+    encoder, ids = encoder_graph(network), network.reader.read("a few words to trace").tokens.ids
+    _write(encoder, _varying(pack_ids([ids] * 3, len(ids))), into / ENCODER_GRAPH)
     if network.manifest.encoder.precision == "int8":
-        _quantise(into / ENCODER_GRAPH)
+        quantise(into / ENCODER_GRAPH)
     _write(MatcherGraph(matcher), _matcher_inputs(matcher), into / MATCHER_GRAPH)
     widths = {
         "vector": network.dimension,
@@ -64,6 +48,7 @@ def export(network: Network, into: Path) -> None:
         "knowledge": matcher.knowledge_width,
         "key": matcher.key_width,
         "key_scale": matcher.key_scale(),
+        "grid_step": encoder.grid_step,
     }
     (into / WIDTHS).write_text(json.dumps(widths), encoding="utf-8")
     network.reader.tokenizer.save(str(into / TOKENIZER), pretty=False)
@@ -74,7 +59,6 @@ def export(network: Network, into: Path) -> None:
 def _matcher_inputs(matcher: Matcher) -> dict[str, tuple[Tensor, list[int]]]:
     """Examples to trace with, each with the axes whose size varies."""
     lengths, sizes = [2, 4, 3, 5, 2, 6, 3], [2, 4, 1]
-    tables = zip(Layout._fields, lay_out(lengths, sizes), strict=True)
     return {
         "query_tokens": (torch.ones(8, matcher.token_width), [0]),
         "query_sentence": (torch.ones(matcher.sentence_width), []),
@@ -83,7 +67,13 @@ def _matcher_inputs(matcher: Matcher) -> dict[str, tuple[Tensor, list[int]]]:
         "sentences": (torch.ones(len(lengths), matcher.sentence_width), [0]),
         "is_descriptor": (torch.zeros(len(lengths)), [0]),
         "knowledge": (torch.ones(matcher.knowledge_width), []),
-        **{name: (torch.from_numpy(table), list(range(table.ndim))) for name, table in tables},
+        **_varying(lay_out(lengths, sizes)),
+    }
+
+
+def _varying(tables: Layout | Packing) -> dict[str, tuple[Tensor, list[int]]]:
+    return {
+        name: (torch.from_numpy(table), list(range(table.ndim))) for name, table in tables._asdict().items()
     }
 
 
@@ -100,17 +90,6 @@ def _write(graph: nn.Module, inputs: dict[str, tuple[Tensor, list[int]]], path: 
             opset_version=20,
             dynamo=False,  # tracing takes a second, and torch.export ten times that
         )
-
-
-def _quantise(path: Path) -> None:
-    """Weights of seven bits, since a processor without VNNI sums pairs of products in 16."""
-    logging.disable(logging.WARNING)  # advice on a preprocessing step that this graph does not need
-    try:
-        quantize_dynamic(
-            path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-        )
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def main(folder: str, into: str, encoder_dir: str | None = None) -> None:

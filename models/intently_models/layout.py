@@ -32,6 +32,23 @@ def lay_out(text_lengths: Sequence[int], class_sizes: Sequence[int]) -> Layout:
     )
 
 
+class Packing(NamedTuple):
+    """The encoder's input. Tokens lie end to end; only attention looks at them through a padded grid."""
+
+    ids: NDArray[np.int64]  # [n_token]
+    positions: NDArray[np.int64]  # [n_token]: each token's place in its text
+    grid: NDArray[np.int64]  # [n_text, width]: rows of the packed tokens
+    mask: NDArray[np.bool_]  # [n_text, width], true on real tokens
+    places: NDArray[np.int64]  # [n_token]: each token's place in the flattened grid
+
+
+def pack_ids(texts: Sequence[Sequence[int]], width: int) -> Packing:
+    ids = np.array([token for text in texts for token in text], np.int64)
+    mask = np.arange(width) < np.array([[len(text)] for text in texts])
+    places = mask.ravel().nonzero()[0]
+    return Packing(ids, places % width, mask.cumsum().reshape(-1, width) - 1, mask, places)
+
+
 def _runs(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     steps = np.arange(lengths.max())
     return np.where(steps < lengths[:, None], (lengths.cumsum() - lengths)[:, None] + steps, PADDING)

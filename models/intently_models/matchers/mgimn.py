@@ -124,29 +124,29 @@ class Mgimn(Matcher):
         query = query[:, None]
         if not self.fusions:
             return query, values[None]
-        scaled_keys = keys * self.log_scale.exp()
-        scores = query_keys @ scaled_keys.T  # [n_query, length, n_token]
+        # Half of the scale on each side, so that one copy of the support's keys serves as both.
+        root_scale = (self.log_scale / 2).exp()
+        keys = keys * root_scale
+        scores = keys @ (query_keys * root_scale).transpose(1, 2)  # [n_query, n_token, length]
 
         def query_over(level: str, table: Tensor) -> Tensor:
-            grouped = scores[:, :, table].transpose(1, 2) + padding_bias(table != PADDING)[:, None]
+            grouped = scores[:, table].transpose(2, 3) + padding_bias(table != PADDING)[:, None]
             fused: Tensor = self.fusions[level](query, grouped, values[table])
             return fused
 
         # H of a concatenation is a sum, so the wider levels are computed once and not for each pair.
         query_terms, support_terms = [], []
         if "episode" in self.fusions:
-            query_terms.append(self.fusions["episode"](query, scores[:, None], values))
-            support_terms.append(self.fusions["episode"](values, scaled_keys @ keys.T, values)[None])
+            query_terms.append(self.fusions["episode"](query, scores.transpose(1, 2)[:, None], values))
+            support_terms.append(self.fusions["episode"](values, keys @ keys.T, values)[None])
         if "class" in self.fusions:
             table = support.class_tokens
             query_terms.append(query_over("class", table)[:, support.text_classes])
-            within = (
-                scaled_keys[table] @ keys[table].transpose(1, 2) + padding_bias(table != PADDING)[:, None]
-            )
+            within = keys[table] @ keys[table].transpose(1, 2) + padding_bias(table != PADDING)[:, None]
             fused = self.fusions["class"](values[table], within, values[table])
             support_terms.append(fused.flatten(0, 1)[support.token_places][None])
         if "instance" in self.fusions:
             query_terms.append(query_over("instance", support.text_tokens))
-            towards_query = scores.transpose(1, 2) + padding_bias(queries.mask)[:, None]
+            towards_query = scores + padding_bias(queries.mask)[:, None]
             support_terms.append(self.fusions["instance"](values, towards_query, query[:, 0]))
         return gelu(sum(query_terms[1:], query_terms[0])), gelu(sum(support_terms[1:], support_terms[0]))

@@ -11,6 +11,7 @@ from intently_models.encoding import Floats
 from intently_models.errors import ModelError
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_SLOWER_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]  # on a CPU, their parts are faster apart
 
 
 class Graph:
@@ -25,7 +26,9 @@ class Graph:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # it keeps a plan for each input shape, and ours seldom repeat
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(path, options, [PROVIDERS[device]])
+        self._session = onnxruntime.InferenceSession(
+            path, options, [PROVIDERS[device]], disabled_optimizers=_SLOWER_FUSIONS
+        )
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def run(self, offered: Mapping[str, NDArray[Any]]) -> list[Floats]:

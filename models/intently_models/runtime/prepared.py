@@ -15,7 +15,7 @@ from intently_models.folder import fingerprint, read_manifest
 from intently_models.hub import locate_encoder
 
 # Raise it when a change to the export or to `encoding` makes stored encodings unfit for use.
-ENCODING_VERSION = 1
+ENCODING_VERSION = 2
 
 ENCODER_GRAPH = "encoder.onnx"
 MATCHER_GRAPH = "matcher.onnx"

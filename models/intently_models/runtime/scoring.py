@@ -16,7 +16,7 @@ from intently_models.encoding import Encoding, Floats, StateFormat, stack_heads,
 from intently_models.errors import ModelError
 from intently_models.folder import read_manifest
 from intently_models.knowledge import load_knowledge
-from intently_models.layout import lay_out
+from intently_models.layout import lay_out, pack_ids
 from intently_models.reading import Reader
 from intently_models.runtime.alignment import Alignment, align_words
 from intently_models.runtime.graph import Graph
@@ -25,6 +25,7 @@ from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_GRAPH, RECEI
 NEAREST_EXAMPLES = 12  # of a class, for the prior
 SUPPORT_SIZE = 3  # of those, for the matcher, whose cost is quadratic in them
 VERBATIM_CONFIDENCE = 0.99
+TOKENS_PER_PASS = 128  # more would not stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,7 @@ class Runtime:
         self.dimension: int = widths["vector"]
         self._format = StateFormat(widths["token"], widths["sentence"])
         self._key_width, self._key_scale = widths["key"], widths["key_scale"]
+        self._grid_step: int = widths["grid_step"]
         self._knowledge = load_knowledge(prepared, widths["knowledge"])
         self._no_knowledge = np.zeros(widths["knowledge"], np.float32)
         tokenizer = Tokenizer.from_file(str(prepared / TOKENIZER))
@@ -61,13 +63,27 @@ class Runtime:
         self._calibration = Calibration(manifest.calibration) if manifest.calibration else None
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
-        """One at a time: int8 takes its scales from the whole input, so company would change a text."""
-        encodings = []
-        for text in texts:
-            reading = self._reader.read(text)
-            mean, sentence, tokens = self._encoder.run({"ids": np.array([reading.tokens.ids], np.int64)})
-            encodings.append(self._format.pack(text, reading, mean, sentence, tokens[reading.content]))
-        return encodings
+        """A text's encoding is the same, bit for bit, in any company.
+
+        So texts share a pass only with those that would be padded to the same width alone.
+        """
+        readings = [self._reader.read(text) for text in texts]
+        ids = [reading.tokens.ids for reading in readings]
+        by_width: dict[int, list[int]] = {}
+        for place, own in enumerate(ids):
+            by_width.setdefault(len(own) + -len(own) % self._grid_step, []).append(place)
+        encodings = {}
+        for width, places in by_width.items():
+            size = max(1, TOKENS_PER_PASS // width)
+            for group in (places[start : start + size] for start in range(0, len(places), size)):
+                packing = pack_ids([ids[place] for place in group], width)
+                means, sentences, tokens = self._encoder.run(packing._asdict())
+                for row, place in enumerate(group):
+                    reading, own_tokens = readings[place], tokens[packing.grid[row, 0] :]
+                    encodings[place] = self._format.pack(
+                        texts[place], reading, means[row], sentences[row], own_tokens[reading.content]
+                    )
+        return [encodings[place] for place in range(len(texts))]
 
     def vocabulary(self) -> list[str]:
         return list(self._reader.tokenizer.get_vocab())

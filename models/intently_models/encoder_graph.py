@@ -1,0 +1,77 @@
+"""The encoder as it is exported: several texts in one pass, each computed exactly as it would be alone."""
+
+import torch
+from torch import Tensor, nn
+
+from intently_models.matchers.base import masked_mean, padding_bias
+from intently_models.network import Network
+
+
+class EncoderGraph(nn.Module):
+    """Takes a `Packing`. Gives each text's mean state, and all that the matcher computes from one text."""
+
+    grid_step = 1  # transformers' own pass knows no packed tokens, so only texts of one length go together
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.encoder, self.matcher = network.encoder, network.matcher
+        # Half of the file is this table, which needs no more precision.
+        self.words = nn.Buffer(network.encoder.get_input_embeddings().weight.detach().half())
+
+    def forward(
+        self, ids: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        states = self.states(self.words[ids].float(), positions, grid, mask, places)
+        mean = masked_mean(states[grid], mask)
+        sentences = self.matcher.represent_sentences(states[grid[:, 0]], mean)
+        return mean, sentences, self.matcher.represent_tokens(states)
+
+    def states(self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor) -> Tensor:
+        """[n_token, hidden_size] from the tokens' embeddings."""
+        states: Tensor = self.encoder(inputs_embeds=words[grid]).last_hidden_state
+        return states.reshape(-1, self.words.shape[1])
+
+
+class BertGraph(EncoderGraph):
+    """BERT's own layers on packed tokens, with one product for the queries, keys and values."""
+
+    grid_step = 8
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        embeddings, config = self.encoder.embeddings, self.encoder.config
+        self.n_head: int = config.num_attention_heads
+        self.head_size: int = config.hidden_size // self.n_head
+        table = embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]
+        self.position_table = nn.Buffer(table.detach())
+        self.projections = nn.ModuleList(self._fuse(one.attention.self) for one in self.encoder.encoder.layer)
+
+    def states(self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor) -> Tensor:
+        # One lookup both lays the tokens out by text and splits them by head, and another undoes it.
+        heads, width = torch.arange(self.n_head), grid.shape[1]
+        queries = grid[:, None] * (3 * self.n_head) + heads[:, None]  # [n_text, n_head, width]
+        keys, values = queries + self.n_head, queries + 2 * self.n_head
+        back = ((places - positions) * self.n_head + positions)[:, None] + heads * width
+        bias = padding_bias(mask)[:, None, None].expand(-1, self.n_head, width, -1)
+
+        states: Tensor = self.encoder.embeddings.LayerNorm(words + self.position_table[positions])
+        for layer, project in zip(self.encoder.encoder.layer, self.projections, strict=True):
+            rows = project(states).view(-1, self.head_size)
+            weights = (rows[queries] @ rows[keys].transpose(2, 3) + bias).softmax(-1)
+            context = (weights @ rows[values]).view(-1, self.head_size)[back]
+            states = layer.attention.output(context.view(-1, self.n_head * self.head_size), states)
+            states = layer.output(layer.intermediate(states), states)
+        return states
+
+    def _fuse(self, attention: nn.Module) -> nn.Linear:
+        scales = {"query": self.head_size**-0.5, "key": 1, "value": 1}
+        fused = nn.Linear(1, 1, device="meta")  # no random draw: the export must not move a training's seed
+        for kind in ("weight", "bias"):
+            parts = [attention.get_parameter(f"{name}.{kind}") * scale for name, scale in scales.items()]
+            setattr(fused, kind, nn.Parameter(torch.cat(parts).detach()))
+        return fused
+
+
+def encoder_graph(network: Network) -> EncoderGraph:
+    config = network.encoder.config
+    return (BertGraph if config.model_type == "bert" and not config.is_decoder else EncoderGraph)(network)
