@@ -16,7 +16,7 @@ x-intently: &intently
     target: api
   init: true
   restart: unless-stopped
-  stop_grace_period: 30s
+  stop_grace_period: 40s # requests in hand get 30
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 

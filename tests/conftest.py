@@ -1,5 +1,6 @@
 """A test that takes a database runs on SQLite, and on PostgreSQL if INTENTLY_TEST_POSTGRES_URL is set."""
 
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -74,3 +75,42 @@ def other_model(tmp_path_factory):
     from tests.support.services import copy_of_built_in_model
 
     return copy_of_built_in_model(tmp_path_factory.mktemp("models") / "other")
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A model folder that retrains in moments, for `tiny_task`."""
+    from intently_models.training.loop import Run
+    from intently_models.training.recipe import train
+    from tests.support.tiny import tiny_domain, tiny_encoder, tiny_recipe
+
+    folder = tmp_path_factory.mktemp("tiny")
+    train([tiny_domain()], folder, tiny_recipe(tiny_encoder(tmp_path_factory.mktemp("encoder"))), Run())
+    return folder
+
+
+@pytest.fixture(scope="session")
+def variants(tiny, tmp_path_factory):
+    """`tiny` under other names, and so with other ids and encodings."""
+    from intently_models.folder import read_manifest, write_manifest
+
+    folders = [shutil.copytree(tiny, tmp_path_factory.mktemp("variant") / "model") for _ in range(4)]
+    for number, folder in enumerate(folders):
+        write_manifest(folder, read_manifest(tiny).model_copy(update={"name": f"variant{number}"}))
+    return folders
+
+
+@pytest.fixture(scope="session")
+def cache(tiny, variants, tmp_path_factory):
+    """A `cache_dir` that holds them all, exported here, where PyTorch is loaded already."""
+    from intently.trainer.check_model import export_and_try
+    from intently_models.folder import MANIFEST
+    from intently_models.runtime.prepared import encodings_key, write_receipt
+
+    cache, exported = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("export") / "tiny"
+    export_and_try(tiny, exported, None)
+    for folder in (tiny, *variants):
+        prepared = shutil.copytree(exported, cache / encodings_key(folder))
+        shutil.copy(folder / MANIFEST, prepared)
+        write_receipt(prepared, prepared.name)
+    return cache

@@ -3,6 +3,8 @@
 import hashlib
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +12,15 @@ from tempfile import TemporaryDirectory
 from weakref import WeakValueDictionary
 
 from intently.errors import Unavailable
+from intently.exports import Exports
+from intently.schemas.training import ModelKind
 from intently.settings import Settings
 from intently.store import models as stored
 from intently.store.database import Database
 from intently.store.projects import Project
 from intently_models.errors import ModelError
 from intently_models.folder import built_in_models, find_model, fingerprint, pack, read_manifest, unpack
-from intently_models.runtime import Runtime, prepare
+from intently_models.runtime import Runtime, encodings_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +29,19 @@ class Model:
     runtime: Runtime
 
 
+def id_for(name: str, fingerprint: str, project_id: int | None) -> str:
+    """The same folder has another id in each project, so that none can see or prune another's."""
+    return f"{name}-{hashlib.sha256(f'{fingerprint} {project_id}'.encode()).hexdigest()[:12]}"
+
+
+def describe(folder: Path, kind: ModelKind) -> stored.Record:
+    manifest = read_manifest(folder)
+    return stored.Record(kind, manifest.encoder.name, manifest.matcher.name, fingerprint(folder))
+
+
 class Models:
     def __init__(self, database: Database, settings: Settings) -> None:
+        self.exports = Exports(database, settings)
         self._database = database
         self._settings = settings
         self._loaded: WeakValueDictionary[str, Model] = WeakValueDictionary()
@@ -77,15 +92,38 @@ class Models:
             self._loaded[model_id] = model
             return model
 
+    @contextmanager
+    def folder(self, model_id: str) -> Iterator[Path]:
+        if model_id in self.built_in:
+            yield self.built_in[model_id]
+            return
+        with TemporaryDirectory(prefix="intently-") as scratch:
+            unpack(self.archive(model_id), Path(scratch))
+            yield Path(scratch)
+
+    def archive(self, model_id: str) -> bytes:
+        if model_id in self.built_in:
+            return pack(self.built_in[model_id])
+        with self._database.read() as connection:
+            return stored.archive(connection, model_id)
+
+    def encodings_key(self, model_id: str) -> str:
+        """Its runtime's fingerprint, without loading it."""
+        if model := self._loaded.get(model_id):
+            return model.runtime.fingerprint
+        with self.folder(model_id) as folder:
+            return encodings_key(folder)
+
     def store(self, folder: Path, project_id: int | None = None) -> str:
         """Put a folder in the database, for one project or for all, and return its id."""
-        owned = hashlib.sha256(f"{fingerprint(folder)} {project_id}".encode()).hexdigest()
-        return self._store(f"{read_manifest(folder).name}-{owned[:12]}", folder, project_id)
+        model_id = id_for(read_manifest(folder).name, fingerprint(folder), project_id)
+        self._store(model_id, folder, "uploaded" if project_id else "configured", project_id)
+        return model_id
 
     def pin(self, model_id: str) -> None:
         """Store a built-in model, so that a project that chose it keeps it if a release drops it."""
-        if model_id in self.built_in:
-            self._store(model_id, self.built_in[model_id], None)
+        if (folder := self.built_in.get(model_id)) and self._store(model_id, folder, "built_in", None):
+            self.exports.prepare(model_id, folder)
 
     def forget(self, project_id: int) -> None:
         self._held.pop(project_id, None)
@@ -99,23 +137,17 @@ class Models:
     def loaded_fingerprints(self) -> set[str]:
         return {model.runtime.fingerprint for ref in self._loaded.valuerefs() if (model := ref())}
 
-    def _store(self, model_id: str, folder: Path, project_id: int | None) -> str:
+    def _store(self, model_id: str, folder: Path, kind: ModelKind, project_id: int | None) -> bool:
+        """False if it was there already."""
         with self._database.read() as connection:
             if stored.is_available(connection, model_id, project_id):
-                return model_id
-        archive = pack(folder)
+                return False
+        archive, record = pack(folder), describe(folder, kind)
         with self._database.write() as connection:
-            stored.add(connection, model_id, archive, project_id)
-        return model_id
+            stored.add(connection, model_id, archive, record, project_id)
+        return True
 
     def _runtime(self, model_id: str) -> Runtime:
-        settings = self._settings
-        with TemporaryDirectory(prefix="intently-") as scratch:
-            folder = self.built_in.get(model_id)
-            if folder is None:
-                folder = Path(scratch) / "model"
-                with self._database.read() as connection:
-                    archive = stored.archive(connection, model_id)
-                unpack(archive, folder)
-            prepared = prepare(folder, settings.cache_dir, settings.encoder_dir)
-        return Runtime(prepared, threads=1, device=settings.device)
+        with self.folder(model_id) as folder:
+            prepared = self.exports.prepare(model_id, folder)
+        return Runtime(prepared, threads=1, device=self._settings.device)

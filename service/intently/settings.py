@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
@@ -25,6 +26,13 @@ class Settings(BaseSettings):
     demo: bool = False
     """Create the project `demo` unless it exists."""
 
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """`info` writes a line for each request."""
+    log_format: Literal["auto", "json", "text"] = "auto"
+    """`auto` is text on a terminal, and JSON elsewhere."""
+    log_texts: bool = False
+    """Write queries' texts to the server's log. They may hold personal data."""
+
     database_url: str = Field(
         default_factory=lambda: f"sqlite:///{user_data_path('intently') / 'intently.db'}", repr=False
     )
@@ -47,6 +55,21 @@ class Settings(BaseSettings):
     support_size: PositiveInt | None = None
     """Examples of each class that the matcher reads. By default, as many as models are calibrated on."""
 
+    no_trainer: bool = False
+    """Serve without a trainer beside the server. Jobs then wait for an `intently worker`."""
+    trainer_device: str | None = None
+    """Where jobs train: `cuda`, `cuda:1`, `mps` or `cpu`. By default, the best that the machine has."""
+    job_lease_seconds: float = Field(30, ge=1, le=86_400)
+    """A worker that is silent for so long loses its job to another."""
+    job_attempts: PositiveInt = 3
+    """Times that a job is begun before it fails, if its worker or its process keeps dying."""
+    activation_job_texts: NonNegativeInt = 5000
+    """A switch of models that must encode more texts than this becomes a job."""
+    kept_models: PositiveInt = 5
+    """A project's newest models that are kept, besides the active one, the one before it and their bases."""
+    model_check_seconds: PositiveFloat = 300
+    """The time that an uploaded model has to load, export and answer a trial query."""
+
     encoding_cache_mb: NonNegativeInt = 512
     """Memory for examples' token states. The rest is read from the database when needed."""
     idle_seconds: PositiveFloat = 1800
@@ -64,6 +87,8 @@ class Settings(BaseSettings):
     """The size of an uploaded file."""
     max_unpacked_bytes: PositiveInt = 200 * MEGABYTE
     """The size of an import once it is unpacked."""
+    max_model_bytes: PositiveInt = 500 * MEGABYTE
+    """The size of an uploaded model."""
     max_import_examples: PositiveInt = 200_000
     """Examples in one import."""
     max_classes: PositiveInt = 100_000

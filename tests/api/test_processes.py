@@ -12,6 +12,7 @@ from tests.support.bank import BANK, PARAPHRASES
 from tests.support.databases import BACKENDS
 from tests.support.relay import Relay
 from tests.support.server import Server, assert_problem, eventually, run_cli
+from tests.support.training import LONG
 
 
 def test_a_kill_loses_nothing_acknowledged_and_changes_no_answer(database_url):
@@ -55,7 +56,7 @@ def test_replicas_that_start_together_never_answer_from_the_past(database_url):
     with first, second:
         clients = [first.client("shared"), second.client("shared")]
         clients[1].headers["Connection"] = "close"  # so that either worker may get each request
-        for n in range(20):
+        for n in range(1000 if LONG else 20):
             writer, reader = clients[n % 2], clients[1 - n % 2]
             revision = writer.teach({f"class {n}": ["the text"]})["revision"]
             answer = reader.classify("the text")

@@ -1,9 +1,9 @@
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
-from intently.catalog.projects import Projects
 from intently.encodings import Encodings, Progress
-from intently.errors import Conflict, Unavailable
+from intently.errors import Conflict, NotFound, Unavailable
 from intently.models import Model, Models
 from intently.schemas.common import Target
 from intently.store import changes, projects
@@ -12,6 +12,7 @@ from intently.store import models as stored_models
 from intently.store.database import Database, chunks
 from intently.store.projects import Project
 from intently.store.write import Write, writing
+from intently_models.errors import ModelError
 
 
 class ModelSwitch:
@@ -20,16 +21,17 @@ class ModelSwitch:
     A text that is written in between is encoded by the first replica that needs it.
     """
 
-    def __init__(self, database: Database, models: Models, encodings: Encodings, projects: Projects) -> None:
+    def __init__(self, database: Database, models: Models, encodings: Encodings) -> None:
         self._database = database
         self._models = models
         self._encodings = encodings
-        self._projects = projects
 
     def missing(self, project_name: str, model: Model) -> tuple[Project, list[str]]:
         """The texts that a switch would have to encode."""
-        project, contents = self._projects.contents(project_name)
-        return project, self._encodings.missing(project.id, model, contents.texts())
+        with self._database.read() as connection:
+            project = projects.get(connection, project_name)
+            texts = changes.everything(connection, project).texts()
+        return project, self._encodings.missing(project.id, model, texts)
 
     def encode_ahead(self, project_name: str, model: Model, progress: Progress | None = None) -> Project:
         """Commits as it goes, so a second call takes up where the first stopped."""
@@ -46,28 +48,29 @@ class ModelSwitch:
         within: Callable[[Write], None] | None = None,
     ) -> int:
         """Returns the new revision. `within` joins the switch's transaction, and undoes it by raising."""
-        self._models.pin(model.id)
+        default_id = self._models.default_id  # the first time, it writes
         before = self.encode_ahead(target.project, model, progress)
+        for model_id in (model.id, before.model_id or default_id):  # a rollback may come after an upgrade
+            self._models.pin(model_id)
         with writing(self._database, target, create=False) as write:
             if write.project.id != before.id:
                 raise Conflict(f"The project {before.name!r} was deleted during the switch. Ask again.")
-            stored_models.activate(write, model.id)
+            replaced_id = write.project.model_id or default_id
+            stored_models.activate(write, model.id, replaced_id)
             if within:
                 within(write)
-        with suppress(Unavailable):  # the switch stands, and the next one prunes
-            self._prune(write.project, model)
+        self._models.of(replace(write.project, model_id=model.id))  # holds the new model, and not the old
+        if replaced_id != model.id:
+            with suppress(Unavailable, NotFound, ModelError):  # the switch stands, and the next one prunes
+                self._prune_encodings(before, model, replaced_id)
         return write.project.revision
 
-    def _prune(self, before: Project, model: Model) -> None:
-        """Keep the encodings of the new model, and of the one before it for a quick rollback."""
-        if self._models.id_of(before) == model.id:
-            return
-        kept = {model.runtime.fingerprint, self._models.of(before).runtime.fingerprint}
+    def _prune_encodings(self, before: Project, model: Model, replaced_id: str) -> None:
+        """Keep those of the new model, and of the one before it for a quick rollback."""
+        kept = {model.runtime.fingerprint, self._models.encodings_key(replaced_id)}
         with self._database.write() as connection:
             stored_encodings.lock_project(connection, before.id)
             project = projects.find(connection, before.name)
             if project and (project.id, project.model_id) == (before.id, model.id):
-                stored_encodings.prune(
-                    connection, project.id, kept, changes.everything(connection, project).texts()
-                )
-        self._models.of(project)  # lets go of the old model
+                texts = changes.everything(connection, project).texts()
+                stored_encodings.prune(connection, project.id, kept, texts)

@@ -1,8 +1,9 @@
 import logging
 import os
+import signal
+import sys
+from contextlib import nullcontext
 from typing import Annotated
-
-import typer
 
 from intently.commands.common import DatabaseUrl, ModelName, option, plain_errors, read_settings
 
@@ -16,18 +17,21 @@ def serve(
     model: ModelName = None,
     device: Annotated[str, option("device", "Where queries run: cpu or cuda.")] = "cpu",
     database_url: DatabaseUrl = None,
+    no_trainer: Annotated[bool, option("no-trainer", "Leave jobs to `intently worker`.")] = False,
     demo: Annotated[bool, option("demo", "Create the project `demo`, with a small bank's intents.")] = False,
 ) -> None:
-    """Migrate the database and serve the API."""
+    """Migrate the database and serve the API, with a trainer beside it."""
     # Read when NumPy loads. The inference threads fill the CPUs already; its own would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import uvicorn
 
     from intently.api.app import create_app
     from intently.demo import seed_demo
+    from intently.logs import configure_logs
+    from intently.metrics import shared_metrics
     from intently.service import Service
+    from intently.trainer.beside import trainer_beside
 
-    logging.basicConfig(format="%(levelname)s:  %(message)s")
     with plain_errors():
         settings = read_settings(
             host=host,
@@ -36,30 +40,36 @@ def serve(
             model=model,
             device=device,
             database_url=database_url,
+            no_trainer=no_trainer,
             demo=demo,
         )
+        configure_logs(settings)
         # What can fail or take long happens here, once, before any worker starts.
         service = Service(settings)
         service.keyring.check_host()
-        typer.echo(f"The default model is {service.models.default.id}.", err=True)
+        logging.getLogger(__name__).info("The default model is %s", service.models.default.id)
         if settings.demo:
             seed_demo(service)
     app = create_app(service) if workers == 1 else None
     if app is None:
         service.close()
         del service
-    # No access log: a URL can hold a key, or a user's text.
-    uvicorn.run(
-        app or "intently.api.app:create_app",
-        factory=app is None,
-        host=settings.host,
-        port=settings.port,
-        workers=workers,
-        ws="none",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        timeout_keep_alive=75,  # longer than a load balancer's usual 60, so that it never reuses a closed one
-        timeout_graceful_shutdown=30,
-        timeout_worker_healthcheck=60,
-    )
+    # Uvicorn finishes the requests in hand and then sends the signal again, which must unwind this block.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with shared_metrics(settings.workers), nullcontext() if settings.no_trainer else trainer_beside():
+        # No access log: a URL can hold a key, or a user's text.
+        uvicorn.run(
+            app or "intently.api.app:create_app",
+            factory=app is None,
+            host=settings.host,
+            port=settings.port,
+            workers=workers,
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            timeout_keep_alive=75,  # past a load balancer's usual 60, so that it never reuses a closed one
+            timeout_graceful_shutdown=30,
+            timeout_worker_healthcheck=60,
+        )

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from intently.schemas.common import Input, Output
 JobKind = Literal["retrain", "activate"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ModelKind = Literal["built_in", "configured", "uploaded", "retrained"]
+ModelId = Annotated[str, Field(max_length=200)]
 
 
 class RetrainOptions(Input):

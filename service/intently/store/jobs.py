@@ -11,7 +11,7 @@ from intently.schemas.common import Window
 from intently.schemas.training import JobKind, JobStatus
 from intently.store.database import Database
 from intently.store.paging import page
-from intently.store.tables import Id, Timestamp, created_column, metadata, project_column
+from intently.store.tables import Id, Timestamp, created_column, metadata, project_column, projects
 
 _LIVE = sa.text("status IN ('queued', 'running')")  # spelled out, or SQLite would not use the index
 
@@ -106,10 +106,17 @@ def search(connection: sa.Connection, project_id: int, window: Window) -> tuple[
     return [StoredJob(*row) for row in rows], total
 
 
+def project_name(connection: sa.Connection, job: StoredJob) -> str:
+    name: str = connection.execute(
+        sa.select(projects.c.name).where(projects.c.id == job.project_id)
+    ).scalar_one()
+    return name
+
+
 def count_by_status(connection: sa.Connection) -> dict[str, int]:
     """Over all projects, with every status."""
     rows = connection.execute(sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status))
-    return dict.fromkeys(get_args(JobStatus), 0) | {status: count for status, count in rows}
+    return dict.fromkeys(get_args(JobStatus), 0) | {row.status: row[1] for row in rows}
 
 
 def cancel(connection: sa.Connection, job_id: int) -> None:

@@ -1,27 +1,87 @@
 """Model folders, packed, so that every replica and worker can load what any of them was given."""
 
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
 import sqlalchemy as sa
 
 from intently.errors import NotFound
-from intently.store import projects
+from intently.schemas.training import ModelKind
+from intently.store import jobs, projects
 from intently.store.database import insert_if_absent
-from intently.store.tables import models
+from intently.store.projects import Project
+from intently.store.tables import metadata, models, project_column
 from intently.store.write import Write
+
+records = sa.Table(
+    "model_records",
+    metadata,
+    sa.Column("model_id", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("encoder", sa.Text, nullable=False),
+    sa.Column("matcher", sa.Text, nullable=False),
+    sa.Column("fingerprint", sa.Text, nullable=False),
+    sa.Column("base_id", sa.Text),
+    sa.Column("job_id", sa.BigInteger),
+    sa.Column("metrics", sa.JSON),
+)
+
+previous_models = sa.Table(
+    "previous_models",
+    metadata,
+    project_column(),
+    sa.Column("model_id", sa.Text, nullable=False),
+    sa.PrimaryKeyConstraint("project_id"),
+)
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a model is, and where it came from."""
+
+    kind: ModelKind
+    encoder: str
+    matcher: str
+    fingerprint: str
+    base_id: str | None = None
+    job_id: int | None = None
+    metrics: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    project_id: int | None
+    created_at: datetime | None
+    record: Record
 
 
 def missing(model_id: str) -> NotFound:
     return NotFound(f"This project has no model {model_id!r}. GET /admin/models lists them.")
 
 
-def add(connection: sa.Connection, model_id: str, archive: bytes, project_id: int | None) -> None:
+def add(
+    connection: sa.Connection, model_id: str, archive: bytes, record: Record, project_id: int | None
+) -> None:
     values = {"id": model_id, "archive": archive, "project_id": project_id}
     connection.execute(insert_if_absent(connection, models), values)
+    connection.execute(insert_if_absent(connection, records), {"model_id": model_id, **asdict(record)})
 
 
 def is_available(connection: sa.Connection, model_id: str, project_id: int | None) -> bool:
     """Whether the model is stored for that project, or for all."""
-    visible = sa.or_(models.c.project_id.is_(None), models.c.project_id == project_id)
-    return connection.execute(sa.select(sa.exists().where(models.c.id == model_id, visible))).scalar_one()
+    found = sa.exists().where(models.c.id == model_id, _visible(project_id))
+    return connection.execute(sa.select(found)).scalar_one()
+
+
+def available(connection: sa.Connection, project_id: int | None) -> list[Entry]:
+    """The newest first."""
+    described = [records.c[name] for name in Record.__dataclass_fields__]
+    query = sa.select(*models.c["id", "project_id", "created_at"], *described).join_from(models, records)
+    rows = connection.execute(query.where(_visible(project_id)).order_by(models.c.created_at.desc()))
+    return [Entry(row.id, row.project_id, row.created_at, Record(*row[3:])) for row in rows]
 
 
 def archive(connection: sa.Connection, model_id: str) -> bytes:
@@ -31,8 +91,38 @@ def archive(connection: sa.Connection, model_id: str) -> bytes:
     return found
 
 
-def activate(write: Write, model_id: str | None) -> None:
-    """Switch the project when the write commits. With no id, it follows the server's default again."""
-    if model_id is not None and not is_available(write.connection, model_id, write.project.id):
+def base_of(connection: sa.Connection, model_id: str) -> str:
+    """The model that it was retrained from, or else itself."""
+    return connection.scalar(sa.select(records.c.base_id).where(records.c.model_id == model_id)) or model_id
+
+
+def previous(connection: sa.Connection, project_id: int) -> str | None:
+    query = sa.select(previous_models.c.model_id).where(previous_models.c.project_id == project_id)
+    found: str | None = connection.scalar(query)
+    return found
+
+
+def activate(write: Write, model_id: str, replaced_id: str) -> None:
+    """Switch the project when the write commits."""
+    connection, project_id = write.connection, write.project.id
+    if not is_available(connection, model_id, project_id):
         raise missing(model_id)
-    projects.update(write.connection, write.project.id, model_id=model_id)
+    projects.update(connection, project_id, model_id=model_id)
+    if replaced_id != model_id:
+        connection.execute(previous_models.delete().where(previous_models.c.project_id == project_id))
+        connection.execute(previous_models.insert().values(project_id=project_id, model_id=replaced_id))
+
+
+def prune(connection: sa.Connection, project: Project, newest: int, spared: Collection[str] = ()) -> None:
+    """Delete the project's own older models, but none that is in use. The caller holds its lock."""
+    own = [entry for entry in available(connection, project.id) if entry.project_id]
+    kept = {project.model_id, previous(connection, project.id), *spared, *(one.id for one in own[:newest])}
+    if job := jobs.live(connection, project.id):
+        kept |= {job.base_id, job.model_id}
+    kept |= {entry.record.base_id for entry in own if entry.id in kept}
+    if old := [entry.id for entry in own if entry.id not in kept]:
+        connection.execute(models.delete().where(models.c.id.in_(old)))
+
+
+def _visible(project_id: int | None) -> sa.ColumnElement[bool]:
+    return sa.or_(models.c.project_id.is_(None), models.c.project_id == project_id)

@@ -1,0 +1,1 @@
+"""Jobs and models: what the API asks for (jobs, library), and the processes that do it (worker, attempt)."""

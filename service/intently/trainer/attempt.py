@@ -1,0 +1,123 @@
+"""One attempt at a job, in a process of its own: retrain if need be, then switch the project."""
+
+import logging
+import sys
+from contextlib import closing
+
+from intently.catalog.switch import ModelSwitch
+from intently.encodings import Encodings
+from intently.errors import IntentlyError, Unavailable
+from intently.inference import Inference
+from intently.logs import configure_logs
+from intently.machine import usable_cpus
+from intently.models import Models
+from intently.schemas.common import Target
+from intently.schemas.training import RetrainOptions
+from intently.settings import Settings
+from intently.store import jobs
+from intently.store.database import Database
+from intently.store.jobs import LeaseLost
+from intently.store.write import Write
+from intently.trainer import children
+from intently.trainer.claim import Claim
+from intently_models.errors import ModelError
+
+log = logging.getLogger("intently.trainer.attempt")
+
+
+class Superseded(Exception):
+    """The project was switched to another model after the job was asked for."""
+
+
+class Attempt:
+    def __init__(self, database: Database, claim: Claim, settings: Settings) -> None:
+        self._database = database
+        self._claim = claim
+        self._threads = settings.threads or usable_cpus()
+        self._settings = settings.model_copy(update={"device": "cpu", "threads": self._threads})
+        self._models = Models(database, self._settings)
+        # A project that has chosen no model follows the server's default, which may not be this machine's.
+        self._models.default_id = claim.job.replaces_id
+
+    def run(self) -> None:
+        """Ends the job, unless another attempt may do better: then it raises."""
+        try:
+            if message := self._work():
+                self._claim.save(**jobs.ending("succeeded", message=message))
+        except (LeaseLost, Unavailable):
+            raise
+        except Exception as error:
+            self._claim.save(**jobs.ending("failed", error=_explain(error)))
+
+    def _work(self) -> str | None:
+        """Returns why the project was not switched."""
+        claim = self._claim
+        options = RetrainOptions.model_validate(claim.job.options or {})
+        if claim.job.model_id is None:
+            from intently.trainer.retraining import retrain  # a switch alone needs no PyTorch
+
+            retrain(claim, options, self._database, self._models, self._settings)
+        if claim.job.model_id is None:
+            return f"The project keeps its model. {(claim.job.verdict or {})['reason']}"
+        route = f"POST /admin/models/{claim.job.model_id}/activate"
+        if not options.activate:
+            return f"The model is stored. {route} switches to it."
+        try:
+            self._switch(claim.job.model_id)
+        except Superseded:
+            return f"The project was given another model meanwhile, and keeps that. {route} switches anyway."
+        return None
+
+    def _switch(self, model_id: str) -> None:
+        claim, start = self._claim, self._claim.job.progress
+
+        def progress(done: int, total: int) -> None:
+            claim.report("encoding the examples", start + (0.99 - start) * done / total)
+
+        def finish(write: Write) -> None:
+            if self._models.id_of(write.project) not in (claim.job.replaces_id, model_id):
+                raise Superseded
+            claim.record(write.connection, **jobs.ending("succeeded", activated=True))
+
+        progress(0, 1)
+        with closing(Inference(self._threads)) as inference:
+            switch = ModelSwitch(self._database, self._models, Encodings(self._database, inference, 0))
+            switch.activate(Target(claim.project_name), self._models.load(model_id), progress, finish)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, IntentlyError | ModelError):
+        return str(error)
+    log.error("The job failed", exc_info=error)
+    # PyTorch's allocators raise a RuntimeError, and only their words tell it from the others.
+    if isinstance(error, MemoryError) or any(
+        word in str(error) for word in ("out of memory", "allocate memory")
+    ):
+        return "The trainer ran out of memory. Give it more, or train on another device with --device."
+    if isinstance(error, OSError):
+        return f"The trainer could not use its disk: {error.strerror}. Check its cache and temporary folders."
+    return f"The trainer failed with {type(error).__name__}, and its log says why. Please report it as a bug."
+
+
+def main(job_id: int, token: int) -> None:
+    children.be_expendable()
+    settings = Settings()
+    configure_logs(settings)
+    with closing(Database(settings.database_url)) as database:
+        jobs.limit_pauses(database, settings.job_lease_seconds)
+        try:
+            claim = Claim(database, job_id, token)
+            Attempt(database, claim, settings).run()
+        except LeaseLost:
+            log.warning("Job %d was cancelled or its lease ran out, so this attempt ends", job_id)
+        except Unavailable:
+            sys.exit(1)  # the database has logged it
+        else:
+            job = claim.job
+            log.info(
+                "Job %d %s. %s", job.id, job.status, job.error or job.message or f"{job.model_id} is active."
+            )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,94 @@
+"""Asking for jobs, watching them and cancelling them. A worker does the rest."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from intently.errors import Conflict
+from intently.models import Models
+from intently.schemas.common import Page, Revised, Target, Window
+from intently.schemas.training import Job, JobKind, RetrainOptions
+from intently.store import jobs, projects
+from intently.store import models as stored_models
+from intently.store.database import Database
+from intently.store.encodings import lock_project
+from intently.store.jobs import StoredJob
+from intently.store.projects import Project
+
+NO_WORKER = "No worker is alive. Start one with `intently worker`, or serve without --no-trainer."
+
+
+class Jobs:
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database = database
+        self._models = models
+
+    def retrain(self, target: Target, options: RetrainOptions) -> Revised[Job]:
+        return self._ask(target, "retrain", options=options.model_dump())
+
+    def activate(self, target: Target, model_id: str) -> Revised[Job]:
+        self._models.pin(model_id)
+        return self._ask(target, "activate", model_id)
+
+    def search(self, project_name: str, window: Window) -> Revised[Page[Job]]:
+        with self._database.read() as connection:
+            project = projects.get(connection, project_name)
+            found, total = jobs.search(connection, project.id, window)
+            items = [_shown(connection, job) for job in found]
+        return Revised(Page(items=items, total=total), project.revision)
+
+    def get(self, project_name: str, job_id: int) -> Revised[Job]:
+        with self._database.read() as connection:
+            project = projects.get(connection, project_name)
+            return Revised(_shown(connection, jobs.get(connection, project.id, job_id)), project.revision)
+
+    def cancel(self, target: Target, job_id: int) -> Revised[Job]:
+        """It takes effect at once: the worker may go on for a moment, but can write nothing more."""
+        with self._database.write() as connection:
+            project = _locked(connection, target)
+            jobs.cancel(connection, jobs.get(connection, project.id, job_id).id)
+            job = jobs.get(connection, project.id, job_id)
+            if job.status != "cancelled":
+                raise Conflict(f"Job {job_id} has {job.status} already, so it cannot be cancelled.")
+            return Revised(_shown(connection, job), project.revision)
+
+    def _ask(self, target: Target, kind: JobKind, model_id: str | None = None, **values: Any) -> Revised[Job]:
+        # A worker has only the database: it knows neither this server's default, nor this release's models.
+        default_id = self._models.default_id
+        with self._database.read() as connection:
+            active_id = projects.get(connection, target.project).model_id or default_id
+            base_id = stored_models.base_of(connection, active_id)
+        self._models.pin(base_id)
+        with self._database.write() as connection:
+            project = _locked(connection, target)
+            if model_id and not stored_models.is_available(connection, model_id, project.id):
+                raise stored_models.missing(model_id)
+            job = jobs.live(connection, project.id)
+            if job is None:
+                active_id = project.model_id or default_id
+                if kind == "retrain":
+                    values["base_id"] = stored_models.base_of(connection, active_id)
+                job = jobs.add(
+                    connection, project.id, kind, replaces_id=active_id, model_id=model_id, **values
+                )
+            elif job.kind != kind or model_id not in (None, job.model_id):
+                raise Conflict(
+                    f"A project has one live job, and job {job.id} ({job.kind}) is {job.status}. "
+                    f"Wait for it, or cancel it with DELETE /admin/jobs/{job.id}."
+                )
+            return Revised(_shown(connection, job), project.revision)
+
+
+def _locked(connection: sa.Connection, target: Target) -> Project:
+    """A job changes no answer, so the revision stays."""
+    lock_project(connection, projects.get(connection, target.project).id)
+    project = projects.get(connection, target.project)
+    projects.check_revision(target, project.revision)
+    return project
+
+
+def _shown(connection: sa.Connection, job: StoredJob) -> Job:
+    fields = vars(job) | {"base": job.base_id, "model": job.model_id, "metrics": job.verdict}
+    if job.status in ("queued", "running") and not jobs.count_workers(connection):
+        fields["message"] = NO_WORKER
+    return Job.model_validate(fields)
