@@ -13,7 +13,7 @@ ADMIN_KEY = "the-admin-key"
 SCOPES = [None, "classify", "write", "admin"]
 
 # Written out apart from the routes. Whatever is not here must need `write`, or `admin` under /admin/.
-PUBLIC = {"/health", "/ready", "/docs", "/docs/{asset}", "/openapi.json"}
+PUBLIC = {"/health", "/ready", "/docs", "/docs/{asset}", "/openapi.json", "/", "/console/{path}"}
 CLASSIFY = {"/classify", "/classify/batch", "/model/parse", "/info", "/metrics"}
 ADMIN = {("PATCH", "/projects/{name}"), ("DELETE", "/projects/{name}")}
 

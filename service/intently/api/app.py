@@ -3,23 +3,52 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from intently import __version__
-from intently.api import classes, classify, docs, examples, operations, projects
+from intently.api import (
+    classes,
+    classify,
+    console,
+    docs,
+    examples,
+    metrics,
+    operations,
+    projects,
+    quality,
+    rasa,
+    training,
+    transfer,
+)
 from intently.api.loopback import LoopbackOnly
 from intently.api.problems import handle_errors
+from intently.api.watching import Watched, log_query
+from intently.logs import configure_logs
+from intently.metrics import Metrics
 from intently.service import Service
 from intently.settings import Settings
 
 # Tried in this order, so the busiest comes first.
 ROUTERS = [
     classify.router,
+    rasa.router,
     classes.router,
     examples.router,
     projects.router,
+    transfer.router,
+    quality.router,
+    training.router,
     operations.router,
+    metrics.router,
     docs.router,
+    console.router,
 ]
+
+
+class _App(docs.DescribedApp):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Outside even the handler of crashes, so that a 500 has its id too."""
+        return Watched(super().build_middleware_stack())
 
 
 def create_app(service: Service | None = None) -> FastAPI:
@@ -27,14 +56,19 @@ def create_app(service: Service | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with service or Service(Settings()) as running:
+        settings = service.settings if service else Settings()
+        if service is None:
+            configure_logs(settings)
+        with service or Service(settings) as running:
             running.start()
-            app.state.service = running
+            app.state.service, app.state.metrics = running, Metrics(running)
+            if settings.log_texts:
+                running.classifier.observers.append(log_query)
             gc.collect()
             gc.freeze()  # or every full collection walks all the imported modules, in the middle of a query
             yield
 
-    app = docs.DescribedApp(
+    app = _App(
         title="Intently",
         summary="Few-shot intent classification: post a few examples, and the next query matches them.",
         version=__version__,
@@ -42,6 +76,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         routes=[route for router in ROUTERS for route in router.routes],  # flat: nested ones match twice
         openapi_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold whole URLs
     )
     app.add_middleware(LoopbackOnly)
     handle_errors(app)

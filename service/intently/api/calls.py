@@ -43,7 +43,8 @@ class Call:
     @classmethod
     def of(cls, request: Request, project: str | None, if_revision: int | None = None) -> "Call":
         caller: Caller = request.auth
-        return cls(request.app.state.service, caller, caller.choose_project(project), if_revision)
+        chosen = request.scope["intently.project"] = caller.choose_project(project)  # for the log
+        return cls(request.app.state.service, caller, chosen, if_revision)
 
     @property
     def target(self) -> Target:
