@@ -103,7 +103,9 @@ class Encodings:
     def encode(
         self, model: Model, texts: Sequence[str], progress: Progress | None = None
     ) -> Iterator[stored.Row]:
-        for done, encoding in enumerate(self._inference.map(model.runtime.encode, texts), start=1):
+        """Shortest first, since texts of like length share the encoder's passes."""
+        encodings = self._inference.map(model.runtime.encode, sorted(texts, key=len))
+        for done, encoding in enumerate(encodings, start=1):
             yield encoding.text, encoding.vector_bytes, encoding.states
             if progress and (done % 100 == 0 or done == len(texts)):
                 progress(done, len(texts))

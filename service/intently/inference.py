@@ -1,15 +1,18 @@
 import asyncio
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Generic, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-SLICE = 4  # texts: a few milliseconds, which is the longest that bulk work makes a single query wait
+SLICE = 8  # texts: about ten milliseconds, which is the longest that bulk work makes a single query wait
 
 
 class Inference:
@@ -21,6 +24,7 @@ class Inference:
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
+        self._blas_limit = threadpool_limits(1, "blas")  # its own threads would only fight these
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._workers = [
             threading.Thread(target=self._work, name="inference", daemon=True) for _ in range(threads)
@@ -29,23 +33,8 @@ class Inference:
             worker.start()
         self._feeders = ThreadPoolExecutor(threads, "bulk")
 
-    def run(self, work: Callable[[], R]) -> asyncio.Future[R]:
-        """As run_in_executor, less its locks and its second future, which show in a query's time."""
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[R] = loop.create_future()
-
-        def settle(method: Callable[[Any], None], value: object) -> None:
-            if not future.cancelled():
-                method(value)
-
-        def job() -> None:
-            try:
-                loop.call_soon_threadsafe(settle, future.set_result, work())
-            except Exception as error:
-                loop.call_soon_threadsafe(settle, future.set_exception, error)
-
+    def submit(self, job: Callable[[], None]) -> None:
         self._jobs.put(job)
-        return future
 
     def map(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Iterator[R]:
         """Yield the results in order. It blocks, so never call it on the event loop or inside `work`."""
@@ -64,6 +53,7 @@ class Inference:
             self._jobs.put(None)
         for worker in self._workers:
             worker.join()
+        self._blas_limit.restore_original_limits()
 
     def _work(self) -> None:
         while job := self._jobs.get():
@@ -92,3 +82,45 @@ class Inference:
             if len(pending) > self.threads:
                 yield pending.popleft()
         yield from pending
+
+
+class Batcher(Generic[T, R]):
+    """Items that are waiting when a thread comes free are worked on together. None ever waits for company.
+
+    `work` gives a result for each item, or the error that is that item's alone.
+    """
+
+    def __init__(self, inference: Inference, work: Callable[[list[T]], Sequence[R | Exception]]) -> None:
+        self._inference = inference
+        self._work = work
+        self._waiting: deque[tuple[T, asyncio.Future[R]]] = deque()
+        self._taking = threading.Lock()
+
+    def run(self, item: T) -> asyncio.Future[R]:
+        """Every call must come from the same event loop."""
+        future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, future))
+        self._inference.submit(self._take_a_share)
+        return future
+
+    def _take_a_share(self) -> None:
+        with self._taking:
+            share = min(SLICE, math.ceil(len(self._waiting) / self._inference.threads))
+            taken = [self._waiting.popleft() for _ in range(share)]
+        if taken:
+            futures = [future for _, future in taken]
+            try:
+                results = self._work([item for item, _ in taken])
+            except Exception as error:
+                results = [error] * len(taken)
+            futures[0].get_loop().call_soon_threadsafe(_settle, futures, results)
+
+
+def _settle(futures: list[asyncio.Future[R]], results: Sequence[R | Exception]) -> None:
+    for future, result in zip(futures, results, strict=True):
+        if future.cancelled():
+            continue
+        if isinstance(result, Exception):
+            future.set_exception(result)
+        else:
+            future.set_result(result)

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from intently.errors import Invalid, Unauthorized
-from intently.inference import SLICE, Inference
+from intently.inference import SLICE, Batcher, Inference
 from intently.machine import usable_cpus
 from tests.support.services import new_service
 
@@ -41,12 +41,38 @@ def test_a_single_query_waits_for_one_slice_however_much_bulk_work_there_is():
     async def main():
         batches = asyncio.gather(*(inference.map_async(bulk, range(100)) for _ in range(3)))
         await asyncio.to_thread(started.wait)
-        single = inference.run(lambda: len(done))
+        single = Batcher(inference, lambda _: [len(done)]).run("a query")
         release.set()
         return await single, await batches
 
     assert asyncio.run(main()) == (SLICE, [list(range(100))] * 3)
     inference.close()
+
+
+def test_a_lone_query_goes_at_once_and_those_that_wait_go_together_but_fail_alone():
+    inference, groups = Inference(1), []
+    started, release = threading.Event(), threading.Event()
+
+    def work(items):
+        groups.append(items)
+        started.set()
+        release.wait()
+        return [Invalid("three") if item == 3 else -item for item in items]
+
+    async def main():
+        batcher = Batcher(inference, work)
+        first = batcher.run(0)
+        await asyncio.to_thread(started.wait)
+        others = [batcher.run(item) for item in range(1, SLICE + 2)]
+        others.pop(0).cancel()
+        release.set()
+        return await asyncio.gather(first, *others, return_exceptions=True)
+
+    results = asyncio.run(main())
+    inference.close()
+    assert groups == [[0], list(range(1, SLICE + 1)), [SLICE + 1]]
+    assert isinstance(results.pop(2), Invalid)
+    assert results == [0, -2, *range(-4, -SLICE - 2, -1)]
 
 
 def test_beyond_loopback_there_must_be_a_key(tmp_path):

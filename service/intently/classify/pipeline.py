@@ -1,4 +1,4 @@
-"""One text, from its characters to its answer. It runs on an inference thread."""
+"""A text's way from its characters to its answer. It runs on an inference thread."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,11 @@ from intently.classify.indexes import View
 from intently.classify.project_index import Vectors
 from intently.classify.shortlist import make_shortlist
 from intently.encodings import Encodings
+from intently.models import Model
 from intently.schemas.classify import Answer, Options, WordAlignment
 from intently.settings import Settings
 from intently.store.projects import Project
-from intently_models.runtime import SUPPORT_SIZE, Candidate
+from intently_models.runtime import SUPPORT_SIZE, Candidate, Encoding
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +31,20 @@ class Pipeline:
         self._settings = settings
 
     def run(self, view: View, options: Options, texts: Sequence[str]) -> list[Outcome]:
-        return [self._run_one(view, options, text) for text in texts]
+        return [self.answer(view, options, *encoded) for encoded in self.encode(view.index.model, texts)]
 
-    def _run_one(self, view: View, options: Options, text: str) -> Outcome:
+    def encode(self, model: Model, texts: Sequence[str]) -> list[tuple[Encoding, float]]:
+        """Together, each with its share of the seconds."""
+        started = perf_counter()
+        queries = model.runtime.encode(texts)
+        seconds = perf_counter() - started
+        return [(query, seconds / len(texts)) for query in queries]
+
+    def answer(self, view: View, options: Options, query: Encoding, encode_seconds: float) -> Outcome:
         model, settings = view.index.model, self._settings
         runtime = model.runtime
 
         started = perf_counter()
-        [query] = runtime.encode([text])
-        encoded = perf_counter()
-
         shortlist = make_shortlist(view.index, query, options, settings)
         retrieved = perf_counter()
 
@@ -53,8 +58,8 @@ class Pipeline:
             for entry in shortlist.entries
         ]
         seconds = {
-            "encode": encoded - started,
-            "retrieve": retrieved - encoded,
+            "encode": encode_seconds,
+            "retrieve": retrieved - started,
             "gather": perf_counter() - retrieved,
         }
 
@@ -76,5 +81,5 @@ class Pipeline:
                 weights=alignment.weights,
             )
         return Outcome(
-            text, query.vector, shortlist.project, answer, seconds | (scores.seconds if scores else {})
+            query.text, query.vector, shortlist.project, answer, seconds | (scores.seconds if scores else {})
         )

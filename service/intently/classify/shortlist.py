@@ -1,7 +1,7 @@
 """Stage 1: the few classes that the matcher will compare, each with the examples nearest to the query."""
 
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,17 +98,18 @@ def _joined(first: Hits, others: Hits) -> Hits:
 def _gather(index: ProjectIndex, class_id: int, retrieval: float, query: Encoding) -> Entry:
     indexed = index.classes[class_id]
     similarities = indexed.example_vectors @ query.vector
-    rows = np.arange(len(similarities))
-    if len(rows) > 8 * NEAREST_EXAMPLES:  # sort only the nearest, and all that tie with the last of them
-        rows = rows[similarities >= np.partition(similarities, -NEAREST_EXAMPLES)[-NEAREST_EXAMPLES]]
-    nearest = rows[(-similarities[rows]).argsort(kind="stable")[:NEAREST_EXAMPLES]].tolist()
+    rows: Iterable[int] = range(len(similarities))
+    if len(similarities) > 4 * NEAREST_EXAMPLES:  # sort only the nearest, and all that tie with the last
+        last = np.partition(similarities, -NEAREST_EXAMPLES)[-NEAREST_EXAMPLES]
+        rows = np.flatnonzero(similarities >= last).tolist()
+    nearest = sorted(rows, key=similarities.item, reverse=True)[:NEAREST_EXAMPLES]
     if class_id in index.holders.get(query.text, ()):
         # Texts of unknown tokens all have one vector, so the very text need not be the nearest.
         row = indexed.texts.index(query.text)
         if row < len(similarities):
             nearest = list(dict.fromkeys([row, *nearest]))[:NEAREST_EXAMPLES]
     examples = [indexed.texts[row] for row in nearest]
-    return Entry(indexed.stored, examples, similarities[nearest].tolist(), indexed.stand_ins, retrieval)
+    return Entry(indexed.stored, examples, [*map(similarities.item, nearest)], indexed.stand_ins, retrieval)
 
 
 def _out_of_scope(index: ProjectIndex, query: Encoding, count: int) -> Entry:
