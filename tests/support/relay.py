@@ -15,6 +15,8 @@ class Relay:
         self._upstream = (url.host, url.port or 5432)
         self._port = free_port()
         self._sockets = []
+        self.flowing = threading.Event()  # clear it, and the database seems frozen: connected, but silent
+        self.flowing.set()
         self.url = url.set(host="127.0.0.1", port=self._port).render_as_string(hide_password=False)
 
     def plug(self):
@@ -32,6 +34,7 @@ class Relay:
         return self
 
     def __exit__(self, *_):
+        self.flowing.set()
         self.unplug()
 
     def _accept(self, listener):
@@ -42,10 +45,10 @@ class Relay:
                 for ends in ((near, far), (far, near)):
                     threading.Thread(target=self._copy, args=ends, daemon=True).start()
 
-    @staticmethod
-    def _copy(source, sink):
+    def _copy(self, source, sink):
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(65536):
+                self.flowing.wait()
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)

@@ -105,12 +105,12 @@ class Database:
             return list(cursor.fetchall())
         except self._driver_errors as error:
             connection.invalidate()
-            if not retry:
+            # After a restart of the database, every pooled connection is as dead as that one.
+            self._direct.dispose()
+            if not retry or isinstance(error, TimeoutError):
                 raise self._unavailable(error) from error
         finally:
             connection.close()
-        # After a restart of the database, every pooled connection is as dead as that one.
-        self._direct.dispose()
         return self._fetch(sql, parameters, retry=False)
 
     def _refuse_while_away(self) -> None:
@@ -139,6 +139,8 @@ class Database:
         engine = sa.create_engine(self.url, connect_args=arguments, hide_parameters=True, **options)
         if self.is_sqlite:
             sa.event.listen(engine, "connect", _set_up_sqlite)
+        else:
+            sa.event.listen(engine, "do_connect", _connect_to_postgres)
         return engine
 
 
@@ -154,6 +156,12 @@ def _parse(text: str) -> sa.URL:
     path = Path(url.database).expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     return url.set(drivername="sqlite", database=str(path))
+
+
+def _connect_to_postgres(_dialect: object, _record: object, arguments: Any, options: Any) -> Any:
+    from intently.store.postgres import WatchfulConnection  # psycopg takes a tenth of a second to import
+
+    return WatchfulConnection.open(*arguments, **options)
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
