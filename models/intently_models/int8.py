@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+from onnx.utils import Extractor
 
 from intently_models.encoding import Floats
 
@@ -20,8 +21,8 @@ CONTRIB = "com.microsoft"
 def round_weights(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
     """[inputs, outputs] -> bytes, and a scale for each output.
 
-    An x86 processor without VNNI adds two neighbouring products in 16 bits, which holds 255 * 128 and no more.
-    So the scale keeps each such pair's sum within 128, which costs less than dropping a bit of every weight.
+    An x86 processor without VNNI adds two neighbouring products in 16 bits, which hold 255 * 128 at most.
+    So the scale keeps each such pair's sum within 128. That costs less than dropping a bit of every weight.
     """
     pairs = np.add.reduceat(weights, np.arange(0, len(weights), 2))
     scales = np.maximum(np.abs(weights).max(0), np.abs(pairs).max(0)).clip(1e-12) / 127
@@ -33,6 +34,24 @@ def quantise(path: Path) -> None:
     _Rewriter(model.graph).rewrite()
     model.opset_import.append(helper.make_opsetid(CONTRIB, 1))
     onnx.save(model, path)
+
+
+def with_float_products(path: Path) -> bytes:
+    """The same weights in plain products, for a GPU: ONNX Runtime would run the others on the CPU."""
+    model = onnx.load(path)
+    graph, constants = model.graph, {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in graph.node:
+        if node.op_type == "MatMulIntegerToFloat":
+            rows, weights, _, scales, _ = node.input
+            restored = (
+                numpy_helper.to_array(constants[weights]) * numpy_helper.to_array(constants[scales]) * 127
+            )
+            constants[weights].CopyFrom(numpy_helper.from_array(restored, weights))
+            node.CopyFrom(
+                helper.make_node("MatMul", [rows.removesuffix("/bytes"), weights], list(node.output))
+            )
+    inputs, outputs = ([one.name for one in ends] for ends in (graph.input, graph.output))
+    return bytes(Extractor(model).extract_model(inputs, outputs).SerializeToString())  # less the dead nodes
 
 
 class _Rewriter:

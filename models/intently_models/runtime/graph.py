@@ -26,8 +26,13 @@ class Graph:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # it keeps a plan for each input shape, and ours seldom repeat
         options.log_severity_level = 3
+        source: Path | bytes = path
+        if device != "cpu":
+            from intently_models.int8 import with_float_products  # a CPU's start has no time to import onnx
+
+            source = with_float_products(path)
         self._session = onnxruntime.InferenceSession(
-            path, options, [PROVIDERS[device]], disabled_optimizers=_SLOWER_FUSIONS
+            source, options, [PROVIDERS[device]], disabled_optimizers=_SLOWER_FUSIONS
         )
         self._inputs = [node.name for node in self._session.get_inputs()]
 
