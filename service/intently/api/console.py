@@ -42,13 +42,13 @@ class _Asset(NamedTuple):
 
 @router.get("/", include_in_schema=False)
 @needs(None)
-def console_page(request: Request) -> Response:
-    return console_asset("index.html", request)
+async def console_page(request: Request) -> Response:
+    return await console_asset("index.html", request)
 
 
 @router.get("/console/{path:path}", include_in_schema=False)
 @needs(None)
-def console_asset(path: str, request: Request) -> Response:
+async def console_asset(path: str, request: Request) -> Response:
     asset = _assets().get(path)
     if asset is None:
         raise HTTPException(404)

@@ -1,6 +1,6 @@
 // Draws the page that the address names. A page exports its `title`, and `draw`, which gives its nodes.
 
-import { everyItem, projectApi } from "./lib/api.js";
+import { call, everyItem, projectApi } from "./lib/api.js";
 import { fill, h, isTyping } from "./lib/dom.js";
 import { currentRoute, href, redraw } from "./lib/route.js";
 import { currentTheme, setTheme } from "./lib/theme.js";
@@ -68,8 +68,9 @@ async function drawRoute(signal) {
 
 async function likeliestProject() {
   const projects = await everyItem("projects");
+  if (!projects.length) return (await call("GET", "info")).project; // a key's own, or why it is not there
   const last = projects.find(({ name }) => name === localStorage.getItem("intently.project"));
-  return (last ?? projects.find(({ class_count }) => class_count) ?? projects[0])?.name ?? "default";
+  return (last ?? projects.find(({ class_count }) => class_count) ?? projects[0]).name;
 }
 
 function failedPage(error) {

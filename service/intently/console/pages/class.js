@@ -2,12 +2,14 @@ import { classPath } from "../lib/api.js";
 import { h, said } from "../lib/dom.js";
 import { count, numberOrNull } from "../lib/format.js";
 import { go, href, keepInAddress, redraw } from "../lib/route.js";
-import { badge, emptyState, pageHeader } from "../parts/content.js";
+import { deleteClass, mergeClass } from "../parts/class-removal.js";
+import { badge, classAddress, className, emptyState, pageHeader } from "../parts/content.js";
 import { button, field, input, textarea, thresholdInput } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { exampleEditor } from "../parts/examples.js";
 import { icon } from "../parts/icons.js";
 import { serverList } from "../parts/lists.js";
+import { pickClass } from "../parts/picker.js";
 import { toast } from "../parts/toast.js";
 
 export const title = "Class";
@@ -38,7 +40,8 @@ export async function draw({ api, params }) {
     pageHeader(
       said(name),
       description && said(description),
-      button("Delete class", () => deleteClass(api, name), { look: "quiet.danger" }),
+      button("Delete class", () => remove(api, name), { look: "quiet.danger" }),
+      button("Merge…", () => merge(api, name)),
       button("Edit class", () => editClass(api, stored)),
       button("Add examples", () => editor.add(name), { look: "primary", glyph: "add" }),
     ),
@@ -95,15 +98,16 @@ function readMetadata(text) {
   }
 }
 
-async function deleteClass(api, name) {
-  const { id, examples, ...settings } = await api.get(classPath(name));
-  const deleted = await ask(
-    { title: "Delete this class?", verb: "Delete", danger: true, submit: () => api.delete(classPath(name)) },
-    h("p", h("strong", said(name)), ` and its ${count(examples.length, "example")} will be deleted.`),
-  );
-  if (!deleted) return;
+async function remove(api, name) {
+  const undo = await deleteClass(api, name);
+  if (!undo) return;
   go(href("classes"));
-  const undo = () =>
-    api.post("classes", { ...settings, examples: examples.map(({ text }) => text) }).then(redraw);
-  toast(["Deleted ", said(name), "."], { undo });
+  toast(["Deleted ", said(name), "."], { undo: () => undo().then(redraw) });
+}
+
+async function merge(api, name) {
+  const target = await pickClass(api, "Merge into another class");
+  if (!target || !(await mergeClass(api, name, target))) return;
+  go(classAddress(target.label));
+  toast(["Merged ", said(name), " into ", className(target.label), "."]);
 }

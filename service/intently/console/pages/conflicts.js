@@ -1,9 +1,9 @@
-import { fill, h } from "../lib/dom.js";
+import { fill, h, said } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { href } from "../lib/route.js";
-import { badge, classLink, className, emptyState, neighbours, noClassesYet } from "../parts/content.js";
+import { badge, classLink, emptyState, neighbours, noClassesYet } from "../parts/content.js";
 import { pageHeader, warnings } from "../parts/content.js";
-import { button, disclosure, tabs } from "../parts/controls.js";
+import { button, tabs } from "../parts/controls.js";
 import { exampleEditor } from "../parts/examples.js";
 import { serverList } from "../parts/lists.js";
 
@@ -64,13 +64,13 @@ function conflict({ kind, message, labels, examples, evidence }, editor) {
   const fix = {
     mislabelled: () =>
       button(
-        h("span", "Move to ", className(labels[1])),
+        h("span", "Move to ", said(labels[1] ?? "out of scope")),
         () => editor.moveTo(examples[0], { label: labels[1] }),
         { look: "plain.small" },
       ),
     too_few: () => button("Add examples", () => editor.add(labels[0]), { look: "plain.small" }),
   }[kind];
-  const between = kind === "mislabelled" ? " → " : " · ";
+  const between = kind === "mislabelled" ? h("span.hint", " reads like ") : " · ";
   return h(
     "article.card.conflict",
     h(
@@ -85,11 +85,11 @@ function conflict({ kind, message, labels, examples, evidence }, editor) {
             labels.map((label, place) => [place > 0 && between, classLink(label)]),
           ),
         ),
-        h("p.hint", message),
+        kind !== "mislabelled" && h("p.hint", message), // its heading says the same
       ),
       fix?.(),
     ),
-    examples.length > 0 && editor.list(examples),
-    evidence.length > 0 && h("footer", disclosure("Nearest stored examples", neighbours(evidence))),
+    examples.length > 0 && editor.list(examples, { labelled: kind === "duplicate" || kind === "overlap" }),
+    evidence.length > 0 && h("footer", h("p", "Nearest stored examples"), neighbours(evidence)),
   );
 }

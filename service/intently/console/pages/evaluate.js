@@ -1,31 +1,17 @@
-import { fill, h } from "../lib/dom.js";
+import { fill, h, said } from "../lib/dom.js";
 import { count, number, percent } from "../lib/format.js";
 import { confusionMatrix } from "../parts/confusion.js";
-import {
-  badge,
-  card,
-  classLink,
-  className,
-  emptyState,
-  figures,
-  noClassesYet,
-  notice,
-} from "../parts/content.js";
-import { padded, pageHeader, progressBar, queryLink, table, warnings } from "../parts/content.js";
+import { badge, card, classLink, emptyState, figures, noClassesYet, notice } from "../parts/content.js";
+import { padded, pageHeader, progressBar, table, warnings } from "../parts/content.js";
 import { button, iconButton } from "../parts/controls.js";
-import { exampleEditor } from "../parts/examples.js";
 import { localList } from "../parts/lists.js";
+import { mistakesCard } from "../parts/mistakes.js";
 import { testSet, testSetSelect } from "../parts/test-set.js";
 import { calibrationCard, thresholdCard } from "../parts/threshold.js";
 
 export const title = "Evaluation";
 
 const LEAD = "What the classifier gets wrong, and where to set the threshold.";
-const KINDS = {
-  wrong_class: ["Wrong class", "bad"],
-  accepted: ["Not refused", "bad"],
-  refused: ["Too unsure", "warn"],
-};
 const lastRuns = new Map(); // by project, so that fixing a class and coming back costs no second run
 
 export async function draw({ api, details }) {
@@ -73,7 +59,7 @@ export async function draw({ api, details }) {
 function report(api, { evaluation, before }, onChange) {
   const { accuracy, macro_f1, out_of_scope, out_of_scope_recall, at_threshold, calibration, classes } =
     evaluation;
-  const mistakes = mistakesCard(evaluation, exampleEditor(api, onChange));
+  const mistakes = mistakesCard(api, evaluation, onChange);
   const matrix = confusionMatrix(evaluation.confusion, mistakes.narrow);
   const narrowed = h("div.actions");
 
@@ -83,7 +69,7 @@ function report(api, { evaluation, before }, onChange) {
       matrix.all();
       fill(narrowed);
     };
-    fill(narrowed, button(["Around ", className(label)], widen, { look: "plain.small", glyph: "close" }));
+    fill(narrowed, button(h("span", "Around ", said(label)), widen, { look: "plain.small", glyph: "close" }));
     narrowed.firstChild.focus();
   }
 
@@ -158,49 +144,4 @@ function report(api, { evaluation, before }, onChange) {
     ),
     mistakes,
   ];
-}
-
-function mistakesCard({ mistakes, mistakes_total }, editor) {
-  const [list, narrowed] = [h("div"), h("div.actions")];
-  const columns = [
-    ["Example", ({ text }) => queryLink(text), "main"],
-    ["Class", ({ label }) => classLink(label), "label"],
-    ["Ranked first", ({ predicted }) => classLink(predicted), "label.predicted"],
-    ["Confidence", ({ confidence }) => percent(confidence, 0), "number"],
-    ["Kind", ({ kind }) => badge(...KINDS[kind])],
-    ["Actions", (mistake) => mistake.id !== null && editor.tools(mistake), "tools"],
-  ];
-  const show = (rows, whenNone) =>
-    fill(
-      list,
-      rows.length
-        ? localList(rows, 15, (page) => table(columns, page, "stacking"))
-        : padded(h("p.hint", whenNone)),
-    );
-  const showAll = () => {
-    show(mistakes, "None. Real queries are messier than stored examples, so try a test set too.");
-    fill(narrowed);
-  };
-  const listed =
-    mistakes_total > mistakes.length
-      ? `The first ${number(mistakes.length)} of ${number(mistakes_total)}`
-      : `${number(mistakes_total)} in all`;
-  const node = card(
-    { title: "Mistakes", hint: `${listed}, the most confident first.`, actions: narrowed },
-    list,
-  );
-
-  node.narrow = (label, predicted) => {
-    const fits = (one) => one.label === label && (predicted === undefined || one.predicted === predicted);
-    show(mistakes.filter(fits), "They are not among those listed.");
-    const name = [className(label), predicted !== undefined && [" taken for ", className(predicted)]];
-    fill(
-      narrowed,
-      button(h("span", name), showAll, { look: "plain.small", glyph: "close", title: "Show all mistakes" }),
-    );
-    narrowed.firstChild.focus({ preventScroll: true });
-    node.scrollIntoView({ block: "start" });
-  };
-  showAll();
-  return node;
 }

@@ -1,4 +1,4 @@
-import { fill, h, said } from "../lib/dom.js";
+import { h, said } from "../lib/dom.js";
 import { classCount, cleaned, numberOrNull, percent } from "../lib/format.js";
 import { keepInAddress } from "../lib/route.js";
 import { alignmentPicture } from "../parts/alignment.js";
@@ -23,11 +23,12 @@ export async function draw({ api, details, params }) {
   const header = pageHeader(title, "See the answer, why it won, and correct it.");
   if (!details.class_count) return [header, h("div.card", noClassesYet())];
 
-  const results = h("div", { "aria-live": "polite" });
+  const spoken = h("p.unseen", { role: "status" });
   const box = form(
     (values) => {
       keepInAddress({ text: values.text });
-      return explain(values);
+      asked = values;
+      results.reload();
     },
     h(
       "div.query-box",
@@ -51,20 +52,20 @@ export async function draw({ api, details, params }) {
     ),
   );
 
-  function explain({ text, threshold, retriever }) {
-    const request = { text, threshold: numberOrNull(threshold), retriever: retriever || null };
-    const answered = region(async () => {
-      const answer = await api.post("classify", { ...request, explain: true, top_k: RANKED });
-      const teach = (target) => correct(api, cleaned(text), answer, target, answered.reload);
-      return answer.ranking.length ? explanation(api, answer, teach) : h("div.card", noClassesYet());
-    });
-    fill(results, answered);
-  }
-
-  const advice = `It is matched against this project's ${classCount(details.class_count)}.`;
-  if (params.text) explain(valuesOf(box));
-  else fill(results, h("div.card", emptyState("query", "Type a query and press Enter", advice)));
-  return [header, box, results];
+  let asked = { ...valuesOf(box), text: params.text }; // the field would drop a stored text's line breaks
+  const results = region(async () => {
+    const { text, threshold, retriever } = asked;
+    if (!text) {
+      const advice = `It is matched against this project's ${classCount(details.class_count)}.`;
+      return h("div.card", emptyState("query", "Type a query and press Enter", advice));
+    }
+    const options = { threshold: numberOrNull(threshold), retriever: retriever || null };
+    const answer = await api.post("classify", { text, ...options, explain: true, top_k: RANKED });
+    if (!answer.ranking.length) return h("div.card", noClassesYet());
+    spoken.textContent = `${answer.label ?? "No label"}, ${percent(answer.confidence)}`;
+    return explanation(api, answer, (target) => correct(api, cleaned(text), answer, target, results.reload));
+  });
+  return [header, box, spoken, results];
 }
 
 function explanation(api, answer, teach) {
@@ -78,9 +79,9 @@ function explanation(api, answer, teach) {
     answer.truncated && warnings(["The text is long, so the model read only its start."]),
     verdict(answer),
     h(
-      "div.columns.wide-first",
+      "div.columns.wide-first.even",
       card(
-        { title: "Ranking", hint: "Mark the right class to store the query as its example." },
+        { title: "Ranking", hint: "Pick the right class to store the query as its example." },
         h(
           "ol.ranking",
           answer.ranking.map((entry, place) => rankedClass(entry, place === 0, teach)),
@@ -136,18 +137,14 @@ function rankedClass({ label, confidence, examples, stages }, isFirst, teach) {
       { open: isFirst },
       h(
         "summary",
-        h("span.ranked-name", said(label)),
+        h("span.ranked-name", className(label)),
         meter(confidence),
         h("span.share", percent(confidence)),
       ),
       examples.length ? neighbours(examples) : h("p.hint", "It has no examples, so its name stands for it."),
       h("p.hint.stages", `Scores: ${scores.join(" · ")}`),
     ),
-    button("Right", () => teach({ label }), {
-      look: "plain.small",
-      glyph: "check",
-      "aria-label": `Right class: ${label}`,
-    }),
+    button("This one", () => teach({ label }), { look: "plain.small", "aria-label": `This one: ${label}` }),
   );
 }
 
@@ -164,12 +161,12 @@ async function correct(api, text, answer, { label, isNew }, onChange) {
   if (wasStored && !strays.length) return toast(["It is already stored under ", className(label), "."]);
 
   if (isNew) await api.post("classes", { name: label });
-  const { ids } = await storeExample(api, { label, text });
+  const { id } = await storeExample(api, { label, text });
   for (const stray of strays) await api.delete(`examples/${stray.id}`);
 
   async function undo() {
     for (const stray of strays) await storeExample(api, stray);
-    if (!wasStored) await api.delete(`examples/${ids[0]}`);
+    if (!wasStored) await api.delete(`examples/${id}`);
     if (isNew) await dropNewClass(api, label);
   }
   return announce([strays.length ? "Moved to " : "Stored under ", className(label), "."], undo, onChange);

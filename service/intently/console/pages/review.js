@@ -2,7 +2,7 @@ import { fill, h, said } from "../lib/dom.js";
 import { count, moment, number, percent, queryCount } from "../lib/format.js";
 import { redraw } from "../lib/route.js";
 import { badge, className, emptyState, notice, pageHeader } from "../parts/content.js";
-import { button, input } from "../parts/controls.js";
+import { button, textarea } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { serverList } from "../parts/lists.js";
 import { pickClass } from "../parts/picker.js";
@@ -63,13 +63,32 @@ export async function draw({ api, details }) {
 
 function groupCard(api, group, marks, onChange) {
   const rows = h("ul.queries");
-  const tally = h("span.hint");
   const ticked = () => group.ids.filter((id) => !marks.unticked.has(id));
-  const recount = () => (tally.textContent = `${number(ticked().length)} of ${number(group.size)} selected`);
+  const tally = h("span");
+  const all = h("input", { type: "checkbox", "aria-label": "Select the whole group", onchange: tickAll });
+  let shown = FIRST_SHOWN;
 
-  function show(shown) {
+  function recount() {
+    const selected = ticked().length;
+    tally.textContent = `${number(selected)} of ${number(group.size)} selected`;
+    all.checked = selected === group.size;
+    all.indeterminate = selected > 0 && !all.checked;
+  }
+
+  function tickAll() {
+    for (const id of group.ids) marks.unticked[all.checked ? "delete" : "add"](id);
+    show();
+  }
+
+  function showAll() {
+    shown = group.queries.length;
+    show();
+  }
+
+  function show() {
+    recount();
     const more = group.queries.length - shown;
-    const showAll = () => show(group.queries.length);
+
     fill(
       rows,
       group.queries.slice(0, shown).map((query) => queryRow(query, marks, recount)),
@@ -103,8 +122,7 @@ function groupCard(api, group, marks, onChange) {
       await onChange();
   }
 
-  show(FIRST_SHOWN);
-  recount();
+  show();
   const small = { look: "plain.small" };
   return h(
     "article.card",
@@ -123,12 +141,12 @@ function groupCard(api, group, marks, onChange) {
     rows,
     h(
       "footer.actions",
-      tally,
+      h("label.hint.tally", all, tally),
       button("Delete", dismiss, { look: "quiet.small.danger" }),
       button("Out of scope", () => store(null), small),
       group.guess !== null &&
         button(h("span", "Add to ", said(group.guess)), () => store(group.guess), small),
-      button("Choose or create a class…", choose, small),
+      button("Choose class…", choose, small),
     ),
   );
 }
@@ -141,7 +159,8 @@ function queryRow({ id, text, count: times, guess, confidence, last_seen }, { ed
   return h(
     "li",
     h("input", { type: "checkbox", checked: !unticked.has(id), "aria-label": `Select “${text}”`, onchange }),
-    input("text", {
+    textarea("text", {
+      rows: 1,
       value: edits.get(id) ?? text,
       title: "Edit it before it is stored",
       "aria-label": `Text to store for “${text}”`,

@@ -1,8 +1,8 @@
 // A matrix of hundreds of classes is unreadable and nearly empty, so this shows a few at a time.
 
-import { fill, h } from "../lib/dom.js";
+import { fill, h, said } from "../lib/dom.js";
 import { count, OUT_OF_SCOPE } from "../lib/format.js";
-import { className } from "./content.js";
+
 import { localList } from "./lists.js";
 
 const CLASSES_SHOWN = 16;
@@ -34,7 +34,7 @@ export function confusionMatrix(cells, onCell) {
 
 function grid(labels, rows, onCell) {
   const name = (label) => label ?? OUT_OF_SCOPE;
-  const heading = (label, scope) => h("th", { scope, title: name(label) }, h("span", className(label)));
+  const heading = (label, scope) => h("th", { scope, title: name(label) }, h("span", said(name(label))));
   const sum = (cells) => cells.reduce((total, cell) => total + cell.count, 0);
   const unseen = (label) => (rows.get(label) ?? []).filter((cell) => !labels.includes(cell.predicted));
   const hasRest = labels.some((label) => unseen(label).length);

@@ -56,14 +56,16 @@ export const errorNotice = (error, ...actions) => notice("bad", error.message, .
 
 export const warnings = (messages = []) => messages.map((message) => notice("warn", message));
 
-export const className = (label) => (label === null ? h("em.no-class", OUT_OF_SCOPE) : said(label));
+/** A long name wraps after an underscore or a slash, rather than in the middle of a word. */
+export function className(label) {
+  if (label === null) return h("em.no-class", OUT_OF_SCOPE);
+  return said(label.split(/(?<=[_/.])/).map((part, place) => [place > 0 && h("wbr"), part]));
+}
 
-export const classLink = (label) =>
-  h(
-    "a.class-link",
-    { href: label === null ? href("examples", { scope: "out" }) : href("class", { name: label }) },
-    className(label),
-  );
+export const classAddress = (label) =>
+  label === null ? href("examples", { scope: "out" }) : href("class", { name: label });
+
+export const classLink = (label) => h("a.class-link", { href: classAddress(label) }, className(label));
 
 /** Leads to the answer for a text, with its reasons. */
 export const queryLink = (text) => h("a.text-link", { href: href("query", { text }) }, said(text));

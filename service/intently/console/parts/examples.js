@@ -9,7 +9,11 @@ import { ask } from "./dialog.js";
 import { pickClass } from "./picker.js";
 import { toast } from "./toast.js";
 
-export const storeExample = (api, { label, text }) => api.post("examples", { label, texts: [text] });
+/** A deleted example comes back with a new id, which whoever still shows it needs. */
+export async function storeExample(api, example) {
+  [example.id] = (await api.post("examples", { label: example.label, texts: [example.text] })).ids;
+  return example;
+}
 
 /** Says what was done, and draws the page again after it and after its undo. */
 export function announce(message, undo, onChange) {

@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 
 const SHOWN = 30;
 
-/** Type, move with the arrows, and press Enter. `search` gives options: `{ label, note, choose }`. */
+/** Type, move with the arrows, and press Enter. `search` gives options: `{ label, note, choose, pinned }`. */
 function pick(title, searchName, search) {
   return dialog(title, (finish) => {
     const list = h("ul.options", { id: newId(), role: "listbox", "aria-label": title, tabindex: -1 });
@@ -24,9 +24,14 @@ function pick(title, searchName, search) {
       rows[active]?.scrollIntoView({ block: "nearest" });
     }
 
-    function row({ label, note, choose }) {
+    function row({ label, note, choose, pinned }) {
       const onclick = () => Promise.resolve(choose()).then(finish, fail);
-      return h("li", { id: newId(), role: "option", onclick }, h("span", label), h("span.hint", note));
+      return h(
+        pinned ? "li.pinned" : "li",
+        { id: newId(), role: "option", onclick },
+        h("span", label),
+        h("span.hint", note),
+      );
     }
 
     function refresh() {
@@ -80,6 +85,7 @@ export function pickClass(api, title) {
     const option = (label, note, isNew = false) => ({
       label: isNew ? ["New class “", said(label), "”"] : className(label),
       note,
+      pinned: isNew || label === null,
       choose: () => ({ label, isNew }),
     });
     return [

@@ -9,6 +9,7 @@ let undoLast = null;
 export function toast(message, { undo, failed = false } = {}) {
   const close = () => {
     if (!node.isConnected) return;
+    if (node.contains(document.activeElement)) document.querySelector("main").focus({ preventScroll: true });
     node.remove();
     undoLast = null;
   };
@@ -30,11 +31,6 @@ export function toast(message, { undo, failed = false } = {}) {
 }
 
 export const showError = (error) => toast(error.message, { failed: true });
-
-export function clearToast() {
-  area.replaceChildren();
-  undoLast = null;
-}
 
 addEventListener("keydown", (event) => {
   const asked = event.key === "z" && (event.ctrlKey || event.metaKey) && !isTyping(event);
