@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from intently_models.calibration import BASE_SCALE, N_SIGNALS
 from intently_models.manifest import CalibrationSpec, Layer
 from intently_models.matchers.base import MASKED
+from intently_models.spelling import words
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 from intently_models.training.episodes import ABSENT
 from intently_models.training.loop import Run
@@ -21,10 +22,13 @@ from intently_models.training.trial import Bench, Trial, TrialProject
 
 PROJECT_SIZES = (1, 1, 2, 3, 10, 10, 30, 30, 100, 100, 1000, 1000)
 SHOTS = (1, 2, 3, 5, 5, 5, 10, 20, 100)
-QUERY_KINDS = {"in scope": 0.72, "near": 0.06, "far": 0.13, "junk": 0.09}
+QUERY_KINDS = {"in scope": 0.77, "near": 0.04, "far": 0.06, "lookalike": 0.08, "junk": 0.05}
 QUERIES_PER_PROJECT = 25
 SAME_MEANING = 0.7  # classes of two domains whose centres are this alike are not each other's negatives
 HIDDEN_UNITS = 12
+DECAY_PER_TRIAL = 0.005  # strong, since what separates the corpus's queries finely does not carry over
+PULL_TO_START = 20.0
+LABEL_NOISE = 0.12  # wrong labels are explained by this, and not by blunting every confidence
 
 
 def draw_trials(
@@ -45,11 +49,22 @@ def negative_trials(
     bench: Bench, project: TrialProject, rows: Sequence[tuple[str, int]], random: Random
 ) -> list[Trial]:
     """To go with a project's own trials: some of them with their class left out, and junk."""
-    words = _vocabulary(bench)
+    vocabulary = _vocabulary(bench)
     orphans = [
         project.ask(text, None, without=[label]) for text, label in sample(rows, len(rows) // 6, random)
     ]
-    return orphans + [project.ask(junk(words, random), None) for _ in range(len(rows) // 6)]
+    return orphans + [project.ask(junk(vocabulary, random), None) for _ in range(len(rows) // 6)]
+
+
+def _lookalike(text: str, strangers: Sequence[Intent], random: Random) -> str:
+    """Of many texts about other things, the one that is worded most like this one."""
+    own = set(words(text))
+
+    def overlap(other: str) -> float:
+        theirs = set(words(other))
+        return len(own & theirs) / max(1, len(own | theirs))
+
+    return max((random.choice(random.choice(strangers).examples) for _ in range(300)), key=overlap)
 
 
 def _vocabulary(bench: Bench) -> list[str]:
@@ -85,6 +100,12 @@ class _Projects:
                 yield project.ask(junk(self._vocabulary, random), None)
             elif kind == "far" and strangers:
                 yield project.ask(random.choice(random.choice(strangers).examples), None)
+            elif kind == "lookalike" and strangers:
+                yield project.ask(_lookalike(random.choice(stored[label].examples), strangers, random), None)
+            elif size < 10 and (
+                siblings := self._unlike([one for one in home if one not in members], members)
+            ):
+                yield project.ask(random.choice(random.choice(siblings).examples), None)
             elif len(members) > 1:
                 yield project.ask(text, None, without=[label])
 
@@ -106,7 +127,7 @@ class _Projects:
 
 
 def fit_calibration(
-    trials: Sequence[Trial], matcher_weight: float, start: CalibrationSpec | None = None, decay: float = 1.0
+    trials: Sequence[Trial], matcher_weight: float, start: CalibrationSpec | None = None
 ) -> CalibrationSpec:
     """Maximum likelihood, pulled towards zero. From `start`, only the last layer moves, and not far."""
     scores = [trial.evidence.scores(matcher_weight) for trial in trials]
@@ -121,11 +142,11 @@ def fit_calibration(
     if start is None:
         centre, spread = signals.mean(0), signals.std(0) + 0.02
         anchors = {one: torch.zeros_like(one) for one in (hidden.weight, output.weight)}
-        free = [*hidden.parameters(), *output.parameters()]
+        free, decay = [*hidden.parameters(), *output.parameters()], DECAY_PER_TRIAL * len(trials)
     else:
         centre, spread = torch.zeros(N_SIGNALS), torch.ones(N_SIGNALS)
         hidden, output = _linear(start.hidden), _linear(start.output)
-        free = list(output.parameters())
+        free, decay = list(output.parameters()), PULL_TO_START
         anchors = {one: one.detach().clone() for one in free}
     optimiser = torch.optim.LBFGS(free, max_iter=200, line_search_fn="strong_wolfe")
 
@@ -135,9 +156,9 @@ def fit_calibration(
         shares = (BASE_SCALE * log_scale.clamp(-5, 5).exp()[:, None] * margins).log_softmax(1)
         right = logsigmoid(in_scope) + shares[torch.arange(len(trials)), targets]
         pull = sum(((one - anchor) ** 2).sum() for one, anchor in anchors.items())
-        total = (decay * pull - torch.where(targets == ABSENT, logsigmoid(-in_scope), right).sum()) / len(
-            trials
-        )
+        chance = torch.where(targets == ABSENT, logsigmoid(-in_scope), right).exp()
+        by_noise = torch.where(targets == ABSENT, 0.3, 0.1)
+        total = decay * pull / len(trials) - torch.lerp(chance, by_noise, LABEL_NOISE).log().mean()
         total.backward()
         return total
 

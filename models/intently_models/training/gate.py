@@ -20,7 +20,6 @@ from intently_models.training.trial import Bench, Trial, TrialProject
 
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
-CALIBRATION_PULL = 20.0
 LOG_LOSS_SLACK = 0.01
 
 HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
@@ -64,7 +63,7 @@ def judge(
     project = TrialProject(bench, kept.intents)
     after = _ask(project, held, run)
     negatives = negative_trials(bench, project, held, run.random("negatives"))
-    calibration = fit_calibration([*after, *negatives], start.matcher_weight, start, CALIBRATION_PULL)
+    calibration = fit_calibration([*after, *negatives], start.matcher_weight, start)
     # Both by the base's calibration, since the new one has seen these very examples.
     verdict = _compare(_chances(before, start), _chances(after, start))
     return verdict.model_copy(update={"calibration": calibration})
