@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.databases import run_sql
+
 
 @pytest.fixture
 def tiny_server(shared_server, backend, tiny, cache):
@@ -13,3 +15,4 @@ def client(tiny_server):
     with tiny_server.client() as client:
         yield client
         client.delete(f"/projects/{client.project}")
+    run_sql(tiny_server.database_url, "DELETE FROM workers")  # a killed one counts as alive for its lease

@@ -7,9 +7,11 @@ from random import Random
 
 import psutil
 import pytest
+from filelock import FileLock
 
 from intently.schemas.common import Target
 from intently.store.database import Database
+from intently_models.runtime import encodings_key
 from tests.support.databases import run_sql
 from tests.support.server import Server, assert_problem, eventually, run_cli
 from tests.support.services import new_service
@@ -42,12 +44,19 @@ def new_worker(tiny_server, tmp_path):
 @pytest.fixture
 def switch(client, tiny_server, variants, cache):
     """A queued job that switches a large project."""
-    client.teach({f"class {n}": [f"text {n} {m}" for m in range(100)] for n in range(30)})
+    client.teach({f"class {n}": [f"text {n} {m}" for m in range(30)] for n in range(10)})
     with new_service(tiny_server.database_url, cache_dir=cache) as service:
         model_id = service.models.store(variants[0], service.projects.row(client.project).id)
     response = client.post(f"/admin/models/{model_id}/activate")
     assert response.status_code == 202
     return response.json()
+
+
+@pytest.fixture
+def obstacle(variants, tmp_path):
+    """Until it is released, the switch waits just before it encodes, as for another process's export."""
+    with FileLock(tmp_path / "cache" / f"{encodings_key(variants[0])}.lock") as lock:
+        yield lock
 
 
 def is_encoding(job):
@@ -60,7 +69,7 @@ def assert_switched_once(client, job, revision):
     assert (answer["model"], answer["revision"]) == (job["model"], revision + 1)
 
 
-def test_a_worker_paused_past_its_lease_cannot_publish(client, tiny_server, switch, new_worker):
+def test_a_worker_paused_past_its_lease_cannot_publish(client, tiny_server, switch, new_worker, obstacle):
     before = client.classify("pizza")
     assert activate(client, switch["model"])["id"] == switch["id"]
     assert_problem(client.post("/admin/retrain"), 409, "one live job")
@@ -69,14 +78,16 @@ def test_a_worker_paused_past_its_lease_cannot_publish(client, tiny_server, swit
         # Frozen inside a write, it would hold SQLite's one lock.
         with closing(Database(tiny_server.database_url)) as database, database.write():
             paused.signal_all(signal.SIGSTOP)
+        obstacle.release()
         job_when(client, switch, lambda job: "No worker is alive" in (job["message"] or ""))
-        with new_worker():
+        with new_worker(job_lease_seconds=60):
             assert_switched_once(client, finished(client, switch), before["revision"])
         activate(client, before["model"])
         after = client.classify("pizza")
         attempt = paused.attempt()
         paused.signal_all(signal.SIGCONT)
         eventually(lambda: has_ended(attempt))
+        assert "its lease ran out" in paused.log()
         assert paused.process.poll() is None
     assert client.classify("pizza") == after
     assert refreshed(client, switch)["attempts"] == 2
@@ -95,10 +106,11 @@ def test_a_stopped_worker_hands_its_job_back_and_a_later_choice_stands(
     assert (job["status"], job["attempts"]) == ("queued", 0)
     assert "No worker is alive" in job["message"]
 
-    with new_service(tiny_server.database_url, cache_dir=cache) as service:
+    default_id = client.classify("pizza")["model"]
+    with new_service(tiny_server.database_url, model=default_id, cache_dir=cache) as service:
         chosen = service.models.store(variants[1], service.projects.row(client.project).id)
         service.library.activate(Target(client.project), chosen)
-    with new_worker():
+    with new_worker(job_lease_seconds=60):
         job = finished(client, switch)
     assert (job["status"], job["activated"]) == ("succeeded", False)
     assert "another model meanwhile" in job["message"]
@@ -120,12 +132,13 @@ def test_a_job_whose_process_keeps_being_killed_fails_and_names_memory(client, s
 
 
 @one_backend
-def test_cancelling_ends_the_work(client, switch, new_worker):
+def test_cancelling_ends_the_work(client, switch, new_worker, obstacle):
     before = client.classify("pizza")
     with new_worker() as worker:
         attempt = worker.attempt()
         job_when(client, switch, is_encoding)
         client.ok("DELETE", f"/admin/jobs/{switch['id']}")
+        obstacle.release()
         eventually(lambda: has_ended(attempt))
     assert refreshed(client, switch)["status"] == "cancelled"
     assert client.classify("pizza") == before

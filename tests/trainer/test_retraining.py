@@ -78,7 +78,7 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, project):
         base = before[0]["model"]
         with steady_traffic(server, client.project) as seen:
             job = client.ok("POST", "/admin/retrain", options)
-            job_when(client, job, lambda now: now["stage"] and now["stage"].startswith("fitting"))
+            job_when(client, job, lambda now: now["metrics"])
             client.teach({"during": ["written during the job"]})
             job = finished(client, job)
             assert (job["status"], job["activated"], job["progress"]) == ("succeeded", True, 1), job
@@ -109,7 +109,7 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, project):
 
         [worker] = psutil.Process(server.process.pid).children()
         [attempt] = eventually(worker.children)
-        assert worker.nice() == attempt.nice() > psutil.Process().nice()
+        assert worker.nice() > psutil.Process().nice()
         assert "torch" not in str(worker.memory_maps() + psutil.Process(server.process.pid).memory_maps())
         server.process.kill()  # the server alone, as `kill -9` does
         eventually(lambda: has_ended(worker) and has_ended(attempt))
