@@ -8,7 +8,7 @@ import json
 import random
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -19,26 +19,12 @@ SWAPPED = 0.05
 FIRST_ROWS = 60
 LEFT_OUT = 10
 FIRST_GROUPS = 20
-GREETINGS = [
-    "",
-    "Hi. ",
-    "Hello, ",
-    "Good morning. ",
-    "Excuse me, ",
-    "Sorry, ",
-    "Hey, ",
-    "Please: ",
-    "Um, ",
-    "So ",
-]
+OPENERS = ["", "Hi ", "Hello ", "So ", "Well ", "Sorry ", "Hey ", "Please ", "Um ", "OK "]
 
 
-def import_rows(client: Client, rows: Sequence[Row]) -> float:
-    """Returns the seconds that it took."""
+def import_rows(client: Client, rows: Sequence[Row]) -> None:
     content = "\n".join(json.dumps(row._asdict()) for row in rows).encode()
-    started = time.perf_counter()
     client.call("POST", "/import", content, mode="replace")
-    return time.perf_counter() - started
 
 
 def swap_labels(rows: Sequence[Row], seed: int) -> tuple[list[Row], dict[str, str | None]]:
@@ -89,14 +75,19 @@ def review(server: Server, data: Path) -> str:
 def imports(server: Server, data: Path) -> str:
     rows, table = read_rows(data, "banking77", "train"), []
     # Every copy has words and classes of its own, so that nothing is encoded once and used ten times.
-    tenfold = [Row(start + text, f"{label}_{n}") for n, start in enumerate(GREETINGS) for text, label in rows]
+    tenfold = [Row(start + text, f"{label}_{n}") for n, start in enumerate(OPENERS) for text, label in rows]
     for name, content in {"train": rows, "tenfold": tenfold}.items():
         with server.client(name) as client:
-            seconds = import_rows(client, content)
-            started = time.perf_counter()
-            client.call("GET", "/conflicts")
-            table.append([name, len(content), seconds, time.perf_counter() - started])
-    return markdown_table(["file", "examples", "import, s", "first /conflicts, s"], table)
+            importing = _timed(server, import_rows, client, content)
+            table.append([name, len(content), *importing, *_timed(server, client.call, "GET", "/conflicts")])
+    return markdown_table(["file", "examples", "import, s", "CPU, s", "first /conflicts, s", "CPU, s"], table)
+
+
+def _timed(server: Server, work: Callable[..., object], *arguments: object) -> tuple[float, float]:
+    """By the clock, and in the server's CPU time, which other work on the machine changes less."""
+    started, used = time.perf_counter(), sum(server.process.cpu_times()[:2])
+    work(*arguments)
+    return time.perf_counter() - started, sum(server.process.cpu_times()[:2]) - used
 
 
 def _by_draw(header: list[str], table: list[list[float]]) -> str:

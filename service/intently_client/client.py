@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 
 from intently_client.answers import Answer, Class, Evaluation, Example, ImportReport
-from intently_client.transport import checked, connection, given, pause
+from intently_client.transport import Connected, checked, given, pause
 
 BATCH = 256
 
@@ -21,21 +21,10 @@ class Options(TypedDict, total=False):
     explain: bool
 
 
-class Client:
+class Client(Connected[httpx.Client]):
     """For one project. Share it between threads, and close it or use it in a `with`."""
 
-    def __init__(
-        self,
-        url: str | None = None,
-        *,
-        key: str | None = None,
-        project: str | None = None,
-        timeout: float = 30,
-        retries: int = 2,
-    ) -> None:
-        self._http = httpx.Client(**connection(url, key, timeout))
-        self._project = project
-        self._retries = retries
+    _http_type = httpx.Client
 
     def classify(self, text: str, **options: Unpack[Options]) -> Answer:
         return Answer(**self.request("POST", "/classify", {"text": text, **options}))
@@ -122,21 +111,10 @@ class Client:
         return checked(response)
 
 
-class AsyncClient:
+class AsyncClient(Connected[httpx.AsyncClient]):
     """The calls on a request's path, for a bot or a web service."""
 
-    def __init__(
-        self,
-        url: str | None = None,
-        *,
-        key: str | None = None,
-        project: str | None = None,
-        timeout: float = 30,
-        retries: int = 2,
-    ) -> None:
-        self._http = httpx.AsyncClient(**connection(url, key, timeout))
-        self._project = project
-        self._retries = retries
+    _http_type = httpx.AsyncClient
 
     async def classify(self, text: str, **options: Unpack[Options]) -> Answer:
         return Answer(**await self.request("POST", "/classify", {"text": text, **options}))

@@ -1,9 +1,11 @@
 """What the blocking and the asynchronous client share."""
 
 import os
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import httpx
+
+Http = TypeVar("Http", bound=httpx.Client | httpx.AsyncClient)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 MAX_WAIT_SECONDS = 10
@@ -21,13 +23,26 @@ class IntentlyError(Exception):
         return f"{self.status}: {self.detail}"
 
 
-def connection(url: str | None, key: str | None, timeout: float) -> dict[str, Any]:
-    key = key or os.environ.get("INTENTLY_API_KEY")
-    return {
-        "base_url": url or os.environ.get("INTENTLY_URL") or DEFAULT_URL,
-        "headers": {"Authorization": f"Bearer {key}"} if key else {},
-        "timeout": timeout,
-    }
+class Connected(Generic[Http]):
+    _http_type: type[Http]
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        key: str | None = None,
+        project: str | None = None,
+        timeout: float = 30,
+        retries: int = 2,
+    ) -> None:
+        key = key or os.environ.get("INTENTLY_API_KEY")
+        self._http: Http = self._http_type(
+            base_url=url or os.environ.get("INTENTLY_URL") or DEFAULT_URL,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=timeout,
+        )
+        self._project = project
+        self._retries = retries
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -25,7 +25,8 @@ def group(vectors: Vectors, likeness: float, tie: float = TIE) -> list[list[int]
     for _ in range(MAX_ROUNDS):
         if len(members) < 2:
             break
-        nearest, best = _nearest(sums / np.array([[len(rows)] for rows in members], np.float32))
+        sizes = np.array([[len(rows)] for rows in members])
+        nearest, best = _nearest(np.divide(sums, sizes, dtype=np.float32))
         [joining] = np.nonzero((best >= likeness) & (best >= best[nearest] - tie - 1e-6))
         links = coo_array((np.ones(len(joining)), (joining, nearest[joining])), (len(members),) * 2)
         count, places = csgraph.connected_components(links, directed=False)

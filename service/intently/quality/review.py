@@ -114,7 +114,7 @@ def _described(rows: Sequence[Any], rarity: dict[str, float]) -> ReviewGroup:
     [(guess, votes)] = Counter(row.guess for row in rows).most_common(1)
     return ReviewGroup(
         text=rows[0].text,
-        keywords=sorted(counts, key=lambda word: -counts[word] * rarity[word] ** 2)[:KEYWORDS],
+        keywords=sorted(counts, key=lambda word: -counts[word] * rarity[word])[:KEYWORDS],
         size=len(rows),
         count=sum(row.times for row in rows),
         guess=guess if 2 * votes > len(rows) else None,
