@@ -23,8 +23,10 @@ def test_the_loss_is_the_margin_over_corrupted_subjects_and_objects():
 
     triples, corruptions, expected = [(0, 0, 1), (2, 1, 3)], [1, 2, 3], 0
     for s, r, o in triples:
-        wrong = [(e, r, o) for e in corruptions if e != s] + [(s, r, e) for e in corruptions if e != o]
-        expected += sum((0.2 - f(s, r, o) + f(*one)).relu() for one in wrong) / len(corruptions)
+        subjects = torch.stack([f(e, r, o) for e in corruptions if e != s])
+        objects = torch.stack([f(s, r, e) for e in corruptions if e != o])
+        for wrong in (subjects, objects):
+            expected += wrong.softmax(0) @ (0.2 - f(s, r, o) + wrong).relu()
     torch.testing.assert_close(
         model.margin_loss(torch.tensor(triples), torch.tensor(corruptions), 0.2), expected
     )

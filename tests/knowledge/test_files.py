@@ -67,8 +67,11 @@ def test_a_folder_gives_names_and_concepts_of_their_own(tmp_path):
     (tmp_path / "triples.tsv").write_text("e1\trivals\te2\n")
     (tmp_path / "test.tsv").write_text("e2\trivals\te1\n")
     (tmp_path / "concepts.csv").write_text("e1,is_a,company\ne2,is_a,fruit\nred_hat,is_a,company\n")
-    (tmp_path / "Names.tsv").write_text("entity\tname\ne1\tApple\ne1\tApple Inc\ne2\tapple\n")
+    (tmp_path / "Names.tsv").write_text("entity\tname\ne1\tApple\ne1\tApple Inc\ne2\tapple\nred_hat\t\n")
     facts = read_facts(tmp_path)
     assert facts.concepts == {"apple": ["company", "fruit"], "apple inc": ["company"], "red hat": ["company"]}
     assert len(facts.triples) == 4
     assert ("e2", "rivals", "e1") not in facts.triples
+    (tmp_path / "Names.tsv").write_text("e1\tApple\ne2 apple\n")
+    with pytest.raises(ModelError, match="line 2: the row has no name"):
+        read_facts(tmp_path)

@@ -10,16 +10,17 @@ from torch.nn.functional import embedding, normalize
 
 from intently_models.knowledge.facts import Triple
 from intently_models.knowledge.retrieval import KNOWLEDGE_WIDTH
+from intently_models.matchers.base import MASKED
 from intently_models.training.loop import Run
 
 
 class Schedule(NamedTuple):
-    epochs: int = 20
+    epochs: int = 30
     fewest_steps: int = 200
     batch: int = 2048
     corruptions: int = 128  # entities that stand in for the subjects and objects of a whole batch
-    margin: float = 1.0
-    rate: float = 0.1
+    margin: float = 4.0
+    rate: float = 0.6
 
 
 class Ranking(NamedTuple):
@@ -59,8 +60,10 @@ class Bilinear(nn.Module):
         subject_vectors, object_vectors = vectors.chunk(2)
         true = (subject_vectors * embedding(relations, self.relations) * object_vectors).sum(1)
         corrupted = self.validity(vectors, relations.repeat(2), strangers)
-        changed = ends.roll(len(triples))[:, None] != corruptions
-        return ((corrupted + (margin - true).repeat(2)[:, None]).relu() * changed).mean(1).sum()
+        unchanged = ends.roll(len(triples))[:, None] == corruptions
+        shortfalls = corrupted.masked_fill(unchanged, MASKED) + (margin - true).repeat(2)[:, None]
+        # Most corruptions are absurd and teach nothing, so the plausible ones weigh more.
+        return (shortfalls.detach().softmax(1) * shortfalls.relu()).sum()
 
     def fit(self, triples: Sequence[Triple], schedule: Schedule, run: Run) -> None:
         rows = self.rows(triples)

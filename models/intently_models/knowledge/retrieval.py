@@ -23,7 +23,7 @@ REMEMBERED_TEXTS = 10_000
 
 # A script without spaces has a boundary after every character. A symbol is a word, so C++ is not C.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_WORD = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+|[^\s_\p{{Cf}}]", regex.VERSION1)
+_WORD = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+|[^\s_\p{{Cc}}\p{{Cf}}]", regex.VERSION1)
 
 
 def words(text: str) -> list[str]:

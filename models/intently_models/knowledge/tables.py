@@ -28,7 +28,8 @@ NAME: Columns = (("entity", "subject", "id"), ("name", "surface form", "alias"))
 
 class _Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[str]  # without the empty ones at the end
+    n_cells: int  # with them
 
 
 def read_table(path: Path, columns: Columns) -> list[tuple[str, ...]]:
@@ -44,8 +45,10 @@ def read_table(path: Path, columns: Columns) -> list[tuple[str, ...]]:
         if sum(map(bool, row.cells)) == len(columns):
             break  # the data has begun: only titles stand above a header
     table = []
-    for line, cells in chain(first, rows):
+    for line, cells, n_cells in chain(first, rows):
         values = tuple(cells[place] if place < len(cells) else "" for place in places)
+        if columns is NAME and not values[1] and n_cells > places[1]:
+            continue  # an entity may have a blank name, as some of NELL's do
         if len(cells) > width or not all(values):
             raise ModelError(f"{path}, line {line}: {_fault(cells, values, columns, width)}")
         table.append(values)
@@ -70,7 +73,7 @@ def _read_text(path: Path) -> str:
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[_Row]:
-    """Without blank rows, comments, Excel's `sep=` line and the empty cells at a row's end."""
+    """Without blank rows, comments and Excel's `sep=` line."""
     lines = io.StringIO(text, newline=None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
@@ -82,7 +85,7 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[_Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (len(cells) == 1 and cells[0].startswith(("#", "sep="))):
-                yield _Row(line, cells)
+                yield _Row(line, cells, len(raw))
             line = reader.line_num + 1
     except csv.Error:
         raise ModelError(
