@@ -67,7 +67,7 @@ def refreshed(client, job):
 def job_when(client, job, condition):
     def look():
         now = refreshed(client, job)
-        assert condition(now) or now["status"] in ("queued", "running"), now
+        assert condition(now) or now["status"] in ("queued", "running"), str(now)
         return now if condition(now) else None
 
     return eventually(look, JOB_SECONDS)
