@@ -14,7 +14,7 @@ UNNAMED_CONTROLS = """() => [...document.querySelectorAll("a, button, input, sel
 
 
 def enter_key(console, key):
-    console.page.get_by_label("API key", exact=True).and_(console.page.locator("input")).fill(key)
+    console.page.get_by_label("API key", exact=True).fill(key)
     console.page.keyboard.press("Enter")
 
 

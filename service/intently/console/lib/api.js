@@ -1,6 +1,6 @@
 // The console's only way to the server: the public API, by relative addresses.
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;

@@ -1,7 +1,7 @@
 import { fill, h, said } from "../lib/dom.js";
 import { count, number, percent } from "../lib/format.js";
 import { confusionMatrix } from "../parts/confusion.js";
-import { badge, card, classLink, emptyState, figures, noClassesYet, notice } from "../parts/content.js";
+import { card, classLink, emptyState, figures, noClassesYet, notice } from "../parts/content.js";
 import { padded, pageHeader, progressBar, table, warnings } from "../parts/content.js";
 import { button, iconButton } from "../parts/controls.js";
 import { localList } from "../parts/lists.js";

@@ -8,6 +8,7 @@ import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { importPreview } from "../parts/import-preview.js";
 import { region } from "../parts/lists.js";
+import { showError, toast } from "../parts/toast.js";
 
 export const title = "Import and export";
 
@@ -42,13 +43,14 @@ export async function draw({ api, signal }) {
 
   function preview() {
     if (!file) return;
-    const [body, query] = [file, valuesOf(options)];
+    const [source, query] = [file, valuesOf(options)];
     const shown = region(async () => {
-      if (body.size > limits.max_upload_bytes) {
+      if (source.size > limits.max_upload_bytes) {
         throw new Error(
           `The file is larger than ${number(limits.max_upload_bytes)} bytes. Split it, or ZIP it.`,
         );
       }
+      const body = new Blob([await source.arrayBuffer()]); // a copy, so that what was shown is what is imported
       const report = await api.post("import", body, { ...query, dry_run: true });
       const start = () => runImport(body, { ...query, if_revision: report.revision });
       const format = FORMATS.find(([name]) => name === report.format)?.[1] ?? report.format;
@@ -70,7 +72,10 @@ export async function draw({ api, signal }) {
       file = null;
       fill(chosen, "Drop another file, or choose one");
       show(imported(report));
+      if (signal.aborted) toast(`The import into ${api.project} is done.`);
     } catch (error) {
+      if (signal.aborted) showError(error); // the user has gone to another page
+
       fill(outcome, errorNotice(error, button("Preview again", preview, { look: "plain.small" })));
     }
     controls.inert = false;

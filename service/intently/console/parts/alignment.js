@@ -45,7 +45,7 @@ export function alignmentPicture({ query_words: left, example_words: right, weig
     h("p.from", "Query"),
     h("p.to", "Closest example"),
     column(left, "from"),
-    svg("svg", { viewBox: `0 0 1 ${rows}`, preserveAspectRatio: "none" }, lines),
+    svg("svg", { viewBox: `0 0 1 ${rows}`, preserveAspectRatio: "none", "aria-hidden": true }, lines),
     column(right, "to"),
   );
 }

@@ -15,7 +15,7 @@ export function unitChart(description, lines, ...overlays) {
       "div.plot",
       svg(
         "svg",
-        { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
+        { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true },
         TICKS.map((tick) =>
           line("grid", [
             [0, tick],

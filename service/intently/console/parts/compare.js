@@ -56,7 +56,7 @@ function comparison(first, second) {
   const measures = MEASURES.map(([name, of]) => ({ name, a: of(first), b: of(second) }));
   const cautions = [...new Set([...first.warnings, ...second.warnings])];
   return [
-    cautions.length > 0 && padded(warnings(cautions)),
+    cautions.length > 0 && h("div.padded.flush", warnings(cautions)),
     table(
       columns(`On ${count(second.examples, "example")}`, ({ name }) => name),
       measures,

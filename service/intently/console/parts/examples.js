@@ -30,9 +30,8 @@ export function exampleEditor(api, onChange) {
   /** An edit that lands on a stored example merges with it. Undoing that must leave the other one alone. */
   async function change(example, patch) {
     const { id } = await api.patch(`examples/${example.id}`, patch);
-    const { label, text } = example;
-    return () =>
-      id === example.id ? api.patch(`examples/${id}`, { label, text }) : storeExample(api, example);
+    const before = Object.fromEntries(Object.keys(patch).map((name) => [name, example[name]]));
+    return () => (id === example.id ? api.patch(`examples/${id}`, before) : storeExample(api, example));
   }
 
   async function moveTo(example, { label, isNew }) {

@@ -43,7 +43,7 @@ export function keyScreen(refusal) {
 }
 
 export async function changeKey() {
-  const changed = await dialog("API key", (finish) => {
+  const changed = await dialog("Enter a key", (finish) => {
     const forget = () => {
       apiKey.forget();
       finish(true);

@@ -23,7 +23,7 @@ export function region(draw) {
   return node;
 }
 
-export function pager({ offset, size, total, of = "" }, turnTo) {
+function pager({ offset, size, total, of = "" }, turnTo) {
   if (total <= size) return null;
   const step = (glyph, name, target, possible) =>
     iconButton(glyph, name, () => possible && turnTo(target), { "aria-disabled": !possible });

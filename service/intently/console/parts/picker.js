@@ -38,12 +38,20 @@ function pick(title, searchName, search) {
       const typed = cleaned(words.value);
       if (typed !== asked) {
         asked = typed;
-        searching = search(typed).then((options) => {
-          if (typed !== asked) return;
-          fill(problem);
-          fill(list, options.map(row));
-          highlight(0);
-        }, fail);
+        searching = search(typed).then(
+          (options) => {
+            if (typed !== asked) return;
+            fill(problem);
+            fill(list, options.map(row));
+            highlight(0);
+          },
+          (error) => {
+            if (typed !== asked) return;
+            asked = null;
+            fill(list); // or Enter would pick an answer to other words
+            fail(error);
+          },
+        );
       }
       return searching;
     }

@@ -7,7 +7,7 @@ import { toast } from "./toast.js";
 
 const SERIES = [
   ["precision", "Precision", "of given labels are right", "first"],
-  ["coverage", "Coverage", "of in-scope queries get one", "second"],
+  ["coverage", "Coverage", "of in-scope queries", "second"],
   ["out_of_scope_recall", "Refused", "of out-of-scope queries", "third"],
 ];
 
