@@ -3,9 +3,14 @@ import typer
 from intently.commands import keys
 from intently.commands.classify import classify
 from intently.commands.common import show_version
+from intently.commands.evaluate import evaluate
+from intently.commands.export import export
+from intently.commands.import_data import import_data
 from intently.commands.migrate import migrate
+from intently.commands.prepare import prepare
 from intently.commands.serve import serve
 from intently.commands.train import train
+from intently.commands.worker import worker
 
 app = typer.Typer(
     help="Few-shot intent classification as a service. Settings are INTENTLY_* variables.",
@@ -16,6 +21,11 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(show_version)
 app.command()(serve)
 app.command()(classify)
+app.command("import")(import_data)
+app.command()(export)
+app.command()(evaluate)
+app.command()(worker)
 app.command()(train)
+app.command()(prepare)
 app.command()(migrate)
 app.add_typer(keys.app, name="keys")

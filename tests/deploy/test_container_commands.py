@@ -39,7 +39,8 @@ def borrow_libraries(root):
         if "intently" not in path.name:
             (borrowed / path.name).symlink_to(path)
     [packages] = root.glob("opt/intently/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(str(borrowed))
+    # First on the path, ahead of the old setuptools that a new environment comes with.
+    (packages / "borrowed.pth").write_text(f"import sys; sys.path.insert(0, {str(borrowed)!r})")
 
 
 def build(root, variables):

@@ -1,0 +1,48 @@
+from dataclasses import replace
+from random import Random
+
+from intently_models.folder import WEIGHTS, read_manifest
+from intently_models.training.adaptation import Adaptation
+from intently_models.training.domains import Domain, Intent
+from intently_models.training.gate import Verdict, judge, retrain
+from intently_models.training.loop import Run
+from tests.support.tiny import FILLERS, TOPICS, tiny_domain
+
+
+def regrouped():
+    """Classes that cut across those that the base model learnt, so it has something to learn."""
+    random = Random(0)
+    words = [word for topic in TOPICS.values() for word in topic]
+    intents = [
+        Intent(
+            "", list({" ".join([random.choice(words[n::4]), *random.sample(FILLERS, 3)]) for _ in range(25)})
+        )
+        for n in range(4)
+    ]
+    return Domain("project", [replace(one, examples=sorted(one.examples)) for one in intents])
+
+
+def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
+    adaptation = Adaptation(steps=30, rate=5e-3, keep=1)
+    verdict = judge(trained, regrouped(), adaptation, Run())
+    assert verdict.accepted
+    assert verdict.after.log_loss < verdict.before.log_loss
+
+    verdict = Verdict.model_validate_json(verdict.model_dump_json())
+    retrain(trained, regrouped(), verdict, tmp_path, adaptation, Run())
+    assert read_manifest(tmp_path).calibration == verdict.calibration != read_manifest(trained).calibration
+    assert (tmp_path / WEIGHTS).read_bytes() != (trained / WEIGHTS).read_bytes()
+    assert (tmp_path / "encoder" / "model.safetensors").is_file()
+
+
+def test_a_retrain_that_harms_is_declined(trained):
+    verdict = judge(trained, tiny_domain(seed=2), Adaptation(steps=10, rate=100, keep=1), Run())
+    assert not verdict.accepted
+    assert verdict.after.accuracy < verdict.before.accuracy
+    assert "is worse" in verdict.reason
+
+
+def test_a_small_project_is_not_judged(trained):
+    verdict = judge(trained, tiny_domain(examples=3), Adaptation(), Run())
+    assert (verdict.accepted, verdict.before) == (False, None)
+    assert "too small" in verdict.reason
