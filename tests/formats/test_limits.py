@@ -92,3 +92,19 @@ def test_deep_nesting(text):
 )
 def test_filler_is_refused_before_it_is_parsed(text):
     assert "more than 1,000,000" in refusal(text, ReadLimits(examples=10))
+
+
+def test_the_files_of_a_zip_share_a_limit():
+    part = "text,label\nhi,a" + "\n" * 700_000
+    files = {f"{number}.csv": part for number in range(3)}
+    assert read(zipped({"0.csv": part}), ReadLimits(examples=10)).classes == [DatasetClass("a", ["hi"])]
+    assert "more than 2,000,000 lines in all" in refusal(zipped(files), ReadLimits(examples=10))
+
+
+def test_one_endless_row():
+    assert "line 3: the row has more than" in refusal("text,label\nhi,a\n" + "ab," * 400_000).lower()
+
+
+def test_one_class_given_without_end():
+    limits = ReadLimits(examples=10, classes=5)
+    assert "more than 10 entries for classes" in refusal('{"name": "a", "examples": []}\n' * 11, limits)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from intently.formats import WRITERS, Dataset, DatasetClass, write_dataset
 from intently.text import is_blank, normalize
 from tests.formats.files import examples, read
+from tests.support.training import LONG
 
 # What one format or another gives a meaning to.
 AWKWARD = [
@@ -38,7 +39,7 @@ datasets = st.builds(
 LEGAL = list(dict.fromkeys(normalize(text) for a in AWKWARD for text in (f"{a}x", f"x{a}y", f"x{a}")))
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=2000 if LONG else 60, derandomize=True, deadline=None, database=None)
 @given(datasets)
 @example(Dataset([DatasetClass("label", ["text"])]))
 @example(Dataset([DatasetClass("out_of_scope", ["a"])], ["a"]))

@@ -16,6 +16,7 @@ from intently.settings import MEGABYTE
 
 MAX_ENTRIES = 100_000
 MAX_PATH_LENGTH = 1000
+MAX_PATH_DEPTH = 50
 # Text packs to about a tenth of its size. Only filler packs to under a two-hundredth, and a few
 # megabytes of it are let through.
 MAX_EXPANSION = 200
@@ -48,14 +49,14 @@ class Archive:
         self._entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
         for entry in entries:
             filename = entry.filename.replace("\\", "/")
-            if len(filename) > MAX_PATH_LENGTH:
+            if len(filename) > MAX_PATH_LENGTH or filename.count("/") > MAX_PATH_DEPTH:
                 raise FileError(name, f"the path {quoted(filename)} is too long. Shorten it.")
             path = PurePosixPath(filename)
             if not filename.endswith("/") and not _is_clutter(path):
                 if path in self._entries:
                     raise FileError(str(path), "the ZIP holds two files of this name. Pack it again.")
                 self._entries[path] = entry
-        self.paths = sorted(self._entries)
+        self.paths = sorted(self._entries, key=lambda path: path.parts)
         data_files = [self._entries[path] for path in self.paths if path.suffix.lower() in DATA_SUFFIXES]
         self._check_filler(data_files, 8 * MEGABYTE)
 
@@ -75,7 +76,7 @@ class Archive:
         return decode(str(path), self.read(path), self._out.options.encoding)
 
     def json(self, path: PurePosixPath) -> Any:
-        stream = JsonStream(str(path), self.text(path), self._out.limits)
+        stream = JsonStream(str(path), self.text(path), self._out)
         values = [value for _, value in stream]
         if not stream.is_list and len(values) != 1:
             raise FileError(str(path), f"expected one JSON value, but found {len(values)}. Export it again.")

@@ -1,10 +1,11 @@
 """Where readers put what they find, so that all formats share one set of rules and limits."""
 
+from collections import Counter
 from typing import Any
 
 from intently.errors import Invalid
 from intently.formats.dataset import Dataset, DatasetClass, Skipped
-from intently.formats.errors import FileError, quoted, validated
+from intently.formats.errors import FileError, check_count, quoted, validated
 from intently.formats.options import ReadLimits, ReadOptions
 from intently.schemas.classes import ClassContent
 from intently.text import check_lengths, clean_name, is_blank, normalize
@@ -26,10 +27,18 @@ class Collector:
         self._needs_examples: dict[str, str] = {}
         self._skipped: list[Skipped] = []
         self._offered = 0
+        self._offered_classes = 0
+        self._spent: Counter[str] = Counter()
 
     def found(self, format: str) -> None:
         """Note a file's format. A ZIP of several kinds is named after its first."""
         self.format = self.format or format
+
+    def spend(self, where: str, count: int, limit: int, what: str) -> None:
+        """Hold a file to a limit, and the files of a ZIP together to twice that."""
+        check_count(where, count, limit, what, self.limits)
+        self._spent[what] += count
+        check_count("", self._spent[what], 2 * limit, f"{what} in all", self.limits)
 
     def add(self, where: str, text: str, label: str | None) -> None:
         """Take one example, which is out of scope when its label is None."""
@@ -59,7 +68,7 @@ class Collector:
 
     def add_class(self, where: str, name: str, body: dict[str, Any] | None = None) -> None:
         """Take a class in our own terms. It is kept even with no examples."""
-        entry = self._class(where, name)
+        entry = self._offer_class(where, name)
         self._needs_examples.pop(entry.name, None)
         given = {key: body[key] for key in CLASS_FIELDS if body.get(key) is not None} if body else {}
         if given:
@@ -68,7 +77,7 @@ class Collector:
     def add_intent(self, where: str, name: str, about: object = None) -> None:
         """Take another tool's intent. It is skipped unless it has examples by the end."""
         known = len(self._classes)
-        entry = self._class(where, name)
+        entry = self._offer_class(where, name)
         if len(self._classes) > known:
             self._needs_examples[entry.name] = where
         if isinstance(about, str) and about and entry.description is None:
@@ -113,6 +122,13 @@ class Collector:
         self._text(where, content.description or "")
         for key in given:
             setattr(entry, key, getattr(content, key))
+
+    def _offer_class(self, where: str, name: str) -> DatasetClass:
+        """A class that is given again and again passes no limit on classes."""
+        self._offered_classes += 1
+        limit = max(self.limits.examples, 2 * self.limits.classes)
+        check_count(where, self._offered_classes, limit, "entries for classes", self.limits)
+        return self._class(where, name)
 
     def _class(self, where: str, label: str) -> DatasetClass:
         if label in self._by_label:

@@ -11,14 +11,15 @@ from typing import Any
 
 from intently.formats.collector import Collector
 from intently.formats.dataset import Dataset
-from intently.formats.errors import FileError, check_count, place
+from intently.formats.errors import FileError, place
 from intently.formats.layout import Layout, Row, find_header, find_layout, sample
 from intently.formats.options import ReadOptions
 from intently.formats.table import EMPTY_CLASS, KIND, OUT_OF_SCOPE, read_table
 
 # In a tie the first wins: commas are the likeliest to stand inside a text.
 DELIMITERS = "\t;|,"
-LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+LINE = re.compile(r"[^\r\n]++\r?\n?|\r\n?|\n")
+MAX_ROW_CHARACTERS = 1_000_000  # split into cells, a row can take thirty times its size
 SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first. A text that starts
 # with apostrophes of its own gets one more, so that removing one always gives the text back.
@@ -31,12 +32,12 @@ def has_header(text: str, options: ReadOptions) -> bool:
 
 def read_delimited(name: str, text: str, out: Collector) -> None:
     limits = out.limits
-    check_count(name, max(text.count("\n"), text.count("\r")), limits.values, "lines", limits)
+    out.spend(name, max(text.count("\n"), text.count("\r")), limits.values, "lines")
     delimiter = out.options.delimiter
     if declared := SEPARATOR_LINE.match(text):
         delimiter, text = delimiter or declared[1], text[declared.end() :]
     delimiter = delimiter or _find_delimiter(text, out.options)
-    check_count(name, text.count(delimiter), limits.cells, "cells", limits)
+    out.spend(name, text.count(delimiter), limits.cells, "cells")
     first, rest = sample(_rows(name, text, delimiter))
     layout = find_layout(name, first, out.options)
     out.found("watson_csv" if layout.header is None else "tsv" if delimiter == "\t" else "csv")
@@ -59,16 +60,38 @@ def write_csv(dataset: Dataset) -> str:
     return file.getvalue()
 
 
-def _reader(text: str, delimiter: str, **dialect: Any) -> Any:
-    # A StringIO would copy the text at four bytes a character.
-    lines = (line[0] for line in LINE.finditer(text))
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
+def _records(name: str, text: str, delimiter: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, after the number of its first line."""
+    number, size = 1, 0
+
+    def lines() -> Iterator[str]:  # a StringIO would copy the text at four bytes a character
+        nonlocal size
+        for line in map(re.Match.group, LINE.finditer(text)):
+            if (size := size + len(line)) > MAX_ROW_CHARACTERS:
+                problem = f"the row has more than {MAX_ROW_CHARACTERS:,} characters. Is this a table?"
+                raise FileError(place(name, f"line {number}"), problem)
+            yield line
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, **dialect)
+    try:
+        for cells in reader:
+            if cells:
+                yield number, cells
+            number, size = reader.line_num + 1, 0
+    except csv.Error as error:
+        cause = "a cell is far too long, or " if "limit" in str(error) else ""
+        raise FileError(
+            place(name, f"line {number}"),
+            f"{cause}a quotation mark is not closed where its cell ends. Put quotes around the whole cell, "
+            "and double each quotation mark inside it.",
+        ) from None
 
 
 def _preview(text: str, delimiter: str) -> list[Row]:
     rows: list[Row] = []
-    with suppress(csv.Error):
-        rows.extend(("", cells) for cells in islice(filter(any, _reader(text[:100_000], delimiter)), 200))
+    with suppress(FileError):
+        filled = (cells for _, cells in _records("", text[:100_000], delimiter) if any(cells))
+        rows.extend(("", cells) for cells in islice(filled, 200))
     return rows
 
 
@@ -85,30 +108,20 @@ def _find_delimiter(text: str, options: ReadOptions) -> str:
 def _quotes_are_text(text: str) -> bool:
     """Many programs write TSV with no quoting, and then a text may begin with a quotation mark."""
     try:
-        for _ in _reader(text, "\t", strict=True) if '"' in text else ():
+        for _ in _records("", text, "\t", strict=True) if '"' in text else ():
             pass
-    except csv.Error:
+    except FileError:
         return True
     return False
 
 
 def _rows(name: str, text: str, delimiter: str) -> Iterator[Row]:
     quoting = csv.QUOTE_NONE if delimiter == "\t" and _quotes_are_text(text) else csv.QUOTE_MINIMAL
-    reader = _reader(text, delimiter, strict=True, quoting=quoting)
-    line = 1
-    try:
-        for cells in reader:
-            if any(cells):
+    for number, cells in _records(name, text, delimiter, strict=True, quoting=quoting):
+        if whole := "".join(cells).strip():
+            if "'" in whole:
                 cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
-                yield place(name, f"line {line}"), cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = "a cell is far too long, or " if "limit" in str(error) else ""
-        raise FileError(
-            place(name, f"line {line}"),
-            f"{cause}a quotation mark is not closed where its cell ends. Put quotes around the whole cell, "
-            "and double each quotation mark inside it.",
-        ) from None
+            yield place(name, f"line {number}"), cells
 
 
 def _refuse_spilled(rows: Iterable[Row], layout: Layout, first: list[Row], delimiter: str) -> Iterator[Row]:

@@ -25,7 +25,7 @@ WRAPPERS = ("examples", "items", "data", "rows", "intents")
 
 
 def read_json(name: str, text: str, out: Collector) -> None:
-    stream = JsonStream(name, text, out.limits)
+    stream = JsonStream(name, text, out)
     values = iter(stream)
     head = list(islice(values, 2))
     if not head:

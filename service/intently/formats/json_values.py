@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from intently.formats.errors import FileError, check_count, place, quoted
-from intently.formats.options import ReadLimits
+from intently.formats.collector import Collector
+from intently.formats.errors import FileError, place, quoted
 
 # A BOM can stand between the lines of files that were joined.
 SPACE = re.compile(r"[\s\ufeff]*")
+MAX_LISTS = 100_000
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -17,11 +18,10 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found and found[key] != value:
+    found = dict(pairs)
+    for key, value in pairs if len(found) < len(pairs) else ():
+        if found[key] != value:
             raise ValueError(f"the key {quoted(key)} stands twice in one object")
-        found[key] = value
     return found
 
 
@@ -34,8 +34,8 @@ class JsonStream:
     They are parsed one at a time, so a limit on rows stops the work as soon as it is passed.
     """
 
-    def __init__(self, name: str, text: str, limits: ReadLimits) -> None:
-        check_count(name, sum(map(text.count, ",[{")), limits.values, "JSON values", limits)
+    def __init__(self, name: str, text: str, out: Collector) -> None:
+        out.spend(name, sum(map(text.count, ",[{")), out.limits.values, "JSON values")
         self._name = name
         self._text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._position = 0
@@ -43,8 +43,11 @@ class JsonStream:
         self.is_list = self._peek() == "["
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
+        lists = 0
         while character := self._peek():
             if character == "[":
+                if (lists := lists + 1) > MAX_LISTS:
+                    self._fail(f"more than {MAX_LISTS:,} lists follow one another")
                 yield from self._items()
             else:
                 yield self._where(), self._value()

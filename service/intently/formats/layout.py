@@ -15,6 +15,7 @@ Row = tuple[str, list[str]]
 
 HEADER_SEARCH_ROWS = 50
 SAMPLE_ROWS = 1000
+SAMPLE_CELLS = 100_000
 MAX_COLUMNS = 16_384
 CHOOSE = "Pass text_column and label_column, each a name or a number from 1"
 
@@ -31,11 +32,13 @@ class Layout:
 def sample(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
     """The first rows that are not empty, and the rest of them."""
     filled = (row for row in rows if "".join(row[1]).strip())
-    first = []
+    first, size = [], 0
     for where, cells in islice(filled, SAMPLE_ROWS):
         if len(cells) > MAX_COLUMNS:
             raise FileError(where, f"the row has more than {MAX_COLUMNS:,} columns. Is this a table?")
         first.append((where, cells))
+        if (size := size + len(cells)) > SAMPLE_CELLS:
+            break
     return first, filled
 
 

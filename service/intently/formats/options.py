@@ -60,9 +60,9 @@ class ReadLimits:
 
     @property
     def values(self) -> int:
-        """The lines, or the JSON or YAML values, in one file: a bound on what parsing it may cost."""
-        return max(20 * self.examples, 1_000_000)
+        """The lines or the JSON values in one file: a bound on what parsing it may cost."""
+        return max(10 * self.examples, 1_000_000)
 
     @property
     def cells(self) -> int:
-        return 5 * self.values
+        return 10 * self.values

@@ -27,7 +27,7 @@ VERBATIM = "verbatim"
 
 
 def read_rasa_yaml(name: str, text: str, out: Collector) -> None:
-    documents = [document for document in parse_yaml(name, text, out.limits) if isinstance(document, dict)]
+    documents = [document for document in parse_yaml(name, text, out) if isinstance(document, dict)]
     sections = [document["nlu"] for document in documents if isinstance(document.get("nlu"), list)]
     if not sections:
         keys = listed([key for document in documents for key in document]) or "none"

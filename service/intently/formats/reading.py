@@ -11,13 +11,14 @@ from intently.formats.dataset import Dataset
 from intently.formats.decoding import SAVE_AS, check_encoding, decode
 from intently.formats.delimited import has_header, read_delimited
 from intently.formats.dialogflow import is_dialogflow, read_dialogflow
-from intently.formats.errors import FileError, UnrelatedFileError, check_size, quoted
+from intently.formats.errors import FileError, UnrelatedFileError, check_count, check_size, quoted
 from intently.formats.json_formats import read_json
 from intently.formats.lex import is_lex, read_lex
 from intently.formats.options import BlankLabels, ImportFormat, ReadLimits, ReadOptions
 from intently.formats.rasa_yaml import NLU_KEY, read_rasa_yaml
 from intently.formats.xlsx import is_xlsx, read_xlsx
 
+MAX_DATA_FILES = 10_000  # in a ZIP that is no tool's export, where each file's format must be found
 TABLE_FORMATS = ("csv", "tsv", "watson_csv")
 YAML_SUFFIXES = (".yml", ".yaml")
 # Where a Rasa project keeps test data, and copies of its training data.
@@ -118,6 +119,7 @@ def _read_archive(archive: Archive, out: Collector) -> None:
 def _read_files(archive: Archive, out: Collector) -> None:
     """Every data file in the ZIP or, in a Rasa project, only its training data."""
     candidates = [path for path in archive.paths if path.suffix.lower() in DATA_SUFFIXES]
+    check_count("", len(candidates), MAX_DATA_FILES, "data files", out.limits)
     rasa = [path for path in candidates if _is_rasa_data(archive, path)]
     # Only the folders in which they differ count: the whole project may lie in one called `test`.
     shared = sum(len(set(level)) == 1 for level in zip(*(path.parent.parts for path in rasa), strict=False))

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -25,6 +26,8 @@ from intently.settings import MEGABYTE
 
 MAX_ROWS = 1_048_576
 MAX_SHEETS = 1000
+MAX_ROW_TAGS = 300_000
+ROW_END = re.compile(rb"row>|\Z")
 MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
 # How the format writes a character that XML cannot hold, such as a carriage return.
 ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")
@@ -102,7 +105,7 @@ class _Workbook:
         where = place(self._archive.name, f"sheet {quoted(sheet.title)}")
         limits = self._out.limits
         with self._damage_reported():
-            merges = self._merges(where, part)
+            merges = _merges(self._checked_sheet(where, part))
             # Each column's merged value, and the last row that it covers.
             spans: dict[int, tuple[str, int]] = {}
             # Many programs state the sheet's size wrongly, and openpyxl would stop there.
@@ -127,18 +130,14 @@ class _Workbook:
         check_size(self._characters, self._out.limits.unpacked_bytes, "the text in the workbook's cells")
         return text
 
-    def _merges(self, where: str, part: str) -> dict[int, list[tuple[int, int]]]:
-        """For each row, the column and the last row of the merged cells that start in it."""
-        from openpyxl.utils import column_index_from_string
-
-        xml = self._archive.read(PurePosixPath(part))
-        check_count(where, xml.count(b"<"), self._out.limits.cells, "tags", self._out.limits)
-        merges: dict[int, list[tuple[int, int]]] = {}
-        for column, first, last in MERGED.findall(xml):
-            merges.setdefault(int(first), []).append(
-                (column_index_from_string(column.decode()) - 1, int(last))
-            )
-        return merges
+    def _checked_sheet(self, where: str, part: str) -> bytes:
+        """openpyxl lets go of a row's tags only at its end."""
+        xml, limits = self._archive.read(PurePosixPath(part)), self._out.limits
+        self._out.spend(where, xml.count(b"<"), limits.cells // 2, "tags")
+        for start, end in pairwise(chain([0], map(re.Match.end, ROW_END.finditer(xml)))):
+            if end - start > MAX_ROW_TAGS:
+                check_count(where, xml.count(b"<", start, end), MAX_ROW_TAGS, "tags in one place", limits)
+        return xml
 
     @contextmanager
     def _damage_reported(self) -> Iterator[None]:
@@ -150,6 +149,16 @@ class _Workbook:
         except Exception as error:
             problem = "the workbook is damaged. Open it in a spreadsheet and save it again, as xlsx or CSV."
             raise FileError(self._archive.name, problem) from error
+
+
+def _merges(xml: bytes) -> dict[int, list[tuple[int, int]]]:
+    """For each row, the column and the last row of the merged cells that start in it."""
+    from openpyxl.utils import column_index_from_string
+
+    merges: dict[int, list[tuple[int, int]]] = {}
+    for column, first, last in MERGED.findall(xml):
+        merges.setdefault(int(first), []).append((column_index_from_string(column.decode()) - 1, int(last)))
+    return merges
 
 
 def _shown(cell: Any) -> str:

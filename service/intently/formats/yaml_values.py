@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from intently.formats.errors import FileError, check_count, place, quoted
-from intently.formats.options import ReadLimits
+from intently.formats.collector import Collector
+from intently.formats.errors import FileError, place, quoted
 from intently.settings import MEGABYTE
 
 MAX_DEPTH = 64
@@ -23,11 +23,11 @@ class YamlText(str):
     line: int
 
 
-def parse_yaml(name: str, text: str, limits: ReadLimits) -> list[Any]:
+def parse_yaml(name: str, text: str, out: Collector) -> list[Any]:
     """The file's documents."""
-    check_count(name, text.count("\n"), limits.values, "lines", limits)
+    out.spend(name, text.count("\n"), out.limits.values, "lines")
     try:
-        return list(_Builder(name, text, limits).documents())
+        return list(_Builder(name, text, out).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = " ".join(filter(None, (error.problem, error.context)))
@@ -45,24 +45,30 @@ def parse_yaml(name: str, text: str, limits: ReadLimits) -> list[Any]:
 
 
 class _Builder:
-    def __init__(self, name: str, text: str, limits: ReadLimits) -> None:
+    def __init__(self, name: str, text: str, out: Collector) -> None:
         self._name = name
-        self._limits = limits
+        self._out = out
+        self._max_values = out.limits.values // 2
         self._events = yaml.parse(text, Loader=LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         # The size so far with every alias written out. Aliases share their value, but readers walk each.
         self._size = 0
-        self._max_size = min(limits.unpacked_bytes, 2 * len(text) + 4 * MEGABYTE)
+        self._max_size = min(out.limits.unpacked_bytes, 2 * len(text) + 4 * MEGABYTE)
 
     def documents(self) -> Iterator[Any]:
         for event in self._events:
             if isinstance(event, yaml.NodeEvent):
                 yield self._node(event, 1)
+        self._spend()
+
+    def _spend(self) -> None:
+        self._out.spend(self._name, self._values, self._max_values, "YAML values")
 
     def _node(self, event: Any, depth: int) -> Any:
         self._values += 1
-        check_count(self._name, self._values, self._limits.values // 2, "YAML values", self._limits)
+        if self._values > self._max_values:
+            self._spend()  # it raises
         if depth > MAX_DEPTH:
             raise self._error(event, f"the YAML is nested more than {MAX_DEPTH} levels deep.")
         if isinstance(event, yaml.AliasEvent):
