@@ -1,0 +1,102 @@
+"""The second promise: what users stored with a release opens whole in every later one."""
+
+import json
+import shutil
+
+import pytest
+
+from intently import __version__
+from intently.schemas.common import Target
+from intently.schemas.transfer import ImportOptions
+from intently_models.export import export
+from intently_models.folder import MANIFEST
+from intently_models.manifest import FORMAT_VERSION
+from intently_models.network import Network
+from intently_models.runtime import prepare
+from tests.releases.stored import PROJECT, RELEASES, ask, each_release, logged_queries, read_json, restore
+from tests.support.answers import assert_holds
+from tests.support.databases import run_sql
+from tests.support.server import Server, free_port, run_cli
+from tests.support.services import answers, new_service
+from tests.support.training import activate, models_of
+
+
+def test_this_release_is_recorded():
+    assert __version__ in [release.name for release in RELEASES], "Run: python -m tests.releases.make"
+
+
+@each_release
+def test_a_database_opens_whole_and_takes_more(release, database_url, tmp_path):
+    recorded = restore(release, database_url)
+    keys = recorded["keys"]
+    with Server(database_url, model=release / "model", cache_dir=tmp_path / "cache") as server:
+        shop = server.client(PROJECT, keys["admin"])
+        assert logged_queries(shop) == recorded["logged"] != {}
+        for one in recorded["requests"]:
+            assert_holds(ask(server, one["request"], keys["admin"]), one["answer"], one["request"][2])
+
+        for key, statuses in [
+            ("", [401, 401, 401]),
+            ("classify", [200, 403, 403]),
+            ("write", [200, 200, 403]),
+        ]:
+            client = server.client(PROJECT, keys.get(key, ""))
+            assert [client.get(path).status_code for path in ("/info", "/classes", "/admin/jobs")] == statuses
+        assert server.client("other", keys["write"]).get("/classes").status_code == 403
+
+        [previous] = [model for model in models_of(shop).values() if model["previous"]]
+        activate(shop, previous["id"])
+        expected = read_json(release / "answers.json")
+        assert_holds(shop.classify_all(list(expected), top_k=1), list(expected.values()))
+
+        shop.teach({"new": ["a text of today"]})
+        assert shop.classify("a text of today")["label"] == "new"
+
+
+@each_release
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_model_folder_and_an_export_give_the_answers_that_they_gave(release, database_url, tmp_path):
+    model, content = release / "model", (release / "export.json").read_bytes()
+
+    def export_here(prepared):  # a child would load PyTorch again
+        export(Network.load(model), prepared)
+        return True
+
+    prepare(model, tmp_path / "cache", fetch=export_here)
+    with new_service(database_url, model=str(model), cache_dir=tmp_path / "cache") as service:
+        options = ImportOptions(settings=True)
+        report = service.importer.run(Target(PROJECT), service.importer.read(content, options), options)
+        assert report.skipped == []
+        exported = json.loads(service.exporter.run(PROJECT, "json").value)
+        assert_holds(exported, json.loads(content) | {"format_version": exported["format_version"]})
+        expected = read_json(release / "answers.json")
+        actual = [answer.model_dump() for answer in answers(service, list(expected), PROJECT, top_k=1)]
+        assert_holds(actual, list(expected.values()))
+
+
+def assert_refused_as_newer(result):
+    assert result.returncode == 1
+    assert "newer release" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_server_refuses_a_newer_database_and_leaves_it_untouched(tmp_path):
+    database = tmp_path / "intently.db"
+    restore(RELEASES[0], url := f"sqlite:///{database}")
+    run_sql(url, "UPDATE alembic_version SET version_num = '9999'")
+    before = database.read_bytes()
+    assert_refused_as_newer(run_cli(url, "serve", "--port", free_port()))
+    assert database.read_bytes() == before
+
+
+def test_the_server_refuses_a_newer_model_folder_and_leaves_it_untouched(tmp_path):
+    model = shutil.copytree(RELEASES[0] / "model", tmp_path / "model")
+    changes = {"format_version": FORMAT_VERSION + 1, "a_new_field": True}
+    (model / MANIFEST).write_text(json.dumps(read_json(model / MANIFEST) | changes))
+
+    def files():
+        return {path: path.read_bytes() for path in model.rglob("*") if path.is_file()}
+
+    before, url = files(), f"sqlite:///{tmp_path}/intently.db"
+    assert_refused_as_newer(run_cli(url, "serve", "--port", free_port(), "--model", model))
+    assert files() == before
+    assert run_sql(url, "SELECT id FROM models") == []
