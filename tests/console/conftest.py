@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -18,7 +19,9 @@ def backend():
 def browser():
     """Not for the whole session: Playwright's event loop would keep other tests from running their own."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert chromium, "The console's tests need Chromium on PATH: apt-get install chromium"
+    if not chromium:
+        end = pytest.fail if os.environ.get("CI") else pytest.skip
+        end("The console's tests need Chromium on PATH: apt-get install chromium")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)

@@ -1,0 +1,111 @@
+"""Install Intently as a user would, with an empty home folder, and use it. `.ci/run` runs this.
+
+python -m tests.deploy.check_install [SOURCE]
+
+SOURCE is what to give pip, such as a git URL, and gets the newest dependencies. Without it, a wheel is built
+from the checkout and gets the pinned ones.
+"""
+
+import os
+import re
+import select
+import socket
+import subprocess
+import sys
+import venv
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+
+from tests.support.bank import BANK, PARAPHRASES
+from tests.support.server import Client, eventually, free_port
+
+ROOT = Path(__file__).parents[2]
+PINNED = ["--constraint", ROOT / "constraints.txt"]
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+CONSOLE = ROOT / "service" / "intently" / "console"
+# What would lead a program back to this machine's code, settings or caches.
+_NOT_INHERITED = re.compile(r"INTENTLY_|PYTHON|XDG_|HF_HOME|HF_HUB_(CACHE|OFFLINE)|VIRTUAL_ENV")
+
+
+def install(folder, source):
+    venv.create(folder / "env", with_pip=True)
+
+    def pip(*arguments, check=True):
+        command = [folder / "env/bin/pip", "--quiet", *arguments]
+        return subprocess.run(command, cwd=folder, check=check).returncode == 0
+
+    # PyTorch's CPU build, where pip's find-links setting points or else from its index, as in the Makefile.
+    torch = ["install", "--no-compile", "--no-deps", *PINNED, "torch"]
+    if not pip(*torch, "--no-index", check=False):
+        pip(*torch, "--index-url", CPU_INDEX)
+    if source:
+        pip("install", "--no-compile", source)
+    else:
+        pip("wheel", "--no-deps", ROOT)
+        pip("install", "--no-compile", *PINNED, *folder.glob("intently-*.whl"))
+
+
+@contextmanager
+def serving(folder, **variables):
+    inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
+    variables = inherited | {"HOME": str(folder / "home"), "PATH": os.defpath} | variables
+    port = free_port()
+    command = [folder / "env/bin/intently", "serve", "--demo", "--port", str(port)]
+    with (
+        subprocess.Popen(command, cwd=folder, env=variables) as server,
+        Client(f"http://127.0.0.1:{port}", "default") as client,
+    ):
+
+        def is_ready():
+            assert server.poll() is None, "The server ended."
+            with suppress(httpx.TransportError):
+                return client.get("/ready").is_success
+
+        try:
+            eventually(is_ready, 600)
+            yield client
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+def check_first_start(folder):
+    with serving(folder) as client:
+        client.teach(BANK)
+        answers = client.classify_all(list(PARAPHRASES))
+        assert [answer["label"] for answer in answers] == list(PARAPHRASES.values())
+        assert client.ok("POST", "/classify", {"text": "I lost my card"}, project="demo")["label"]
+        built_in = [one for one in client.ok("GET", "/admin/models")["items"] if one["kind"] == "built_in"]
+        assert len(built_in) == len(list(ROOT.glob("models/intently_models/weights/*/model.json")))
+        assert client.get("/docs").is_success
+        assert client.get("/").content == (CONSOLE / "index.html").read_bytes()
+        for path in CONSOLE.rglob("*.[jc]s*"):
+            assert client.get(f"/console/{path.relative_to(CONSOLE)}").content == path.read_bytes(), path
+    assert list((folder / "home").rglob("intently.db"))
+    return answers
+
+
+def check_second_start_needs_no_network(folder, answers):
+    """Its only way out is a proxy that never answers, and that nothing may call."""
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        proxies = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": ""}
+        with serving(folder, **proxies, **{name.upper(): value for name, value in proxies.items()}) as client:
+            assert client.classify_all(list(PARAPHRASES)) == answers
+        assert not select.select([proxy], [], [], 0)[0], "The server tried to reach the network."
+
+
+def main(source=None):
+    with TemporaryDirectory(prefix="intently-install-") as scratch:
+        folder = Path(scratch)
+        (folder / "home").mkdir()
+        install(folder, source)
+        check_second_start_needs_no_network(folder, check_first_start(folder))
+    print(f"{source or 'The wheel'} installs, serves, and starts again with no network.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
