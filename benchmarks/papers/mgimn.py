@@ -1,24 +1,31 @@
 """Tables 2 to 6 of the MGIMN paper: `python -m benchmarks.papers.mgimn DATA`."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from random import Random
 from typing import Annotated
 
-import torch
 import typer
 
 from benchmarks.papers.data import BERT_TINY
 from benchmarks.papers.episodic import accuracy, encode_once, fit, pretrained, with_matcher
-from benchmarks.papers.mgimn_tables import ABLATED, ABLATIONS, METHODS, PAPER_RETRIEVAL, tables
+from benchmarks.papers.mgimn_tables import (
+    ABLATIONS,
+    METHODS,
+    PAPER_ABLATIONS,
+    PAPER_RETRIEVAL,
+    RANDOM_START,
+    tables,
+)
 from benchmarks.papers.results import DEFAULT_OUT, Data, Fields, Full, Out, Rates, Results, Show
 from benchmarks.papers.retrieval import compare_retrievers
 from benchmarks.papers.shapes import keep_kernels, round_episode
-from benchmarks.papers.splits import FILES, N_SHOT, Split, read_split
-from intently_models.matchers.mgimn import Mgimn
+from benchmarks.papers.splits import EPISODES, FILES, N_SHOT, Split, read_split, some_queries
+from benchmarks.papers.start import start_as_an_alignment_distance
 from intently_models.network import Network
 from intently_models.training.domains import Intent
 from intently_models.training.episodes import Episode, random_episode
@@ -26,42 +33,50 @@ from intently_models.training.loop import Run, choose_device
 
 
 @dataclass(frozen=True)
-class Protocol:
-    shortcuts: bool  # no dropout, fixed word embeddings, F starts as the identity, one tuning for all data
+class Effort:
+    """What one data set is given, with every method."""
+
     splits: int
+    steps: int
+    queries: dict[int, int]  # of a scored episode, by its number of classes
+    generalised_queries: int
+
+
+@dataclass(frozen=True)
+class Protocol:
+    shortcuts: bool  # no dropout, fixed word embeddings, a start as a distance, one tuning for all data
+    efforts: dict[str, Effort]
+    ablated_splits: int
     seeds: int
     tokens: int
-    steps: int
+    training_queries: int  # for each class
     tuning_steps: int
+    validation_episodes: int
     rates: tuple[Rates, ...]
-    episodes: int
-    queries: dict[int, int]  # for each class of an episode, by its number of classes
-    generalised_queries: int
 
 
 QUICK = Protocol(
     shortcuts=True,
-    splits=3,
+    efforts=dict.fromkeys(FILES, Effort(1, 200, {5: 2, 10: 2}, 160))
+    | dict.fromkeys(("clinc150", "liu"), Effort(3, 400, {5: 5, 10: 5}, 500)),
+    ablated_splits=1,
     seeds=1,
-    tokens=20,
-    steps=400,
-    tuning_steps=120,
-    rates=(Rates(2e-4, 1e-3, 2e-4), Rates(5e-4, 2e-3, 5e-4)),
-    episodes=100,
-    queries={5: 2, 10: 1},
-    generalised_queries=280,
+    tokens=24,
+    training_queries=2,
+    tuning_steps=200,
+    validation_episodes=100,
+    rates=(Rates(1e-4, 1e-3, 2e-5), Rates(2e-4, 2e-3, 4e-5)),
 )
 FULL = Protocol(
     shortcuts=False,
-    splits=5,
+    efforts=dict.fromkeys(FILES, Effort(5, 10_000, {5: 25, 10: 50}, 1250)),
+    ablated_splits=5,
     seeds=3,
     tokens=64,
-    steps=10_000,
+    training_queries=5,
     tuning_steps=10_000,
+    validation_episodes=EPISODES,
     rates=tuple(Rates(rate, rate, rate) for rate in (1e-5, 3e-5, 1e-4)),
-    episodes=500,
-    queries={5: 5, 10: 5},
-    generalised_queries=1250,
 )
 
 
@@ -69,25 +84,25 @@ class Experiment:
     def __init__(self, data: Path, protocol: Protocol, run: Run) -> None:
         self.data, self.protocol, self.run = data, protocol, run
         self.base = pretrained(BERT_TINY, protocol.tokens + 2, protocol.tokens, run.device)
+        self._settings = cache(self._draw_settings)
 
     def validate(self, dataset: str, method: str, rates: Rates) -> Fields:
         split = read_split(self.data, dataset, 0)
         network = self._train(split, method, rates, self.protocol.tuning_steps, 0)
-        episodes = self._episodes(split.valid, 5)
+        draw, random = self._drawing(split.valid, 10, 1), Random(0)
+        episodes = [draw(random) for _ in range(self.protocol.validation_episodes)]
         encode = encode_once(network, (text for one in episodes for text in one.texts), self.run)
         return {"accuracy": accuracy(network, episodes, encode, self.run)}
 
     def test(self, dataset: str, method: str, rates: Rates, split_seed: int, seed: int) -> Fields:
-        split = read_split(self.data, dataset, split_seed)
-        network = self._train(split, method, rates, self.protocol.steps, 100 * split_seed + seed)
-        generalised = split.generalised(self.protocol.generalised_queries, Random(0))
-        settings = {f"{n_way}-way": self._episodes(split.test, n_way) for n_way in self.protocol.queries}
-        settings["generalised"] = [generalised]
+        split, steps = read_split(self.data, dataset, split_seed), self.protocol.efforts[dataset].steps
+        network = self._train(split, method, rates, steps, 100 * split_seed + seed)
+        settings = self._settings(dataset, split_seed)
         texts = (text for episodes in settings.values() for one in episodes for text in one.texts)
         encode = encode_once(network, texts, self.run)
         fields = {name: accuracy(network, episodes, encode, self.run) for name, episodes in settings.items()}
         if method == "MGIMN" and dataset in PAPER_RETRIEVAL:
-            fields |= compare_retrievers(network, self.base, generalised, encode, self.run)
+            fields |= compare_retrievers(network, self.base, settings["generalised"][0], encode, self.run)
         return fields
 
     def _train(self, split: Split, method: str, rates: Rates, steps: int, seed: int) -> Network:
@@ -96,45 +111,41 @@ class Experiment:
         network.train(not self.protocol.shortcuts)
         if self.protocol.shortcuts:
             network.encoder.get_submodule("embeddings.word_embeddings").requires_grad_(False)
-            if isinstance(network.matcher, Mgimn):
-                _align_as_the_encoder_does(network.matcher)
-        fit(network, self._drawing(split.train, 5), steps, rates, run)
+            if method != RANDOM_START and start_as_an_alignment_distance(network.matcher):
+                rates = rates._replace(matcher=rates.projections)
+        fit(network, self._drawing(split.train, 5, self.protocol.training_queries), steps, rates, run)
         return network
 
-    def _drawing(self, classes: Sequence[Intent], n_way: int) -> Callable[[Random], Episode]:
-        draw = partial(random_episode, classes, n_way, N_SHOT, self.protocol.queries[n_way])
+    def _drawing(self, classes: Sequence[Intent], n_way: int, n_query: int) -> Callable[[Random], Episode]:
+        draw = partial(random_episode, classes, n_way, N_SHOT, n_query)
         return partial(round_episode, draw, self.base) if self.protocol.shortcuts else draw
 
-    def _episodes(self, classes: Sequence[Intent], n_way: int) -> list[Episode]:
-        """The same for every method."""
-        draw, random = self._drawing(classes, n_way), Random(0)
-        return [draw(random) for _ in range(self.protocol.episodes)]
-
-
-@torch.no_grad()
-def _align_as_the_encoder_does(matcher: Mgimn) -> None:
-    """MLMAN aligns the encoder's states themselves. A random F would first have to learn to."""
-    torch.nn.init.eye_(matcher.key.weight)
-    matcher.key.bias.zero_()
-    matcher.log_scale += 0.7  # GELU halves the products
+    def _draw_settings(self, dataset: str, split_seed: int) -> dict[str, list[Episode]]:
+        """The test episodes, which are the same for every method."""
+        split, effort = read_split(self.data, dataset, split_seed), self.protocol.efforts[dataset]
+        settings = {"generalised": [split.generalised(effort.generalised_queries, Random(0))]}
+        for n_way, n_query in effort.queries.items():
+            draw, random = self._drawing(split.test, n_way, math.ceil(n_query / n_way)), Random(0)
+            settings[f"{n_way}-way"] = [some_queries(draw(random), n_query, random) for _ in range(EPISODES)]
+        return settings
 
 
 def measure(experiment: Experiment, results: Results, datasets: list[str], methods: list[str]) -> None:
     protocol = experiment.protocol
-    for split, seed, dataset, method in product(
-        range(protocol.splits), range(protocol.seeds), datasets, methods
-    ):
-        if method in ABLATIONS and dataset not in ABLATED:
-            continue
+    for dataset, method in product(datasets, methods):
+        effort, splits = protocol.efforts[dataset], protocol.efforts[dataset].splits
+        if method in ABLATIONS:
+            splits = min(splits, protocol.ablated_splits) if dataset in PAPER_ABLATIONS else 0
         tuned = {
             "dataset": "clinc150" if protocol.shortcuts else dataset,
-            "method": "MGIMN" if method in ABLATIONS else method,
+            "method": "MGIMN" if method in ABLATIONS.keys() - {RANDOM_START} else method,
         }
         validate = partial(experiment.validate, tuned["dataset"], tuned["method"])
-        rates = results.tune(validate, protocol.rates, **tuned, steps=protocol.tuning_steps)
-        key = {"dataset": dataset, "method": method, "split": split, "seed": seed, "steps": protocol.steps}
-        test = partial(experiment.test, dataset, method, rates, split, seed)
-        results.once(test, stage="test", **key, rate=rates.encoder)
+        for split, seed in product(range(splits), range(protocol.seeds)):
+            rates = results.tune(validate, protocol.rates, **tuned, steps=protocol.tuning_steps)
+            key = {"dataset": dataset, "method": method, "split": split, "seed": seed, "steps": effort.steps}
+            test = partial(experiment.test, dataset, method, rates, split, seed)
+            results.once(test, stage="test", **key, rate=rates.encoder)
 
 
 def main(
@@ -152,12 +163,16 @@ def main(
         if unknown := set(chosen) - set(known):
             raise typer.BadParameter(f"{unknown.pop()} is not one of {', '.join(known)}.")
     protocol = FULL if full else QUICK
-    protocol = replace(protocol, splits=splits or protocol.splits, steps=steps or protocol.steps)
+    efforts = {
+        name: replace(effort, splits=splits or effort.splits, steps=steps or effort.steps)
+        for name, effort in protocol.efforts.items()
+    }
+    protocol = replace(protocol, efforts=efforts, ablated_splits=splits or protocol.ablated_splits)
     results = Results(out / ("mgimn-full.jsonl" if full else "mgimn.jsonl"))
     if not show:
         keep_kernels()
         measure(Experiment(data, protocol, Run(device=choose_device())), results, datasets, methods)
-    typer.echo("\n".join(tables(results, protocol.steps)))
+    typer.echo("\n".join(tables(results, {name: one.steps for name, one in efforts.items()})))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """What the MGIMN paper compares and reports, and our runs set beside it."""
 
+from collections.abc import Sequence
+
 from benchmarks.papers.results import Fields, Results, summary, table
 
 METHODS: dict[str, tuple[str, Fields]] = {
@@ -10,22 +12,23 @@ METHODS: dict[str, tuple[str, Fields]] = {
     "Proto-HATT": ("proto-hatt", {}),
     "MLMAN": ("mlman", {}),
 }
+RANDOM_START = "random-start"  # our own control, which the paper does not have
 ABLATIONS: dict[str, tuple[str, Fields]] = {
     "no-episode": ("mgimn", {"levels": ["instance", "class"]}),
     "no-class": ("mgimn", {"levels": ["instance", "episode"]}),
     "no-instance": ("mgimn", {"levels": ["class", "episode"]}),
     "no-interaction": ("mgimn", {"levels": []}),
+    RANDOM_START: ("mgimn", {}),
 }
-ABLATED = ("liu", "huffpost")
 SETTINGS = ("5-way", "10-way", "generalised")
 TITLES = {
     "clinc150": "Table 2, clinc150 (the paper's OOS):",
-    "liu": "Tables 2 and 5, Liu:",
-    "huffpost": "Tables 4 and 5, HuffPost:",
+    "liu": "Table 2, Liu:",
+    "huffpost": "Table 4, HuffPost:",
     "amazon": "Table 3, Amazon (160 classes against the paper's 318, so not comparable):",
     "stackfaq": "Table 2, StackFAQ (the paper's figures are of FaqIr, so not comparable):",
 }
-# For each of METHODS and then of ABLATIONS, the three SETTINGS.
+# For each of METHODS, the three SETTINGS.
 PAPER = {
     "clinc150": [
         (96.36, 94.00, 76.23),
@@ -42,10 +45,6 @@ PAPER = {
         (65.58, 51.56, 24.73),
         (82.38, 75.29, 51.27),
         (87.39, 79.82, 57.24),
-        (86.22, 78.99, 56.67),
-        (84.56, 76.89, 54.62),
-        (87.74, 79.93, 57.39),
-        (80.53, 70.94, 42.54),
     ],
     "huffpost": [
         (54.98, 40.12, 19.61),
@@ -54,10 +53,6 @@ PAPER = {
         (44.69, 29.35, 10.40),
         (51.23, 36.65, 16.06),
         (52.76, 38.22, 16.78),
-        (54.14, 39.53, 18.69),
-        (54.09, 39.10, 17.53),
-        (53.65, 38.86, 18.67),
-        (51.81, 37.10, 16.48),
     ],
     "amazon": [
         (85.96, 80.07, 49.46),
@@ -76,6 +71,21 @@ PAPER = {
         (94.77, 89.49, 74.42),
     ],
 }
+# Likewise for the paper's four ABLATIONS.
+PAPER_ABLATIONS = {
+    "liu": [
+        (86.22, 78.99, 56.67),
+        (84.56, 76.89, 54.62),
+        (87.74, 79.93, 57.39),
+        (80.53, 70.94, 42.54),
+    ],
+    "huffpost": [
+        (54.14, 39.53, 18.69),
+        (54.09, 39.10, 17.53),
+        (53.65, 38.86, 18.67),
+        (51.81, 37.10, 16.48),
+    ],
+}
 RETRIEVERS = {
     "generalised": "none: all classes",
     "bm25": "BM25",
@@ -90,18 +100,34 @@ PAPER_RETRIEVAL = {
 }
 
 
-def tables(results: Results, steps: int) -> list[str]:
+def tables(results: Results, steps: dict[str, int]) -> list[str]:
+    def runs(dataset: str, method: str) -> list[Fields]:
+        return results.find(stage="test", dataset=dataset, method=method, steps=steps[dataset])
+
+    def cells(rows: list[Fields], paper: Sequence[float | None]) -> list[str]:
+        return [summary(rows, *pair) for pair in zip(SETTINGS, paper, strict=True)]
+
     made = []
     for dataset, figures in PAPER.items():
-        lines = []
-        for method, paper in zip([*METHODS, *ABLATIONS], figures, strict=False):
-            rows = results.find(stage="test", dataset=dataset, method=method, steps=steps)
-            cells = [summary(rows, *pair) for pair in zip(SETTINGS, paper, strict=True)]
-            lines.append([method, len(rows), *cells])
+        lines = [
+            [method, len(runs(dataset, method)), *cells(runs(dataset, method), paper)]
+            for method, paper in zip(METHODS, figures, strict=True)
+        ]
         made.append(table(TITLES[dataset], ["method", "runs", *SETTINGS], lines))
+
+    lines = []
+    for dataset, figures in PAPER_ABLATIONS.items():
+        # Splits differ more than ablations do, so the whole model stands here on their splits alone.
+        splits = {row["split"] for method in ABLATIONS for row in runs(dataset, method)}
+        papers: list[Sequence[float | None]] = [PAPER[dataset][0], *figures, [None] * len(SETTINGS)]
+        for method, paper in zip(["MGIMN", *ABLATIONS], papers, strict=True):
+            rows = [row for row in runs(dataset, method) if row["split"] in splits]
+            lines.append([dataset, method, *cells(rows, paper)])
+    made.append(table("Table 5, the ablations:", ["data", "method", *SETTINGS], lines))
+
     lines = []
     for dataset, pairs in PAPER_RETRIEVAL.items():
-        rows = results.find(stage="test", dataset=dataset, method="MGIMN", steps=steps)
+        rows = runs(dataset, "MGIMN")
         for (field, name), (accuracy, ms) in zip(RETRIEVERS.items(), pairs, strict=True):
             lines.append(
                 [dataset, name, summary(rows, field, accuracy), f"{summary(rows, f'{field}_ms')} ({ms})"]

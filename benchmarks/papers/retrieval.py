@@ -16,6 +16,7 @@ from intently_models.training.episodes import Episode, matcher_inputs
 from intently_models.training.loop import Run
 
 SHORTLIST = 10
+TIMED = 5  # about so many queries are timed against all classes, since each takes so long
 
 # From a query, and its states under the trained encoder, to classes.
 Retriever = Callable[[str, States], list[int]]
@@ -74,5 +75,5 @@ def compare_retrievers(
         fields[name] = 100 * right / len(answers)
     everything = partial(classify, lambda *_: list(range(len(episode.support))))
     everything(episode.queries[0])  # the first call also pays for the memory
-    _, fields["generalised_ms"] = timed(everything, episode.queries[1:4])
+    _, fields["generalised_ms"] = timed(everything, episode.queries[:: len(episode.queries) // TIMED])
     return fields

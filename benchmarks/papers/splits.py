@@ -11,6 +11,7 @@ from intently_models.training.domains import Intent, sample
 from intently_models.training.episodes import Episode
 
 N_SHOT = 5
+EPISODES = 500
 MOST_RESERVED = 10
 FILES = {
     "clinc150": [f"benchmarks/clinc150/{part}.jsonl" for part in ("train", "valid", "test")],
@@ -45,6 +46,11 @@ def read_split(data: Path, name: str, seed: int) -> Split:
     third = round(len(classes) / 3)
     train = [Intent("", _reserve(one.examples)[1]) for one in classes[:third]]
     return Split(train, classes[third:-third], classes[-third:], classes)
+
+
+def some_queries(episode: Episode, most: int, random: Random) -> Episode:
+    rows = sample(list(zip(episode.queries, episode.targets, strict=True)), most, random)
+    return Episode(episode.support, [text for text, _ in rows], [target for _, target in rows])
 
 
 def _reserve(texts: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
