@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.bank import BANK  # noqa: E402
 from tests.support.databases import BACKENDS, fresh_database  # noqa: E402
 from tests.support.server import Server  # noqa: E402
+from tests.support.training import LONG  # noqa: E402
 
 
 @pytest.fixture(params=BACKENDS)
@@ -114,3 +115,14 @@ def cache(tiny, variants, tmp_path_factory):
         shutil.copy(folder / MANIFEST, prepared)
         write_receipt(prepared, prepared.name)
     return cache
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(tiny, cache):
+    return {"model": str(tiny), "cache_dir": cache}
+
+
+@pytest.fixture
+def model_settings(request):
+    """For the built-in model in a test's long form, and for the tiny one in its quick form."""
+    return {} if LONG else request.getfixturevalue("tiny_settings")

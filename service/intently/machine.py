@@ -7,6 +7,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+OPEN_FILES = 16_384
+
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """By affinity and by a container's quota, both of which os.cpu_count() ignores."""
@@ -17,6 +19,18 @@ def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
             if quota > 0:
                 return min(cpus, math.ceil(quota / period))
     return cpus
+
+
+def allow_many_connections() -> None:
+    """The usual limit of 1,024 open files would drop connections long before the queue is full."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            with suppress(OSError, ValueError):  # macOS has a ceiling below its hard limit
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def return_free_memory() -> None:

@@ -53,6 +53,16 @@ def test_classes_that_overlap_or_are_small(bank):
     assert (page["total"], page["counts"]["overlap"], page["items"][0]["labels"]) == (2, 1, ["weather"])
 
 
+def test_a_label_that_was_typed_in_two_ways(bank):
+    names = ["Card lost.", "ＢＡＬＡＮＣＥ", "opening\xa0hours", "C", "C++", "A+", "A-", "1.5", "15"]
+    bank.teach({name: [] for name in names})
+    assert {tuple(item["labels"]) for item in conflicts(bank, kind="overlap")["items"]} == {
+        ("Card lost.", "card_lost"),
+        ("ＢＡＬＡＮＣＥ", "balance"),
+        ("opening\xa0hours", "opening_hours"),
+    }
+
+
 def test_past_the_limit_the_oddest_examples_are_still_checked(bank):
     bank.ok("POST", "/examples", {"label": "opening_hours", "texts": [STRAY]})
     result = conflicts(bank, max_examples=4)

@@ -48,16 +48,16 @@ def test_writes_that_race_a_switch_are_served_by_the_new_model(service, other_mo
     assert service.switch.missing("default", other)[1] == []
 
 
-def test_a_switch_that_is_stopped_inside_its_transaction_changes_nothing(service, other_model):
+def test_a_switch_that_is_stopped_inside_its_transaction_changes_nothing(service, database_url, other_model):
     def refuse(write):
         raise TimeoutError
 
-    with pytest.raises(TimeoutError):
-        service.switch.activate(
-            Target(), service.models.load(service.models.store(other_model)), within=refuse
-        )
-    project = service.projects.row("default")
-    assert (project.model_id, project.revision) == (None, 0)
+    other = service.models.load(service.models.store(other_model))
+    for name in ("default", "new"):
+        with pytest.raises(TimeoutError):
+            service.switch.activate(Target(name), other, within=refuse)
+    assert run_sql(database_url, "SELECT name, model_id, revision FROM projects") == [("default", None, 0)]
+    assert service.library.activate(Target("new", if_revision=0), other.id).revision == 1
 
 
 def test_another_projects_model_cannot_be_activated(service, other_model):

@@ -11,6 +11,7 @@ import uuid
 from contextlib import suppress
 
 import httpx
+import psutil
 
 INTENTLY = [sys.executable, "-m", "intently"]
 # The tests share the user's prepared models, and take no other setting from the shell.
@@ -138,6 +139,13 @@ class Server:
         self._clients.append(Client(self.url, project, self.settings.get("api_key") if key is None else key))
         return self._clients[-1]
 
+    def memory_mb(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 2**20
+
+    def cpu_seconds(self):
+        """Unlike the time on the clock, it hardly depends on what else the machine does."""
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def log(self):
         return os.pread(self._log.fileno(), 1 << 24, 0).decode(errors="replace")
 
@@ -152,9 +160,9 @@ class Server:
         self._log.close()
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=30, every=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        time.sleep(every)
     return result

@@ -22,13 +22,6 @@ from tests.support.training import (
 )
 
 
-@pytest.fixture
-def settings(request):
-    if LONG:
-        return {}
-    return {"model": request.getfixturevalue("tiny"), "cache_dir": request.getfixturevalue("cache")}
-
-
 @contextmanager
 def steady_traffic(server, name):
     """Queries, and classes that must be matched as soon as they are written. Any failure fails the block."""
@@ -59,9 +52,9 @@ def steady_traffic(server, name):
 
 
 @one_backend
-def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, settings):
+def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_settings):
     classes = tiny_task()  # so easy that the gate accepts one step
-    with Server(database_url, no_trainer=False, **settings) as server:
+    with Server(database_url, no_trainer=False, **model_settings) as server:
         client, memory = server.client(), psutil.Process(server.process.pid).memory_info
         client.teach(classes)
 

@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
@@ -47,7 +48,8 @@ def prepare(
         cache_dir.mkdir(parents=True, exist_ok=True)
         with FileLock(cache_dir / f"{key}.lock"):
             if not _is_whole(prepared):
-                shutil.rmtree(prepared, ignore_errors=True)
+                for remains in (prepared, *cache_dir.glob(f"{key}.draft-*")):
+                    shutil.rmtree(remains, ignore_errors=True)
                 prepared.mkdir()
                 if not (fetch and fetch(prepared)):
                     _export(folder, prepared, encoder_dir)
@@ -70,7 +72,7 @@ def _is_whole(prepared: Path) -> bool:
     try:
         checksums = json.loads((prepared / RECEIPT).read_bytes())["checksums"]
         return all(_checksum(prepared / name) == expected for name, expected in checksums.items())
-    except (OSError, ValueError):
+    except (OSError, ValueError, LookupError, TypeError):
         return False
 
 
@@ -79,11 +81,16 @@ def _checksum(path: Path) -> int:
 
 
 def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
+    into.rmdir()
     # Fetched here, where the user sees the download's progress.
     files = locate_encoder(read_manifest(folder).encoder, folder, encoder_dir)
-    command = [sys.executable, "-P", "-m", "intently_models.export", str(folder), str(into), str(files)]
-    child = subprocess.run(command, capture_output=True, text=True, check=False)
-    if child.returncode:
-        shutil.rmtree(into, ignore_errors=True)
-        cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
-        raise ModelError(child.stdout.strip() or f"The model could not be exported: {cause}")
+    # The child of a server that was killed goes on writing, so no two children may share a folder.
+    with TemporaryDirectory(prefix=f"{into.name}.draft-", dir=into.parent) as scratch:
+        draft = Path(scratch, into.name)
+        draft.mkdir()
+        command = [sys.executable, "-P", "-m", "intently_models.export", str(folder), str(draft), str(files)]
+        child = subprocess.run(command, capture_output=True, text=True, check=False)
+        if child.returncode:
+            cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+            raise ModelError(child.stdout.strip() or f"The model could not be exported: {cause}")
+        draft.rename(into)

@@ -20,10 +20,12 @@ from intently.api import (
     training,
     transfer,
 )
+from intently.api.admission import Admission
 from intently.api.loopback import LoopbackOnly
 from intently.api.problems import handle_errors
 from intently.api.watching import Watched, log_query
 from intently.logs import configure_logs
+from intently.machine import allow_many_connections
 from intently.metrics import Metrics
 from intently.service import Service
 from intently.settings import Settings
@@ -61,6 +63,7 @@ def create_app(service: Service | None = None) -> FastAPI:
             configure_logs(settings)
         with service or Service(settings) as running:
             running.start()
+            allow_many_connections()
             app.state.service, app.state.metrics = running, Metrics(running)
             if settings.log_texts:
                 running.classifier.observers.append(log_query)
@@ -78,6 +81,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold whole URLs
     )
+    app.state.admission = Admission()
     app.add_middleware(LoopbackOnly)
     handle_errors(app)
     return app

@@ -1,6 +1,8 @@
 """Every failure becomes RFC 9457's problem+json here, and nowhere else."""
 
+import errno
 import json
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -11,11 +13,14 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from intently.errors import IntentlyError
+from intently.errors import IntentlyError, Invalid, Unavailable
 from intently_models.errors import ModelError
+
+log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 _SHOWN_ERRORS = 5
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Problem(BaseModel):
@@ -43,19 +48,14 @@ def handle_errors(app: FastAPI) -> None:
         RequestValidationError,
         HTTPException,
         ClientDisconnect,
+        OSError,
         Exception,
     ):
         app.add_exception_handler(kind, _answer)
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    if isinstance(error.__cause__, IntentlyError) and isinstance(error, HTTPException):
-        error = error.__cause__  # FastAPI wraps whatever is raised while it reads a form
     match error:
-        case IntentlyError():
-            return problem(error.status, error.detail, error.headers)
-        case ModelError():
-            return problem(422, str(error))
         case RequestValidationError():
             return problem(422, " ".join(map(_describe, error.errors()[:_SHOWN_ERRORS])))
         case HTTPException(status_code=404 | 405):
@@ -64,8 +64,23 @@ async def _answer(request: Request, error: Exception) -> Response:
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case ClientDisconnect():
-            return problem(400, "The connection closed before the whole body had come.")
-    return problem(500, "The server failed, and its log says why. Please report it as a bug.")
+            return problem(400, "The body stopped coming before its end. Send it again.")
+        case OSError():  # the server logs the other failures itself, and then drops the connection
+            log.error("A request failed", exc_info=error)
+    refusal = explained(error)
+    return problem(refusal.status, refusal.detail, refusal.headers)
+
+
+def explained(error: Exception) -> IntentlyError:
+    """What the caller is told of a failure behind a route."""
+    match error:
+        case IntentlyError():
+            return error
+        case ModelError():
+            return Invalid(str(error))
+        case OSError() if error.errno in _DISK_FULL:
+            return Unavailable("The server's disk is full. Make room for its temporary files, and try again.")
+    return IntentlyError("The server failed, and its log says why. Please report it as a bug.")
 
 
 def _allowed(request: Request) -> dict[str, str] | None:

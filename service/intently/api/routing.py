@@ -1,18 +1,19 @@
 """The guard in front of every route: the key and the body's size are checked before the body is read."""
 
-import json
 import re
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from inspect import iscoroutinefunction
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from intently.access import Scope
+from intently.api.admission import Admission, Lane
+from intently.api.bodies import LimitedRequest
 from intently.api.problems import problem_responses
-from intently.errors import Invalid, TooLarge
 from intently.schemas.common import PROJECT_NAME_PATTERN
 from intently.service import Service
 
@@ -62,8 +63,10 @@ class GuardedRoute(APIRoute):
             statuses += [401, 404, 422, 503]
             responses[options.get("status_code") or 200] = {"headers": REVISION_HEADER}
             extra = {"security": [{"key": []}], "x-scope": self.needs.scope.value}
+        if self.needs.scope in (Scope.WRITE, Scope.ADMIN):
+            statuses.append(429)
         if {"POST", "PUT", "PATCH"}.intersection(options.get("methods") or ()):
-            statuses.append(413)
+            statuses += [400, 413]
         options["responses"] = responses | problem_responses(*statuses) | (options.get("responses") or {})
         options["openapi_extra"] = extra | (options.get("openapi_extra") or {})
         options["operation_id"] = options.get("operation_id") or endpoint.__name__
@@ -78,15 +81,27 @@ class GuardedRoute(APIRoute):
 
         async def guard(original: Request) -> Response:
             service: Service = original.app.state.service
-            request = _LimitedRequest(original, service, needs.limit)
+            request = LimitedRequest(original, needs.limit)
             if needs.scope:
                 caller = request.scope["auth"] = service.keyring.identify(_key(request, needs))
                 caller.require(needs.scope)
-            if takes_json:
-                await request.read_json()
-            return await handle(request)
+            try:
+                if takes_json:
+                    await request.read_json()
+                if needs.scope in (None, Scope.CLASSIFY):
+                    return await handle(request)
+                async with self._lane(request).turn():
+                    return await handle(request)
+            finally:
+                request.release()
 
         return guard
+
+    def _lane(self, request: Request) -> Lane:
+        admission: Admission = request.app.state.admission
+        if iscoroutinefunction(self.endpoint):
+            return admission.long_tasks
+        return admission.reads if request.method == "GET" else admission.writes
 
 
 class QuickRoute(GuardedRoute):
@@ -117,49 +132,3 @@ def _key(request: Request, needs: Needs) -> str | None:
     if scheme.lower() == "bearer":
         return secret.encode("latin-1").strip().decode(errors="surrogateescape")
     return request.query_params.get("token") if needs.token_in_query else None
-
-
-class _LimitedRequest(Request):
-    def __init__(self, original: Request, service: Service, setting: str) -> None:
-        super().__init__(original.scope, original.receive)
-        self._setting = setting
-        self._limit: int = getattr(service.settings, self._setting)
-
-    async def stream(self) -> AsyncGenerator[bytes, None]:
-        self._check_size(int(self.headers.get("content-length", 0)))
-        size = 0
-        async for chunk in super().stream():
-            size += len(chunk)
-            self._check_size(size)
-            yield chunk
-
-    async def read_json(self) -> None:
-        """Whatever type the body claims: `curl -d` calls everything a form."""
-        if not (body := await self.body()):
-            return
-        try:
-            self._json = _DECODER.decode(body.decode().removeprefix("\ufeff"))
-        except UnicodeDecodeError as error:
-            raise Invalid(f"The body is not UTF-8 at byte {error.start}. Send JSON in UTF-8.") from None
-        except RecursionError:
-            raise Invalid("The body's JSON is nested too deeply. Flatten it.") from None
-        except ValueError as error:
-            raise Invalid(f"The body is not valid JSON: {error}.") from None
-        if self.headers.get("content-type") != "application/json":
-            others = [header for header in self.scope["headers"] if header[0] != b"content-type"]
-            self.scope["headers"] = [*others, (b"content-type", b"application/json")]
-            del self._headers
-
-    def _check_size(self, size: int) -> None:
-        if size > self._limit:
-            raise TooLarge(
-                f"The body is larger than {self._limit:,} bytes. "
-                f"Send it in parts, or raise INTENTLY_{self._setting.upper()}."
-            )
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
-
-
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)

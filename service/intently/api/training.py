@@ -1,5 +1,4 @@
 from fastapi import Request, Response
-from starlette.concurrency import run_in_threadpool
 
 from intently.access import Scope
 from intently.api.calls import Paging, Reading, RowId, Writing, respond
@@ -60,7 +59,7 @@ def list_models(call: Reading, window: Paging) -> Response:
 async def upload_model(request: Request, call: Writing) -> Response:
     """Check a ZIP of a model folder and store it for the project. It is not activated."""
     archive, _ = await read_upload(request)
-    return respond(await run_in_threadpool(call.service.library.upload, call.target, archive), 201)
+    return respond(await call.service.at_length(call.service.library.upload, call.target, archive), 201)
 
 
 @router.post(

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from intently.access import Scope
 from intently.api.calls import Call, Reading, respond
-from intently.api.problems import problem_responses
+from intently.api.problems import explained, problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
 from intently.api.uploads import UPLOAD, read_upload
 from intently.errors import IntentlyError
@@ -114,9 +114,9 @@ def _start(call: Call, dataset: Dataset, options: ImportOptions) -> AsyncIterato
 def _last_event(work: Future[ImportReport], latest: ImportEvent) -> ImportEvent:
     try:
         return latest.model_copy(update={"stage": "done", "report": work.result()})
-    except IntentlyError as error:
-        failure = ImportFailure(status=error.status, detail=error.detail)
-    except Exception:
-        log.exception("An import failed")
-        failure = ImportFailure(status=500, detail="The import failed, and the server's log says why.")
+    except Exception as error:
+        if not isinstance(error, IntentlyError):
+            log.exception("An import failed")
+        refusal = explained(error)
+    failure = ImportFailure(status=refusal.status, detail=refusal.detail)
     return latest.model_copy(update={"stage": "failed", "error": failure})

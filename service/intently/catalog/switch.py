@@ -26,18 +26,22 @@ class ModelSwitch:
         self._models = models
         self._encodings = encodings
 
-    def missing(self, project_name: str, model: Model) -> tuple[Project, list[str]]:
-        """The texts that a switch would have to encode."""
+    def missing(self, project_name: str, model: Model) -> tuple[Project | None, list[str]]:
+        """The texts that a switch would have to encode. No project means one that is yet to be created."""
         with self._database.read() as connection:
-            project = projects.get(connection, project_name)
+            if (project := projects.find(connection, project_name)) is None:
+                return None, []
             texts = changes.everything(connection, project).texts()
         return project, self._encodings.missing(project.id, model, texts)
 
-    def encode_ahead(self, project_name: str, model: Model, progress: Progress | None = None) -> Project:
+    def encode_ahead(
+        self, project_name: str, model: Model, progress: Progress | None = None
+    ) -> Project | None:
         """Commits as it goes, so a second call takes up where the first stopped."""
         project, texts = self.missing(project_name, model)
-        for rows in chunks(self._encodings.encode(model, texts, progress)):
-            self._encodings.store(project.id, model, rows)
+        if project:
+            for rows in chunks(self._encodings.encode(model, texts, progress)):
+                self._encodings.store(project.id, model, rows)
         return project
 
     def activate(
@@ -50,10 +54,11 @@ class ModelSwitch:
         """Returns the new revision. `within` joins the switch's transaction, and undoes it by raising."""
         default_id = self._models.default_id  # the first time, it writes
         before = self.encode_ahead(target.project, model, progress)
-        for model_id in (model.id, before.model_id or default_id):  # a rollback may come after an upgrade
+        earlier_id = before.model_id if before else None
+        for model_id in (model.id, earlier_id or default_id):  # a rollback may come after an upgrade
             self._models.pin(model_id)
-        with writing(self._database, target, create=False) as write:
-            if write.project.id != before.id:
+        with writing(self._database, target, create=before is None) as write:
+            if before and write.project.id != before.id:
                 raise Conflict(f"The project {before.name!r} was deleted during the switch. Ask again.")
             replaced_id = write.project.model_id or default_id
             stored_models.activate(write, model.id, replaced_id)
@@ -62,15 +67,15 @@ class ModelSwitch:
         self._models.of(replace(write.project, model_id=model.id))  # holds the new model, and not the old
         if replaced_id != model.id:
             with suppress(Unavailable, NotFound, ModelError):  # the switch stands, and the next one prunes
-                self._prune_encodings(before, model, replaced_id)
+                self._prune_encodings(write.project, model, replaced_id)
         return write.project.revision
 
-    def _prune_encodings(self, before: Project, model: Model, replaced_id: str) -> None:
+    def _prune_encodings(self, switched: Project, model: Model, replaced_id: str) -> None:
         """Keep those of the new model, and of the one before it for a quick rollback."""
         kept = {model.runtime.fingerprint, self._models.encodings_key(replaced_id)}
         with self._database.write() as connection:
-            stored_encodings.lock_project(connection, before.id)
-            project = projects.find(connection, before.name)
-            if project and (project.id, project.model_id) == (before.id, model.id):
+            stored_encodings.lock_project(connection, switched.id)
+            project = projects.find(connection, switched.name)
+            if project and (project.id, project.model_id) == (switched.id, model.id):
                 texts = changes.everything(connection, project).texts()
                 stored_encodings.prune(connection, project.id, kept, texts)

@@ -1,8 +1,11 @@
 """What in a project's own examples confuses it."""
 
+import re
 import threading
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import get_args
 
 from intently.classify.indexes import Indexes
@@ -23,6 +26,8 @@ FEW_EXAMPLES = 3
 SHOWN = 20  # examples in an item
 # Finding an example's neighbours reads all of its shortlist's classes. Past this size, fewer are checked.
 ORDINARY_CLASS = 500
+
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=\w)")  # after a letter: `1_12` is not `11_2`
 
 Ids = dict[tuple[str | None, str], int]  # by label and text
 
@@ -68,7 +73,7 @@ class ConflictFinder:
                 for one in opinions
                 if one.lead > 0 and suspicion(one) >= MISLABELLED and one.example.id not in listed
             ),
-            _overlaps(opinions, fair, ids),
+            chain(_namesakes(index), _overlaps(opinions, fair, ids)),
             _small_classes(index),
         ]
         items = [item for kind in kinds for item in sorted(kind, key=lambda item: -item.score)]
@@ -146,6 +151,31 @@ def _mislabelled(opinion: Opinion, ids: Ids) -> ConflictItem:
     )
 
 
+def _spelling(name: str) -> str:
+    """The same for `card_lost`, `Card lost.` and `CardLost`, but not for `C` and `C++`."""
+    plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+    return _BETWEEN_WORDS.sub("", plain)
+
+
+def _namesakes(index: ProjectIndex) -> Iterator[ConflictItem]:
+    """A label that was typed in two ways splits its class, and the two halves share each query."""
+    by_spelling = defaultdict(list)
+    for entry in index.classes.values():
+        by_spelling[_spelling(entry.stored.name)].append(entry.stored)
+    for classes in by_spelling.values():
+        largest, *others = sorted(classes, key=lambda one: (-len(one.examples), one.id))
+        for other in others:
+            yield ConflictItem(
+                kind="overlap",
+                message=f"The names {_named(other.name)} and {_named(largest.name)} differ only in case, "
+                "spacing or punctuation. Merge the two, or rename one.",
+                score=1,
+                labels=[other.name, largest.name],
+                examples=_shown([Stored(key, text, other.name) for key, text in other.examples.items()]),
+                evidence=[],
+            )
+
+
 def _overlaps(opinions: list[Opinion], fair: list[Stored], ids: Ids) -> Iterator[ConflictItem]:
     checked, sampled = Counter(example.label for example in fair), {example.id for example in fair}
     strays = defaultdict(list)
@@ -155,7 +185,7 @@ def _overlaps(opinions: list[Opinion], fair: list[Stored], ids: Ids) -> Iterator
     for (first, second), crossing in strays.items():
         # The mean of the two classes' shares, so that a large class cannot hide the small one inside it.
         score = sum(1 / checked[one.example.label] for one in crossing) / 2
-        if len(crossing) >= 3 and score >= OVERLAP:
+        if len(crossing) >= 3 and score >= OVERLAP and _spelling(first) != _spelling(second):
             crossing.sort(key=lambda one: -one.lead)
             yield ConflictItem(
                 kind="overlap",

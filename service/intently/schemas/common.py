@@ -2,7 +2,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from intently.text import MAX_NAME_LENGTH, check_storable, clean_name, clean_text, is_blank, normalize
 
@@ -11,6 +11,7 @@ T = TypeVar("T")
 DEFAULT_PROJECT = "default"
 PROJECT_NAME_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$"
 MAX_METADATA_DEPTH = 32
+MAX_FIELDS = 100
 
 
 def _check_metadata(value: Any, depth: int = 0) -> Any:
@@ -48,6 +49,14 @@ class Input(BaseModel):
     """A request's body: unknown fields are refused, and no type is converted."""
 
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_fields(cls, body: Any) -> Any:
+        """Each unknown field makes an error of its own, and one body can hold a gigabyte's worth."""
+        if isinstance(body, dict) and len(body) > MAX_FIELDS:
+            raise ValueError(f"it has {len(body):,} fields; send only those that /docs lists")
+        return body
 
 
 class Output(BaseModel):

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 2
 SQLITE_BUSY_SECONDS = 120
-MAX_VARIABLES = 900  # old builds of SQLite allow 999 in a statement
+POSTGRES_WRITERS = 10  # of a pool's 15 connections, so that writers who wait for a lock leave some to readers
+OLDEST_SQLITE = (3, 35)  # it brought RETURNING
+MAX_VARIABLES = 900  # some builds of SQLite allow only 999 in a statement
 
 _AWAY = "The database does not answer. Try again shortly; if it lasts, check INTENTLY_DATABASE_URL."
 _URL_HELP = "Set INTENTLY_DATABASE_URL to sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
@@ -42,12 +44,14 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = self._create_engine(pool_pre_ping=not self.is_sqlite)
+        # Writers take turns by a row's lock. At a stricter level, those that waited for it would fail.
+        self.engine = self._create_engine(
+            **{} if self.is_sqlite else {"pool_pre_ping": True, "isolation_level": "READ COMMITTED"}
+        )
         self._direct = self._create_engine(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
-        driver = self.engine.dialect.loaded_dbapi
-        self._driver_errors = (driver.OperationalError, driver.InterfaceError)
+        self._driver = self.engine.dialect.loaded_dbapi
         # SQLite's own wait for its one writer polls, and is not fair.
-        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._writers = threading.Semaphore(1 if self.is_sqlite else POSTGRES_WRITERS)
         self._away_until = 0.0
 
     @contextmanager
@@ -63,7 +67,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """A transaction that is durable once the block has ended, and undone if the block raises."""
-        with self._writer, self.connect() as connection:
+        with self._writers, self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -75,7 +79,9 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
+        except sa.exc.DBAPIError as error:
+            if not self._is_outage(error.orig):
+                raise
             raise self._unavailable(error.orig) from error
         except sa.exc.TimeoutError as error:
             raise Unavailable("Every connection to the database is busy. Try again shortly.") from error
@@ -97,13 +103,15 @@ class Database:
     def _fetch(self, sql: str, parameters: Sequence[Any], *, retry: bool = True) -> list[Any]:
         try:
             connection = self._direct.raw_connection()
-        except (*self._driver_errors, sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+        except (self._driver.Error, sa.exc.OperationalError, sa.exc.TimeoutError) as error:
             raise self._unavailable(error) from error
         try:
             cursor = connection.cursor()
             cursor.execute(sql, parameters)
             return list(cursor.fetchall())
-        except self._driver_errors as error:
+        except self._driver.Error as error:
+            if not self._is_outage(error):
+                raise
             connection.invalidate()
             # After a restart of the database, every pooled connection is as dead as that one.
             self._direct.dispose()
@@ -112,6 +120,15 @@ class Database:
         finally:
             connection.close()
         return self._fetch(sql, parameters, retry=False)
+
+    def _is_outage(self, error: BaseException | None) -> bool:
+        """As against a mistake in a statement.
+
+        PostgreSQL's InternalError covers a read-only server, and SQLite's bare DatabaseError a damaged file.
+        """
+        driver = self._driver
+        outages = (driver.OperationalError, driver.InterfaceError, driver.InternalError)
+        return isinstance(error, outages) or type(error) is driver.DatabaseError
 
     def _refuse_while_away(self) -> None:
         if time.monotonic() < self._away_until:
@@ -135,6 +152,7 @@ class Database:
         else:
             defaults = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": 5000, "keepalives_idle": 5}
             arguments = {name: value for name, value in defaults.items() if name not in self.url.query}
+            arguments["client_encoding"] = "UTF8"
         # Parameters are users' text, which stays out of errors and logs.
         engine = sa.create_engine(self.url, connect_args=arguments, hide_parameters=True, **options)
         if self.is_sqlite:
@@ -153,6 +171,11 @@ def _parse(text: str) -> sa.URL:
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or not url.database or url.database == ":memory:":
         raise Invalid(f"Intently keeps its data in an SQLite file or in PostgreSQL. {_URL_HELP}")
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise Invalid(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Intently needs 3.35 or later. "
+            "Install a newer Python, or use PostgreSQL."
+        )
     path = Path(url.database).expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     return url.set(drivername="sqlite", database=str(path))

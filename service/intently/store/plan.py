@@ -66,20 +66,17 @@ def make_plan(
     if existing and mode == "create":
         raise classes.name_taken(existing[0].name)
 
-    plan = Plan()
     by_name = {stored.name: stored for stored in existing}
+    if added := sum(draft.name not in by_name for draft in drafts):
+        count = len(drafts) if mode == "replace" else (project.class_count if project else 0) + added
+        _check_class_count(count, settings)
+
+    plan = Plan()
     for draft in drafts:
         size = _plan_class(plan, draft, by_name.pop(draft.name, None), mode)
         check_class_size(draft.name, size, settings)
     plan.removed_classes = list(by_name.values())
     _plan_examples(plan, None, None, unlabelled, out_of_scope, mode)
-
-    count = (project.class_count if project else 0) + len(plan.new_classes) - len(plan.removed_classes)
-    if plan.new_classes and count > settings.max_classes:
-        raise Invalid(
-            f"The project would have {count:,} classes, and the limit is {settings.max_classes:,}. "
-            "Use another project, or raise INTENTLY_MAX_CLASSES."
-        )
     return plan
 
 
@@ -98,6 +95,14 @@ def check_class_size(name: str, size: int, settings: Settings) -> None:
         raise Invalid(
             f"The class {name!r} would have {size:,} examples, and the limit is "
             f"{settings.max_class_examples:,}. Send fewer, or raise INTENTLY_MAX_CLASS_EXAMPLES."
+        )
+
+
+def _check_class_count(count: int, settings: Settings) -> None:
+    if count > settings.max_classes:
+        raise Invalid(
+            f"The project would have {count:,} classes, and the limit is {settings.max_classes:,}. "
+            "Use another project, or raise INTENTLY_MAX_CLASSES."
         )
 
 

@@ -8,6 +8,8 @@ import psycopg
 from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 
+from intently.errors import Invalid
+
 T = TypeVar("T")
 
 SILENT_SECONDS = 1
@@ -27,6 +29,12 @@ class WatchfulConnection(psycopg.Connection[Any]):
     @classmethod
     def open(cls, *arguments: Any, **options: Any) -> Self:
         connection = cls.connect(*arguments, **options)
+        if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+            connection.close()
+            raise Invalid(
+                f"The database's encoding is {encoding}, which cannot hold every text. "
+                "Make one with `createdb --encoding UTF8 --template template0`."
+            )
         connection._connect_again = partial(cls.connect, *arguments, **options)
         return connection
 

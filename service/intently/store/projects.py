@@ -71,10 +71,19 @@ def advance(connection: sa.Connection, target: Target, *, create: bool) -> Proje
         .returning(*_COLUMNS)
     )
     while (row := connection.execute(statement).first()) is None:
-        if not create:
+        if not create and target.project != DEFAULT_PROJECT:  # which another may just have made anew
             raise missing(target.project)
         connection.execute(insert_if_absent(connection, projects).values(name=target.project))
     check_revision(target, row.revision - 1)
+    return Project(*row)
+
+
+def lock(connection: sa.Connection, target: Target) -> Project:
+    """Wait for the project's other writers, for a write that changes no answer and so no revision."""
+    query = sa.select(*_COLUMNS).where(projects.c.name == target.project).with_for_update(key_share=True)
+    while (row := connection.execute(query).first()) is None:
+        get(connection, target.project)  # it raises, unless the name was deleted and taken again meanwhile
+    check_revision(target, row.revision)
     return Project(*row)
 
 

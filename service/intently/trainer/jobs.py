@@ -11,9 +11,7 @@ from intently.schemas.training import Job, JobKind, RetrainOptions
 from intently.store import jobs, projects
 from intently.store import models as stored_models
 from intently.store.database import Database
-from intently.store.encodings import lock_project
 from intently.store.jobs import StoredJob
-from intently.store.projects import Project
 
 NO_WORKER = "No worker is alive. Start one with `intently worker`, or serve without --no-trainer."
 
@@ -45,7 +43,7 @@ class Jobs:
     def cancel(self, target: Target, job_id: int) -> Revised[Job]:
         """It takes effect at once: the worker may go on for a moment, but can write nothing more."""
         with self._database.write() as connection:
-            project = _locked(connection, target)
+            project = projects.lock(connection, target)
             jobs.cancel(connection, jobs.get(connection, project.id, job_id).id)
             job = jobs.get(connection, project.id, job_id)
             if job.status != "cancelled":
@@ -60,7 +58,7 @@ class Jobs:
             base_id = stored_models.base_of(connection, active_id)
         self._models.pin(base_id)
         with self._database.write() as connection:
-            project = _locked(connection, target)
+            project = projects.lock(connection, target)
             if model_id and not stored_models.is_available(connection, model_id, project.id):
                 raise stored_models.missing(model_id)
             job = jobs.live(connection, project.id)
@@ -77,14 +75,6 @@ class Jobs:
                     f"Wait for it, or cancel it with DELETE /admin/jobs/{job.id}."
                 )
             return Revised(_shown(connection, job), project.revision)
-
-
-def _locked(connection: sa.Connection, target: Target) -> Project:
-    """A job changes no answer, so the revision stays."""
-    lock_project(connection, projects.get(connection, target.project).id)
-    project = projects.get(connection, target.project)
-    projects.check_revision(target, project.revision)
-    return project
 
 
 def _shown(connection: sa.Connection, job: StoredJob) -> Job:

@@ -62,9 +62,6 @@ class Library:
             model = self._models.load(model_id)
         except ModelError as error:
             raise Unavailable(f"The model cannot be loaded, so nothing has changed. {error}") from error
-        if project is None:
-            with writing(self._database, target):  # like any first write
-                target = Target(target.project)
         if len(self._switch.missing(target.project, model)[1]) > self._settings.activation_job_texts:
             return self._jobs.activate(target, model_id)
         revision = self._switch.activate(target, model)

@@ -8,10 +8,7 @@ import math
 import subprocess
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-
-import sqlalchemy as sa
+from contextlib import suppress
 
 from intently.errors import Unavailable
 from intently.settings import Settings
@@ -40,13 +37,13 @@ class Worker:
         """Until `stop`. A job in hand then goes back to the queue, for the next worker."""
         log.info("The trainer is waiting for jobs")
         while not self._stopping:
-            with _outlasting_the_database():
+            with suppress(Unavailable):
                 self._beat()
                 if job := self._claim():
                     self._supervise(job)
                     continue
             time.sleep(POLL_SECONDS)
-        with _outlasting_the_database(), self._database.write() as connection:
+        with suppress(Unavailable), self._database.write() as connection:
             jobs.announce(connection, self._id, 0)
 
     def stop(self) -> None:
@@ -73,7 +70,7 @@ class Worker:
     def _keep_lease(self, job: StoredJob, child: subprocess.Popen[bytes]) -> None:
         try:
             while not (children.has_ended(child, POLL_SECONDS) or self._stopping):
-                with _outlasting_the_database():
+                with suppress(Unavailable):
                     self._beat(job)
         except LeaseLost:
             children.has_ended(child, TIDYING_SECONDS)
@@ -86,10 +83,3 @@ class Worker:
                 if job:
                     jobs.renew(connection, job, lease)
             self._beat_at = time.monotonic()
-
-
-@contextmanager
-def _outlasting_the_database() -> Iterator[None]:
-    # The second is what a process finds on waking, when PostgreSQL has ended its transaction.
-    with suppress(Unavailable, sa.exc.InternalError):
-        yield

@@ -1,3 +1,4 @@
+import threading
 from collections import defaultdict
 from dataclasses import asdict
 from typing import Any, Literal
@@ -22,9 +23,11 @@ class Importer:
         self._database = database
         self._writer = writer
         self.limits = ReadLimits.from_settings(settings)
+        self._reading = threading.Lock()  # two at once would be no quicker, and take twice the memory
 
     def read(self, data: bytes, options: FileOptions) -> Dataset:
-        return read_dataset(data, options.for_reader(), self.limits)
+        with self._reading:
+            return read_dataset(data, options.for_reader(), self.limits)
 
     def preview(self, target: Target, dataset: Dataset, options: ImportOptions) -> ImportReport:
         # The revision first: if a write comes in between, importing with it as `if_revision` is refused.

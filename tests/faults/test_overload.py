@@ -1,0 +1,110 @@
+"""More than a server can do: it refuses the excess, keeps its memory, and recovers."""
+
+import asyncio
+import resource
+import socket
+from contextlib import ExitStack, closing
+
+import pytest
+
+from intently.api.admission import LARGEST_BODIES, REQUESTS_IN_HAND
+from intently.machine import allow_many_connections
+from intently.settings import Settings
+from intently.store.database import Database
+from tests.faults.load import Load, Tally, request
+from tests.support.bank import BANK, PARAPHRASES
+from tests.support.server import Server, assert_problem, eventually
+from tests.support.training import LONG
+
+SECONDS = 10 if LONG else 1
+
+
+@pytest.fixture
+def few_open_files():
+    """The usual limit, for the servers that the test starts."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@pytest.mark.parametrize("batch", [1, 16] if LONG else [16])
+def test_ten_times_the_sustainable_load(database_url, model_settings, few_open_files, batch):
+    texts = [f"{text} {n}" for n in range(4) for text in PARAPHRASES][:batch]
+    message = request("POST", "/classify/batch", {"texts": texts})
+    settings = model_settings | ({} if LONG else {"max_waiting_texts": 256})
+
+    async def run(server):
+        with closing(Load(server)) as load, closing(Load(server)) as probe:
+            calm = await load.steady(message, SECONDS / 3)
+            memory = [server.memory_mb()]
+            flood = asyncio.create_task(load.flood(message, SECONDS, 10 * calm.rate()))
+            health = asyncio.create_task(probe.steady(request("GET", "/health"), SECONDS, 1, 0.05))
+            while not flood.done():
+                memory.append(server.memory_mb())
+                await asyncio.sleep(0.1)
+            return calm, await flood, await health, await load.steady(message, SECONDS / 3), memory
+
+    with Server(database_url, log_level="warning", **settings) as server:
+        allow_many_connections()
+        assert resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)[0] > 2048
+        client = server.client("default")
+        client.teach(BANK)
+        before = client.classify_all(texts)
+        calm, flood, health, after, memory = asyncio.run(run(server))
+        print(
+            f"Batches of {batch}, a second: {calm.rate():.0f} sustained; {flood.rate():.0f} sent, "
+            f"{flood.rate(200):.0f} answered and {flood.rate(429):.0f} refused; {after.rate():.0f} after. "
+            f"Slowest answer {flood.slowest:.2f} s, slowest /health {health.slowest:.2f} s. "
+            f"Memory {memory[0]:.0f} MB, at most {max(memory):.0f}."
+        )
+        assert flood.statuses.keys() == {200, 429}
+        assert calm.statuses.keys() == health.statuses.keys() == after.statuses.keys() == {200}
+        assert max(memory) < memory[0] + 200
+        assert client.classify_all(texts) == before
+
+
+def test_writes_that_pile_up_behind_a_lock_are_bounded_and_hold_up_no_reader(server, client):
+    client.teach(BANK)
+    client.timeout = 20  # less than a wait for one of the pool's connections
+    tally, excess = Tally(), 10
+
+    def read():
+        eventually(lambda: tally.statuses[429] == excess)
+        for path in ("/ready", "/info", "/metrics", "/classes", "/export"):
+            assert client.get(path).status_code == 200
+        assert client.classify(BANK["balance"][0])["label"] == "balance"  # its index is yet to be loaded
+
+    async def run():
+        message = request("POST", f"/examples?project={client.project}", {"label": None, "texts": ["hi"]})
+        with closing(Load(server)) as load, closing(Database(server.database_url)) as database:
+            with database.write() as connection:  # as a large import does
+                connection.exec_driver_sql("UPDATE projects SET revision = revision")
+                writes = asyncio.gather(
+                    *(load.send(message, tally) for _ in range(REQUESTS_IN_HAND + excess))
+                )
+                await asyncio.to_thread(read)
+            await writes
+
+    asyncio.run(run())
+    assert tally.statuses == {201: REQUESTS_IN_HAND, 429: excess}
+    assert client.classify("hi")["revision"] == 1 + REQUESTS_IN_HAND
+
+
+@pytest.mark.parametrize(
+    ("path", "setting"), [("/import", "max_upload_bytes"), ("/classes", "max_body_bytes")]
+)
+def test_large_bodies_are_bounded_together_and_crowd_out_no_query(server, client, path, setting):
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+    head += f"Content-Length: {Settings.model_fields[setting].default}\r\n\r\n"
+    large = '{"name": "b"}' + " " * 100_000
+    client.teach({"a": ["pizza"]})
+    with ExitStack() as stack:
+        for _ in range(LARGEST_BODIES):
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 30))
+            connection.sendall(head.encode())
+            assert connection.recv(12) == b"HTTP/1.1 100"
+        assert_problem(client.post(path, content=large), 429, "large bodies")
+        assert_problem(client.post(path, content=iter([large.encode()])), 429, "large bodies")
+        assert client.classify("pizza")["label"] == "a"
+    eventually(lambda: client.post(path, content=large).is_success)

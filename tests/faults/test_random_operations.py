@@ -1,0 +1,45 @@
+from random import Random
+
+from intently.schemas.classify import Answer
+from tests.faults.reference import NAMES, TEXTS, Author
+from tests.support.server import Server
+from tests.support.services import answers, new_service
+from tests.support.training import LONG
+
+OPERATIONS, RESTART_EVERY = (10_000, 1000) if LONG else (240, 120)
+
+
+def assert_answers_as_rebuilt(client, service, random):
+    project, contents = service.projects.contents(client.project)
+    rebuilt = service.indexes.build(project, contents, service.models.of(project))
+    texts = [random.choice(TEXTS), " ".join(random.sample(TEXTS, 2))]
+    options = {
+        "retriever": random.choice(["faiss", "bm25", "hybrid"]),
+        "candidates": random.choice([None, NAMES[::2]]),
+        "top_k": 10,
+        "explain": True,
+    }
+    served = [Answer.model_validate(answer) for answer in client.classify_all(texts, **options)]
+    assert served == answers(service, texts, index=rebuilt, **options)
+
+
+def test_random_operations_never_differ_from_the_reference(database_url, tiny_settings, store_models):
+    models, random, comparisons = store_models(database_url), Random(0), 0
+    with Server(database_url, **tiny_settings) as server, new_service(database_url, **tiny_settings) as other:
+        authors = [Author(server.client(name), models, name) for name in ("default", "second")]
+        for number in range(1, OPERATIONS + 1):
+            author = random.choice(authors)
+            author.write()
+            if LONG or number % 5 == 0:
+                author.check()
+            if random.random() < 0.3:  # so the index often has several revisions to catch up on
+                author.check_answer()
+                if author.expected:
+                    assert_answers_as_rebuilt(author.client, other, random)
+                    comparisons += 1
+            if number % RESTART_EVERY == 0 and number < OPERATIONS:
+                server.stop()
+                server.start()
+    acknowledged = sum(author.acknowledged for author in authors)
+    print(f"{OPERATIONS} operations, {acknowledged} of them accepted; {comparisons} rebuilt indexes compared")
+    assert OPERATIONS / 2 < acknowledged < OPERATIONS
