@@ -39,7 +39,7 @@ def test_an_answer_has_exactly_the_documented_shape(bank):
 
 
 def test_the_next_query_sees_each_write(bank):
-    text = "will it rain tomorrow morning"
+    text = "will it rain in Paris"
     assert bank.classify(text, retriever="hybrid")["label"] is None
     bank.teach({"weather": ["will it rain tomorrow", "is it going to rain", "what's the weather tomorrow"]})
     assert bank.classify(text, retriever="hybrid")["label"] == "weather"

@@ -5,11 +5,6 @@ import itertools
 import pytest
 
 
-def test_junk_has_no_label(bank):
-    answers = bank.classify_all(["qwpoeirutz", "k", "5550192834", "???"])
-    assert [answer["label"] for answer in answers] == [None] * 4
-
-
 @pytest.mark.parametrize("retriever", ["faiss", "bm25", "hybrid"])
 def test_an_emoji_finds_its_class_though_the_tokenizer_knows_none(bank, retriever):
     bank.teach({f"intent_{n}": [chr(0x1F400 + n)] for n in range(12)} | {"angry": ["😡"], "thanks": ["🙏"]})

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from random import Random
 
 from intently_models.folder import WEIGHTS, read_manifest
@@ -6,24 +5,22 @@ from intently_models.training.adaptation import Adaptation
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.gate import Verdict, judge, retrain
 from intently_models.training.loop import Run
-from tests.support.tiny import FILLERS, TOPICS, tiny_domain
+from tests.support.tiny import TOPICS, tiny_domain
 
 
 def regrouped():
-    """Classes that cut across those that the base model learnt, so it has something to learn."""
+    """The class is in a text's first word, which the base model loses among ten that mean nothing here."""
     random = Random(0)
     words = [word for topic in TOPICS.values() for word in topic]
-    intents = [
-        Intent(
-            "", list({" ".join([random.choice(words[n::4]), *random.sample(FILLERS, 3)]) for _ in range(25)})
-        )
-        for n in range(4)
-    ]
-    return Domain("project", [replace(one, examples=sorted(one.examples)) for one in intents])
+
+    def text(word):
+        return " ".join([word, *random.sample(words, 10)])
+
+    return Domain("project", [Intent("", sorted({text(word) for _ in range(25)})) for word in "abcd"])
 
 
 def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
-    adaptation = Adaptation(steps=30, rate=5e-3, keep=1)
+    adaptation = Adaptation(steps=40, rate=5e-3, keep=1, typos=0)
     verdict = judge(trained, regrouped(), adaptation, Run())
     assert verdict.accepted
     assert verdict.after.log_loss < verdict.before.log_loss

@@ -1,0 +1,46 @@
+"""What the default model refuses and accepts at its own threshold."""
+
+import pytest
+
+from tests.support.bank import BANK
+
+JUNK = {
+    "mashing": ["qwpoeirutz", "asdfghjkl", "jjjjjjjj", "xkcd vbnm plgh"],
+    "one letter": ["k", "a", "x"],
+    "an unrelated word": ["banana", "giraffe", "violin", "purple"],
+    "a number": ["5550192834", "42", "3.14"],
+    "punctuation": ["???", "...", "!", "-_-"],
+    "emoji": ["🦒", "🍕🍕", "🚀🌙"],
+    "filler": ["lorem ipsum dolor sit amet", "blah blah blah", "the of and to"],
+    "trivia": ["who won the world cup in 1998", "how tall is mount everest"],
+}
+
+
+def labels(client, texts):
+    return [answer["label"] for answer in client.classify_all(texts)]
+
+
+def test_junk_has_no_label(bank):
+    texts = [text for kind in JUNK.values() for text in kind]
+    assert {text: label for text, label in zip(texts, labels(bank, texts), strict=True) if label} == {}
+
+
+def test_what_looks_like_junk_is_matched_where_a_class_has_such_examples(bank):
+    bank.teach({"puzzled": ["?", "??", "what?", "huh??"], "order_number": ["4410293", "4410877", "4419051"]})
+    assert labels(bank, ["???", "4410555"]) == ["puzzled", "order_number"]
+
+
+def test_a_project_of_one_class_accepts_a_paraphrase_and_refuses_trivia(client):
+    client.teach({"track_parcel": ["where is my parcel", "my package has not arrived"]})
+    texts = ["has my parcel been delivered yet", "what is the capital of australia", "who wrote hamlet"]
+    assert labels(client, texts) == ["track_parcel", None, None]
+
+
+@pytest.mark.parametrize("name", ["intent_{:03}", "c{}", "{}", "7f3a9c2e-{:04}"])
+def test_a_name_that_means_nothing_changes_nothing(server, name):
+    def confidences(pattern):
+        with server.client() as client:
+            client.teach({pattern.format(n): texts for n, texts in enumerate(BANK.values())})
+            return [one["confidence"] for one in client.classify_all(["my card is gone", "intent 001"])]
+
+    assert confidences(name) == pytest.approx(confidences("class {}"), abs=1e-4)
