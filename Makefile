@@ -7,8 +7,11 @@ ifeq ($(shell uname -s)$(shell command -v nvidia-smi >/dev/null && nvidia-smi -L
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 endif
 
+# Or each of the many processes that the tests start would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --no-compile --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
 .PHONY: help run test lint format install pins
 
@@ -19,7 +22,7 @@ run: .venv/.runtime ## Serve the demo project; more flags go in ARGS="--port 900
 	$(BIN)/intently serve --demo $(ARGS)
 
 test: install ## Run the tests; pytest's flags go in ARGS="tests/index -x"
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and imports
 	$(BIN)/ruff check
