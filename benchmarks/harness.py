@@ -51,7 +51,7 @@ class Client:
         self.project = project
         self.socket = socket.create_connection(("127.0.0.1", port))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._parser = httptools.HttpResponseParser(self)  # type: ignore[arg-type]
+        self._parser = httptools.HttpResponseParser(self)
         self._parts: list[bytes] = []
         self._complete = False
 

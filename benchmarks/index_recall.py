@@ -1,9 +1,7 @@
 """Recall and speed of the retrieval indexes: `python -m benchmarks.index_recall DATA`."""
 
-import json
 import statistics
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +11,12 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
+from benchmarks.harness import by_class, markdown_table, read_rows
 from intently.index import LexicalIndex, VectorIndex
+from intently.settings import Settings
+from intently_models.folder import find_model
+from intently_models.runtime import Runtime, prepare
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 INTENT_SETS = ("banking77", "clinc150", "hwu64")
 N_TEXTS = 20_000
 N_QUERIES = 500
@@ -25,30 +26,15 @@ K = 10
 SIZES = (77, 1_000, 10_000, 100_000)
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def sample_texts(data: Path) -> list[str]:
-    rows = [row for name in INTENT_SETS for row in read_rows(data / "benchmarks" / name / "train.jsonl")]
-    texts = sorted({row["text"] for row in rows})
+    texts = sorted({row.text for name in INTENT_SETS for row in read_rows(data, name, "train")})
     return [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:N_TEXTS]]
 
 
 def encode(texts: list[str]) -> NDArray[np.float32]:
-    import torch
-    from transformers import AutoModel, AutoTokenizer
-
-    tokenizer, model = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER)
-    vectors = np.empty((len(texts), model.config.hidden_size), np.float32)
-    lengths = [len(ids) for ids in tokenizer(texts)["input_ids"]]
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
-        for rows in np.array_split(np.argsort(lengths), len(texts) // 128):
-            batch = tokenizer([texts[row] for row in rows], padding=True, return_tensors="pt")
-            states = model(**batch).last_hidden_state.float() * batch["attention_mask"][..., None]
-            vectors[rows] = torch.nn.functional.normalize(states.sum(1)).numpy()
-    return vectors
+    settings = Settings()
+    runtime = Runtime(prepare(find_model(settings.model), settings.cache_dir, settings.encoder_dir))
+    return np.array([one.vector for one in runtime.encode(texts)], np.float32)
 
 
 def draw_classes(vectors: NDArray[np.float32], n_classes: int) -> NDArray[np.int64]:
@@ -76,17 +62,7 @@ def milliseconds(call: Callable[[int], object], n_calls: int = N_QUERIES) -> flo
     return 1000 * statistics.median(times)
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|")
-
-
-def print_header(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
-
-
-def measure_vectors(means: NDArray[np.float32], queries: NDArray[np.float32]) -> None:
+def measure_vectors(means: NDArray[np.float32], queries: NDArray[np.float32]) -> list[object]:
     n, dimension = means.shape
     index, flat = VectorIndex(dimension), faiss.IndexFlatIP(dimension)
     flat.add(means)
@@ -94,7 +70,7 @@ def measure_vectors(means: NDArray[np.float32], queries: NDArray[np.float32]) ->
     # By score, since two classes may be drawn with the same examples.
     tenth_best = flat.search(queries, K)[0][:, -1:]
     scores = np.array([[score for _, score in index.search(query, K)] for query in queries])
-    print_row(
+    return [
         n,
         100 * float(np.mean(scores >= tenth_best - 1e-6)),
         milliseconds(lambda i: flat.search(queries[i : i + 1], K)),
@@ -103,61 +79,52 @@ def measure_vectors(means: NDArray[np.float32], queries: NDArray[np.float32]) ->
         milliseconds(lambda i: index.remove([i]), 20),
         load / 1000,
         index.nbytes / 1e6,
-    )
+    ]
 
 
-def measure_lexical(classes: Sequence[Sequence[str]], queries: Sequence[str]) -> None:
+def measure_lexical(classes: Sequence[Sequence[str]], queries: Sequence[str]) -> list[object]:
     index = LexicalIndex()
     load = milliseconds(lambda _: index.upsert(dict(enumerate(classes))), 1)
-    print_row(
+    return [
         len(classes),
         milliseconds(lambda i: index.search(queries[i], K)),
         milliseconds(lambda i: index.upsert({len(classes) + i: classes[i]}), 20),
         milliseconds(lambda i: index.remove([i]), 20),
         load / 1000,
         index.nbytes / 1e6,
-    )
+    ]
 
 
-def lexical_recall(folder: Path) -> float:
+def lexical_recall(data: Path, name: str) -> float:
     """How often BM25's ten classes hold the right one: `train_5` and the names, queried with `valid`."""
-    examples: defaultdict[str, list[str]] = defaultdict(list)
-    for row in read_rows(folder / "train_5.jsonl"):
-        examples[row["label"]].append(row["text"])
-    ids = {label: id_ for id_, label in enumerate(examples)}
+    examples = by_class(read_rows(data, name, "train_5"))
+    labels = list(examples)
     index = LexicalIndex()
-    index.upsert({ids[label]: [label, *texts] for label, texts in examples.items()})
-    rows = read_rows(folder / "valid.jsonl")
-    return 100 * statistics.mean(ids[row["label"]] in dict(index.search(row["text"], K)) for row in rows)
+    index.upsert({id_: [label, *examples[label]] for id_, label in enumerate(labels)})
+    return 100 * statistics.mean(
+        row.label in [labels[id_] for id_, _ in index.search(row.text, K)]
+        for row in read_rows(data, name, "valid")
+    )
 
 
 def main(
     data: Annotated[Path, typer.Argument(help="The folder that holds benchmarks/banking77 and the others.")],
-    cache: Annotated[Path, typer.Option(help="Where the encoded texts are kept.")] = Path("runs/texts.npy"),
 ) -> None:
     faiss.omp_set_num_threads(1)
     texts = sample_texts(data)
-    if not cache.exists():
-        cache.parent.mkdir(parents=True, exist_ok=True)
-        np.save(cache, encode(texts))
-    queries, examples = np.split(np.load(cache), [N_QUERIES])
+    queries, examples = np.split(encode(texts), [N_QUERIES])
     classes = draw_classes(examples, max(SIZES))
     means = class_means(examples, classes)
+    documents = [[texts[N_QUERIES + i] for i in shots] for shots in classes]
     costs = ("search, ms", "add, ms", "remove, ms", "load, s", "MB")
-
-    print_header("vectors", "flat top ten kept, %", "flat search, ms", *costs)
-    for size in SIZES:
-        measure_vectors(means[:size], queries)
-
-    print_header("BM25 classes", *costs)
-    for size in SIZES:
-        measure_lexical(
-            [[texts[N_QUERIES + i] for i in shots] for shots in classes[:size]], texts[:N_QUERIES]
-        )
-
-    print_header("data set", "BM25 recall at ten, %")
-    for name in INTENT_SETS:
-        print_row(name, lexical_recall(data / "benchmarks" / name))
+    tables = {
+        ("vectors", "flat top ten kept, %", "flat search, ms", *costs): [
+            measure_vectors(means[:size], queries) for size in SIZES
+        ],
+        ("BM25 classes", *costs): [measure_lexical(documents[:size], texts[:N_QUERIES]) for size in SIZES],
+        ("data set", "BM25 recall at ten, %"): [[name, lexical_recall(data, name)] for name in INTENT_SETS],
+    }
+    print(*(markdown_table(header, rows, 2) for header, rows in tables.items()), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,8 @@ def reliability(results: Sequence[Result]) -> tuple[NDArray[np.float64], ...]:
     confidences, right = np.array([(one.confidence, one.right) for one in results]).T
     bins = np.minimum(BINS - 1, (BINS * confidences).astype(int))
     counts, *sums = (np.bincount(bins, weights) for weights in (np.ones(len(bins)), confidences, right))
-    return counts[counts > 0], *(total[counts > 0] / counts[counts > 0] for total in sums)
+    filled = counts > 0
+    return counts[filled].astype(float), *(total[filled] / counts[filled] for total in sums)
 
 
 def calibration_error(results: Sequence[Result]) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import transformers
@@ -26,10 +26,11 @@ class States(NamedTuple):
         return nn.functional.normalize(self.mean, dim=-1)
 
 
-def load_pretrained(files: Path) -> tuple[nn.Module, Tokenizer]:
+def load_pretrained(files: Path) -> tuple[Any, Tokenizer]:
+    """The model's class, and so its parts, depend on the folder."""
     transformers.logging.set_verbosity_error()  # it would list the pretraining heads that we drop
     transformers.logging.disable_progress_bar()
-    local = {"local_files_only": True, "trust_remote_code": False}
+    local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         # On short texts, plain attention is faster than the fused kernels, and it exports.
         model = transformers.AutoModel.from_pretrained(
@@ -53,7 +54,7 @@ def encode(model: nn.Module, readings: Sequence[Reading]) -> States:
     )
 
 
-def _encode_packed(model: nn.Module, texts: list[list[int]]) -> tuple[Tensor, ...]:
+def _encode_packed(model: nn.Module, texts: list[list[int]]) -> list[Tensor]:
     """Several texts share a row, each attending to itself alone. Padding would double the work."""
     length = _round_up(max(map(len, texts)), ROW_LENGTH)
     used: list[int] = []
@@ -81,7 +82,7 @@ def _encode_packed(model: nn.Module, texts: list[list[int]]) -> tuple[Tensor, ..
     ids, position_ids, owner = grid.view(3, -1, length).to(device)
     mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4)
     states: Tensor = model(input_ids=ids, position_ids=position_ids, attention_mask=mask).last_hidden_state
-    return states.flatten(0, 1)[places.to(device)].float().split(sizes.tolist())
+    return list(states.flatten(0, 1)[places.to(device)].float().split(sizes.tolist()))
 
 
 def _round_up(number: int, step: int) -> int:

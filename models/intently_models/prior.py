@@ -17,7 +17,8 @@ def features(heads: Heads, spec: PriorSpec) -> Floats:
 
 
 def kernel(similarities: Floats, spec: PriorSpec) -> Floats:
-    return np.exp(spec.sharpness * (similarities - 1))
+    values: Floats = np.exp(spec.sharpness * (similarities - 1))
+    return values
 
 
 def example_weights(to_queries: Floats, among_support: Floats, spec: PriorSpec) -> Floats:

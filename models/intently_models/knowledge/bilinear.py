@@ -61,7 +61,7 @@ class Bilinear(nn.Module):
         true = (subject_vectors * embedding(relations, self.relations) * object_vectors).sum(1)
         corrupted = self.validity(vectors, relations.repeat(2), strangers)
         unchanged = ends.roll(len(triples))[:, None] == corruptions
-        shortfalls = corrupted.masked_fill(unchanged, MASKED) + (margin - true).repeat(2)[:, None]
+        shortfalls: Tensor = corrupted.masked_fill(unchanged, MASKED) + (margin - true).repeat(2)[:, None]
         # Most corruptions are absurd and teach nothing, so the plausible ones weigh more.
         return (shortfalls.detach().softmax(1) * shortfalls.relu()).sum()
 

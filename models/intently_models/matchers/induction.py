@@ -28,7 +28,7 @@ class Induction(SentenceMatcher):
     def _start_as_a_cosine(self) -> None:
         nn.init.eye_(self.transform.weight)
         self.transform.bias.zero_()
-        self.tensor += torch.eye(self.sentence_width)[:, None]
+        self.tensor.add_(torch.eye(self.sentence_width)[:, None])
         # A routed class vector is about half as long as a text's.
         self.output.weight.fill_(24 / self.output.in_features)
         self.output.bias.fill_(-8.0)

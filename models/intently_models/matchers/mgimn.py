@@ -86,7 +86,7 @@ class Mgimn(Matcher):
             self.key.weight[: len(components)] = components.to(states)
             self.key.bias.copy_(-self.key.weight @ states.mean(0))
             for parameter in self.narrow.parameters():
-                parameter *= 0.1
+                parameter.mul_(0.1)
 
     def key_scale(self) -> float:
         return self.log_scale.exp().item()
