@@ -18,11 +18,11 @@ FIGURE = re.compile(r"\d+\.\d+")
 
 
 @pytest.fixture
-def shell(tmp_path):
-    """Beside a server like that of `make run`, on a port of its own."""
+def shell(tmp_path, request):
+    """Beside a server with the page's flags, on a port of its own."""
     database_url = f"sqlite:///{tmp_path}/intently.db"
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    with Server(database_url, "--demo") as server:
+    with Server(database_url, *request.param) as server:
 
         def run(script, may_be_refused=False):
             flags = "--silent --show-error --noproxy '*'" + ("" if may_be_refused else " --fail-with-body")
@@ -50,12 +50,14 @@ def last_json(output):
 
 
 def outline(value, name=None):
-    """Without what other weights would change: scores, and the classes that rank behind the first."""
+    """Without what other weights would change: scores, a group's order, and who ranks behind the first."""
     if isinstance(value, dict):
         return {key: outline(item, key) for key, item in value.items()}
     if isinstance(value, list):
         items = [outline(item) for item in value]
-        return items[:1] + [dict.fromkeys(item) for item in items[1:]] if name == "ranking" else items
+        if name == "ranking":
+            return items[:1] + [dict.fromkeys(item) for item in items[1:]]
+        return sorted(items) if name == "ids" else items
     return float if isinstance(value, float) else value
 
 
@@ -76,11 +78,13 @@ def follow(shell, steps):
                 assert line in printed
 
 
+@pytest.mark.parametrize("shell", [["--demo"]], indirect=True, ids=["make run"])
 def test_the_readme(shell):
     """Its other commands install and start the server: tests/deploy checks those."""
     follow(shell, [step for step in sessions("README.md") if "curl" in step[0] and ADDRESS.search(step[0])])
 
 
+@pytest.mark.parametrize("shell", [[]], indirect=True, ids=["intently serve"])
 def test_the_tutorial(shell):
     [(start, _), *steps] = sessions("docs/tutorial.md")
     assert start == "intently serve\n"
