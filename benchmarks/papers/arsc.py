@@ -88,7 +88,9 @@ class FrozenEncoder(nn.Module):
         self._vectors = vectors
         self._centre = torch.stack([vectors[text] for text in training_texts]).mean(0)
         self.weight = nn.Parameter(torch.eye(len(self._centre)).to(self._centre))
+        self.bias = nn.Parameter(torch.zeros_like(self._centre))
 
     def forward(self, texts: Sequence[str]) -> States:
-        rows = ((torch.stack([self._vectors[text] for text in texts]) - self._centre) @ self.weight).float()
+        centred = torch.stack([self._vectors[text] for text in texts]) - self._centre
+        rows = (centred @ self.weight).float() + self.bias
         return States(list(rows.detach()[:, None]), rows, rows)

@@ -62,7 +62,12 @@ class Protocol:
 
 
 QUICK = Protocol(
-    "intfloat/e5-small-v2", True, 64, 80, 500, (Rates(3e-4, 2e-3, 1e-4), Rates(1e-3, 2e-3, 3e-4))
+    encoder="intfloat/e5-small-v2",
+    frozen=True,
+    tokens=128,
+    reviews=160,
+    steps=500,
+    rates=(Rates(3e-4, 2e-3, 1e-4), Rates(1e-3, 2e-3, 3e-4), Rates(3e-3, 5e-3, 3e-3)),
 )
 FULL = Protocol("google-bert/bert-base-uncased", False, 256, 10**6, 10_000, (Rates(1e-5, 1e-5, 1e-5),))
 

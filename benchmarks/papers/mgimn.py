@@ -40,11 +40,12 @@ class Effort:
     steps: int
     queries: dict[int, int]  # of a scored episode, by its number of classes
     generalised_queries: int
+    tuned_on: str | None = None  # another data set, whose learning rates it takes
 
 
 @dataclass(frozen=True)
 class Protocol:
-    shortcuts: bool  # no dropout, fixed word embeddings, a start as a distance, one tuning for all data
+    shortcuts: bool  # no dropout, fixed word embeddings, and a start as a distance
     efforts: dict[str, Effort]
     ablated_splits: int
     seeds: int
@@ -57,8 +58,11 @@ class Protocol:
 
 QUICK = Protocol(
     shortcuts=True,
-    efforts=dict.fromkeys(FILES, Effort(1, 200, {5: 2, 10: 2}, 160))
-    | dict.fromkeys(("clinc150", "liu"), Effort(3, 400, {5: 5, 10: 5}, 500)),
+    efforts={
+        "clinc150": Effort(3, 400, {5: 5, 10: 5}, 900),
+        "liu": Effort(3, 400, {5: 5, 10: 5}, 540),
+        **dict.fromkeys(("huffpost", "amazon", "stackfaq"), Effort(1, 200, {5: 3, 10: 3}, 330, "liu")),
+    },
     ablated_splits=1,
     seeds=1,
     tokens=24,
@@ -102,7 +106,7 @@ class Experiment:
         encode = encode_once(network, texts, self.run)
         fields = {name: accuracy(network, episodes, encode, self.run) for name, episodes in settings.items()}
         if method == "MGIMN" and dataset in PAPER_RETRIEVAL:
-            fields |= compare_retrievers(network, self.base, settings["generalised"][0], encode, self.run)
+            fields |= compare_retrievers(network, self.base, settings["generalised"], encode, self.run)
         return fields
 
     def _train(self, split: Split, method: str, rates: Rates, steps: int, seed: int) -> Network:
@@ -123,7 +127,7 @@ class Experiment:
     def _draw_settings(self, dataset: str, split_seed: int) -> dict[str, list[Episode]]:
         """The test episodes, which are the same for every method."""
         split, effort = read_split(self.data, dataset, split_seed), self.protocol.efforts[dataset]
-        settings = {"generalised": [split.generalised(effort.generalised_queries, Random(0))]}
+        settings = {"generalised": split.generalised(effort.generalised_queries, Random(0))}
         for n_way, n_query in effort.queries.items():
             draw, random = self._drawing(split.test, n_way, math.ceil(n_query / n_way)), Random(0)
             settings[f"{n_way}-way"] = [some_queries(draw(random), n_query, random) for _ in range(EPISODES)]
@@ -137,7 +141,7 @@ def measure(experiment: Experiment, results: Results, datasets: list[str], metho
         if method in ABLATIONS:
             splits = min(splits, protocol.ablated_splits) if dataset in PAPER_ABLATIONS else 0
         tuned = {
-            "dataset": "clinc150" if protocol.shortcuts else dataset,
+            "dataset": effort.tuned_on or dataset,
             "method": "MGIMN" if method in ABLATIONS.keys() - {RANDOM_START} else method,
         }
         validate = partial(experiment.validate, tuned["dataset"], tuned["method"])

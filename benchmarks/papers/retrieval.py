@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import mean
 
 import torch
 from torch.nn.functional import normalize
@@ -16,7 +17,7 @@ from intently_models.training.episodes import Episode, matcher_inputs
 from intently_models.training.loop import Run
 
 SHORTLIST = 10
-TIMED = 5  # about so many queries are timed against all classes, since each takes so long
+TIMED = 2  # of an episode's queries, against all classes: each takes long
 
 # From a query, and its states under the trained encoder, to classes.
 Retriever = Callable[[str, States], list[int]]
@@ -38,11 +39,17 @@ def by_class_means(episode: Episode, encode: Encode, own_encoder: Network | None
     return retrieve
 
 
-@torch.no_grad()
 def compare_retrievers(
-    network: Network, original: Network, episode: Episode, encode: Encode, run: Run
+    network: Network, original: Network, episodes: Sequence[Episode], encode: Encode, run: Run
 ) -> Fields:
-    """Each retriever's accuracy, and milliseconds a query. The support's states are computed beforehand."""
+    """Each retriever's accuracy, and milliseconds a query. They take turns, so other load hits all alike."""
+    rows = [_compare_on(network, original, episode, encode, run) for episode in episodes]
+    return {name: mean(row[name] for row in rows) for name in rows[0]}
+
+
+@torch.no_grad()
+def _compare_on(network: Network, original: Network, episode: Episode, encode: Encode, run: Run) -> Fields:
+    """The support's states are computed beforehand."""
     retrievers = {
         "bm25": by_bm25(episode),
         "original": by_class_means(episode, encode_once(original, episode.support_texts, run), original),
@@ -75,5 +82,5 @@ def compare_retrievers(
         fields[name] = 100 * right / len(answers)
     everything = partial(classify, lambda *_: list(range(len(episode.support))))
     everything(episode.queries[0])  # the first call also pays for the memory
-    _, fields["generalised_ms"] = timed(everything, episode.queries[:: len(episode.queries) // TIMED])
+    _, fields["generalised_ms"] = timed(everything, episode.queries[1 : 1 + TIMED])
     return fields

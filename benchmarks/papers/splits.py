@@ -22,35 +22,43 @@ FILES = {
 @dataclass(frozen=True)
 class Split:
     train: list[Intent]  # without their reserved texts
-    valid: list[Intent]
+    valid: list[Intent]  # likewise
     test: list[Intent]
     everything: list[Intent]
 
-    def generalised(self, n_query: int, random: Random) -> Episode:
-        """All classes at once. Queries are reserved texts, which training never saw."""
+    def generalised(self, n_query: int, random: Random) -> list[Episode]:
+        """All classes at once. An episode has a new support, and one reserved text of each class."""
         parts = [_reserve(one.examples) for one in self.everything]
-        support = [Intent("", sample(rest, N_SHOT, random)) for _, rest in parts]
-        share = max(1, round(n_query / len(parts)))
-        rows = [
-            (text, target) for target, (own, _) in enumerate(parts) for text in sample(own, share, random)
+        return [
+            Episode(
+                [Intent("", sample(rest, N_SHOT, random)) for _, rest in parts],
+                [reserved[turn % len(reserved)] for reserved, _ in parts],
+                list(range(len(parts))),
+            )
+            for turn in range(max(1, round(n_query / len(parts))))
         ]
-        return Episode(support, [text for text, _ in rows], [target for _, target in rows])
 
 
 @cache
 def read_split(data: Path, name: str, seed: int) -> Split:
-    random = Random(f"{name} {seed}")
+    """Every seed has the same validation classes, so what is chosen on them has seen no split's test."""
+    random = Random(f"{name} 0")
     classes = [one for one in read_classes(*(data / file for file in FILES[name])) if len(one.examples) > 2]
     classes = [Intent("", random.sample(one.examples, len(one.examples))) for one in classes]
     random.shuffle(classes)
     third = round(len(classes) / 3)
-    train = [Intent("", _reserve(one.examples)[1]) for one in classes[:third]]
-    return Split(train, classes[third:-third], classes[-third:], classes)
+    valid, others = classes[third:-third], classes[:third] + classes[-third:]
+    Random(seed).shuffle(others)
+    return Split(_unreserved(others[:third]), _unreserved(valid), others[third:], classes)
 
 
 def some_queries(episode: Episode, most: int, random: Random) -> Episode:
     rows = sample(list(zip(episode.queries, episode.targets, strict=True)), most, random)
     return Episode(episode.support, [text for text, _ in rows], [target for _, target in rows])
+
+
+def _unreserved(classes: Sequence[Intent]) -> list[Intent]:
+    return [Intent("", _reserve(one.examples)[1]) for one in classes]
 
 
 def _reserve(texts: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:

@@ -24,7 +24,7 @@ def start_as_an_alignment_distance(matcher: Matcher) -> bool:
         return False
     for parameter in matcher.parameters():
         if parameter is not matcher.log_scale:
-            parameter *= NOISE
+            parameter.mul_(NOISE)
     if isinstance(matcher, Mgimn):
         _start_mgimn(matcher)
     else:
@@ -35,7 +35,7 @@ def start_as_an_alignment_distance(matcher: Matcher) -> bool:
 def _start_mgimn(matcher: Mgimn) -> None:
     weight = matcher.get_parameter
     _pass_on(weight("key.weight"), 0)
-    matcher.log_scale += 0.7  # GELU halves the keys' products
+    matcher.log_scale.add_(0.7)  # GELU halves the keys' products
     total = sum(LEVEL_SHARES[level] for level in matcher.fusions)
     for level in matcher.fusions:
         _pass_on(weight(f"fusions.{level}.fuse.1.weight"), DIFFERENCE)
@@ -72,5 +72,5 @@ def _pass_on(weight: Tensor, block: int, gain: float = 1.0) -> None:
 
 def _subtract_the_mean(layer: nn.Module, scale: float) -> None:
     weight = layer.get_parameter("weight")
-    weight -= scale / weight.shape[1]
+    weight.sub_(scale / weight.shape[1])
     layer.get_parameter("bias").fill_(35.0)  # scores near zero, where bfloat16 tells them apart
