@@ -79,10 +79,10 @@ def test_leaving_examples_out_equals_deleting_them(service):
     assert [a.ranking for a in answers(service, texts, explain=True)] == [a.ranking for a in without]
 
 
-def test_an_idle_project_leaves_memory_with_its_model_and_comes_back(database_url, other_model):
-    with new_service(database_url, idle_seconds=0.01) as service:
+def test_an_idle_project_leaves_memory_with_its_model_and_comes_back(database_url, tiny_settings, variants):
+    with new_service(database_url, idle_seconds=0.01, **tiny_settings) as service:
         store(service, BANK, project="idle")
-        service.switch.activate(Target("idle"), service.models.load(service.models.store(other_model)))
+        service.switch.activate(Target("idle"), service.models.load(service.models.store(variants[0])))
         before = answers(service, list(PARAPHRASES), "idle")
         assert len(service.models.loaded_fingerprints()) == 2 and service.encodings.cache.nbytes
         service.start()

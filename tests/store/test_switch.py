@@ -9,22 +9,34 @@ from tests.support.services import answers, new_service, store
 TEXTS = list(PARAPHRASES)
 
 
+@pytest.fixture
+def service(database_url, tiny_settings):
+    with new_service(database_url, **tiny_settings) as service:
+        yield service
+
+
+@pytest.fixture
+def other_model(variants):
+    """It has the weights of the default model, so it ranks alike if it is given the right encodings."""
+    return variants[0]
+
+
 def rankings(service, **options):
     return [answer.ranking for answer in answers(service, TEXTS, explain=True, **options)]
 
 
-def test_a_switch_and_a_rollback_reach_another_replica(service, database_url, other_model):
+def test_a_switch_and_a_rollback_reach_another_replica(service, database_url, other_model, tiny_settings):
     store(service, BANK)
     other = service.models.load(service.models.store(other_model, service.projects.row("default").id))
-    with new_service(database_url) as replica:
+    with new_service(database_url, **tiny_settings) as replica:
         before = rankings(replica)
         service.switch.encode_ahead("default", other)
         assert service.switch.missing("default", other)[1] == []
         assert answers(replica, ["hi"])[0].model == replica.models.default_id
 
         revision = service.switch.activate(Target(), other)
-        [answer] = answers(replica, TEXTS[:1])
-        assert (answer.model, answer.revision, answer.label) == (other.id, revision, "card_lost")
+        [answer] = answers(replica, TEXTS[:1], explain=True)
+        assert (answer.model, answer.revision, answer.ranking) == (other.id, revision, before[0])
 
         assert service.switch.missing("default", service.models.default)[1] == []
         service.switch.activate(Target(), service.models.default)
@@ -67,12 +79,13 @@ def test_another_projects_model_cannot_be_activated(service, other_model):
         service.switch.activate(Target(), theirs)
 
 
-def test_a_new_default_model_encodes_what_it_lacks_and_is_stored(service, database_url, other_model):
+def test_a_new_default_model_encodes_what_it_lacks_and_is_stored(service, database_url, other_model, cache):
     store(service, BANK)
-    with new_service(database_url, model=str(other_model)) as upgraded:
+    with new_service(database_url, model=str(other_model), cache_dir=cache) as upgraded:
         found = answers(upgraded, TEXTS)
-    assert [answer.label for answer in found] == list(PARAPHRASES.values())
-    with new_service(database_url, model=found[0].model) as without_the_folder:
+    assert found[0].model != service.models.default_id
+    assert [answer.ranking for answer in found] == [answer.ranking for answer in answers(service, TEXTS)]
+    with new_service(database_url, model=found[0].model, cache_dir=cache) as without_the_folder:
         assert without_the_folder.switch.missing("default", without_the_folder.models.default)[1] == []
         assert answers(without_the_folder, TEXTS) == found
 

@@ -1,6 +1,7 @@
 """Real `intently` processes, and a client for one project."""
 
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -141,6 +142,11 @@ class Server:
 
     def memory_mb(self):
         return psutil.Process(self.process.pid).memory_info().rss / 2**20
+
+    def cap_memory(self, room):
+        """From now on, it cannot allocate more than so many bytes beyond what it has."""
+        cap = psutil.Process(self.process.pid).memory_info().data + room
+        resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (cap, cap))
 
     def cpu_seconds(self):
         """Unlike the time on the clock, it hardly depends on what else the machine does."""

@@ -7,7 +7,8 @@ from intently.schemas.classify import Options
 from intently.schemas.common import Target
 from intently.service import Service
 from intently.settings import Settings
-from intently_models.folder import find_model, read_manifest, write_manifest
+from intently_models.folder import MANIFEST, find_model, read_manifest, write_manifest
+from intently_models.runtime import prepare
 
 
 def new_service(database_url, **settings):
@@ -29,7 +30,15 @@ def answers(service, texts, project="default", index=None, **options):
 
 
 def copy_of_built_in_model(folder):
-    """Another model as far as ids and encodings go, with nothing to train."""
-    shutil.copytree(find_model("fast"), folder)
+    """Another model as far as ids and encodings go, with nothing to train or to export."""
+    original, settings = find_model("fast"), Settings()
+
+    def copy_export(into):
+        shutil.copytree(prepare(original, settings.cache_dir, settings.encoder_dir), into, dirs_exist_ok=True)
+        shutil.copy(folder / MANIFEST, into)
+        return True
+
+    shutil.copytree(original, folder)
     write_manifest(folder, read_manifest(folder).model_copy(update={"name": "other", "threshold": 0.25}))
+    prepare(folder, settings.cache_dir, fetch=copy_export)
     return folder

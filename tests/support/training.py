@@ -70,7 +70,7 @@ def job_when(client, job, condition):
         assert condition(now) or now["status"] in ("queued", "running"), str(now)
         return now if condition(now) else None
 
-    return eventually(look, JOB_SECONDS)
+    return eventually(look, JOB_SECONDS, every=0.1)
 
 
 def finished(client, job):
