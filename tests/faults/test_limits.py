@@ -3,14 +3,13 @@
 The long form also bounds the server's CPU time.
 """
 
-import resource
+import socket
 from contextlib import contextmanager
 from random import Random
 
-import psutil
 import pytest
 
-from intently.settings import MEGABYTE
+from intently.settings import MEGABYTE, Settings
 from tests.formats.files import unzipped, workbook, zipped
 from tests.support.server import Server, assert_problem
 from tests.support.training import LONG
@@ -117,8 +116,7 @@ CASES = AT_ONCE | BY_COUNTING if LONG else AT_ONCE
 def capped(tmp_path_factory, tiny_settings):
     url = f"sqlite:///{tmp_path_factory.mktemp('capped')}/db"
     with Server(url, threads=2, **tiny_settings) as server:
-        cap = psutil.Process(server.process.pid).memory_info().data + ROOM
-        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (cap, cap))
+        server.cap_memory(ROOM)
         yield server
 
 
@@ -138,6 +136,19 @@ def test_a_limit_is_a_quick_refusal(capped, name):
     with timed(capped, name, 2 if name in AT_ONCE else 10):
         assert_problem(client.post(path, content=content), status, words)
     assert_problem(client.get("/classes"), 404)
+
+
+@pytest.mark.parametrize(
+    ("path", "setting"),
+    [("/classes", "max_body_bytes"), ("/import", "max_upload_bytes"), ("/admin/models", "max_model_bytes")],
+)
+def test_a_declared_length_past_the_limit_is_refused_before_the_body_is_sent(capped, path, setting):
+    length = Settings.model_fields[setting].default + 1
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", capped.port), 30) as connection:
+        connection.sendall(head.encode())
+        answer = connection.makefile("rb").read().decode()
+    assert answer.startswith("HTTP/1.1 413") and setting.upper() in answer
 
 
 @pytest.mark.parametrize(
