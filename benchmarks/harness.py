@@ -33,7 +33,8 @@ class Row(NamedTuple):
 def read_rows(data: Path, name: str, split: str) -> list[Row]:
     """For one, `read_rows(data, "banking77", "train_5")`."""
     with (data / "benchmarks" / name / f"{split}.jsonl").open(encoding="utf-8") as lines:
-        return [Row(row["text"], row["label"]) for row in map(json.loads, lines)]
+        # banking50 has a few empty rows, which no server would be asked.
+        return [Row(row["text"], row["label"]) for row in map(json.loads, lines) if row["text"]]
 
 
 def by_class(rows: Iterable[Row]) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Any, NamedTuple
 
 from benchmarks.harness import Client, Row, by_class, read_rows
@@ -11,6 +12,7 @@ from benchmarks.peers import PEERS
 
 Classes = dict[str, list[str]]
 STAGES = ("retrieval", "prior", "matcher")
+SAMPLED_CLASSES = 50
 
 
 class Result(NamedTuple):
@@ -30,17 +32,19 @@ class Run:
     shots: int = 5
     variant: str = ""  # a key of VARIANTS, or a retriever
     examples_from: str | None = None  # another data set with the same classes
+    ways: int | None = None  # the classes of each of several small projects, in place of one with them all
 
     @property
     def name(self) -> str:
-        parts = (self.system, self.dataset, self.shots, self.variant, self.examples_from)
+        parts = (self.system, self.dataset, self.shots, self.variant, self.examples_from, self.ways)
         return "-".join(str(part) for part in parts if part)
 
     def classes(self, data: Path) -> Classes:
         name = self.examples_from or self.dataset
         if name == "sofmattress":  # a real bot, with all the examples that it had
             return by_class(read_rows(data, name, "train"))
-        split = "valid" if name.startswith("xsid") else "train_10" if self.shots > 5 else "train_5"
+        split = "train_5" if self.shots <= 5 else "train_10" if self.shots <= 10 else "train"
+        split = "valid" if name.startswith("xsid") else split
         return {label: texts[: self.shots] for label, texts in by_class(read_rows(data, name, split)).items()}
 
     def queries(self, data: Path) -> list[Row]:
@@ -67,6 +71,8 @@ def ask_peer(run: Run, data: Path) -> tuple[list[Result], float]:
 def ask_intently(run: Run, data: Path, client: Client) -> tuple[list[Result], float]:
     """Also returns the seconds that teaching took, with any retrain."""
     classes, rows = run.classes(data), run.queries(data)
+    if run.ways:
+        return _ask_small_projects(run.ways, classes, rows, client), 0.0
     if run.variant == "numbered":
         names = {label: f"intent_{number:03}" for number, label in enumerate(classes)}
         classes = {names[label]: texts for label, texts in classes.items()}
@@ -80,6 +86,21 @@ def ask_intently(run: Run, data: Path, client: Client) -> tuple[list[Result], fl
     answers = client.classify_all([row.text for row in rows], **options)
     client.call("DELETE", f"/projects/{client.project}")
     return [_result(row, answer) for row, answer in zip(rows, answers, strict=True)], seconds
+
+
+def _ask_small_projects(ways: int, classes: Classes, rows: list[Row], client: Client) -> list[Result]:
+    """Each gets its own classes' queries, and a quarter as many that are out of scope."""
+    random = Random(0)
+    results: list[Result] = []
+    labels = random.sample(sorted(classes), SAMPLED_CLASSES)
+    strangers = [row for row in rows if row.label is None]
+    for members in (labels[start : start + ways] for start in range(0, len(labels), ways)):
+        client.teach({label: classes[label] for label in members})
+        own = [row for row in rows if row.label in members]
+        own += random.sample(strangers, len(own) // 4)
+        results += map(_result, own, client.classify_all([row.text for row in own]))
+        client.call("DELETE", f"/projects/{client.project}")
+    return results
 
 
 def added_later(classes: Classes) -> list[str]:

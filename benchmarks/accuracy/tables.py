@@ -58,9 +58,22 @@ def out_of_scope(source: Source) -> str:
     runs = {name: Run(name) for name in ("clinc150", "banking50", BOT)}
     runs["clinc150, with 100 out-of-scope examples stored"] = Run("clinc150", variant="out-of-scope")
     runs |= {f"{name}, `accurate`": Run(name, "accurate") for name in ("clinc150", BOT)}
+    return _confidence(source, runs)
+
+
+def shapes(source: Source) -> str:
+    runs = {
+        f"{ways or 150} × {count}": Run("clinc150", shots=count, ways=ways)
+        for ways in (1, 10, None)
+        for count in (1, 5, 100)
+    }
+    return _confidence(source, runs, "classes × examples")
+
+
+def _confidence(source: Source, runs: dict[str, Run], corner: str = "") -> str:
     measures = (figures.auroc, figures.answered, figures.out_of_scope_recall, figures.calibration_error)
     rows = [[title, *(measure(source.results(run)) for measure in measures)] for title, run in runs.items()]
-    return markdown_table(["", "AUROC", "in scope, answered right", "out of scope, refused", "ECE"], rows)
+    return markdown_table([corner, "AUROC", "in scope, answered right", "out of scope, refused", "ECE"], rows)
 
 
 def languages(source: Source) -> str:
@@ -94,6 +107,7 @@ TABLES: dict[str, Callable[[Source], str]] = {
     "shots": shots,
     "models": lambda source: _systems(source, "fast", "accurate"),
     "out-of-scope": out_of_scope,
+    "shapes": shapes,
     "languages": languages,
     "retraining": retraining,
     "semantic-router": lambda source: _systems(source, "semantic-router"),
