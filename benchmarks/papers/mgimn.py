@@ -24,7 +24,7 @@ from benchmarks.papers.mgimn_tables import (
 from benchmarks.papers.results import DEFAULT_OUT, Data, Fields, Full, Out, Rates, Results, Show
 from benchmarks.papers.retrieval import compare_retrievers
 from benchmarks.papers.shapes import keep_kernels, round_episode
-from benchmarks.papers.splits import EPISODES, FILES, N_SHOT, Split, read_split, some_queries
+from benchmarks.papers.splits import FILES, N_SHOT, Split, read_split, some_queries
 from benchmarks.papers.start import start_as_an_alignment_distance
 from intently_models.network import Network
 from intently_models.training.domains import Intent
@@ -38,6 +38,7 @@ class Effort:
 
     splits: int
     steps: int
+    episodes: int  # that are scored, for each number of classes
     queries: dict[int, int]  # of a scored episode, by its number of classes
     generalised_queries: int
     tuned_on: str | None = None  # another data set, whose learning rates it takes
@@ -59,9 +60,9 @@ class Protocol:
 QUICK = Protocol(
     shortcuts=True,
     efforts={
-        "clinc150": Effort(3, 400, {5: 5, 10: 5}, 900),
-        "liu": Effort(3, 400, {5: 5, 10: 5}, 540),
-        **dict.fromkeys(("huffpost", "amazon", "stackfaq"), Effort(1, 200, {5: 3, 10: 3}, 330, "liu")),
+        "clinc150": Effort(3, 400, 500, {5: 5, 10: 5}, 900),
+        "liu": Effort(3, 400, 500, {5: 5, 10: 5}, 540),
+        **dict.fromkeys(("huffpost", "amazon", "stackfaq"), Effort(1, 100, 100, {5: 10, 10: 10}, 200, "liu")),
     },
     ablated_splits=1,
     seeds=1,
@@ -73,13 +74,13 @@ QUICK = Protocol(
 )
 FULL = Protocol(
     shortcuts=False,
-    efforts=dict.fromkeys(FILES, Effort(5, 10_000, {5: 25, 10: 50}, 1250)),
+    efforts=dict.fromkeys(FILES, Effort(5, 10_000, 500, {5: 25, 10: 50}, 1250)),
     ablated_splits=5,
     seeds=3,
     tokens=64,
     training_queries=5,
     tuning_steps=10_000,
-    validation_episodes=EPISODES,
+    validation_episodes=500,
     rates=tuple(Rates(rate, rate, rate) for rate in (1e-5, 3e-5, 1e-4)),
 )
 
@@ -130,7 +131,9 @@ class Experiment:
         settings = {"generalised": split.generalised(effort.generalised_queries, Random(0))}
         for n_way, n_query in effort.queries.items():
             draw, random = self._drawing(split.test, n_way, math.ceil(n_query / n_way)), Random(0)
-            settings[f"{n_way}-way"] = [some_queries(draw(random), n_query, random) for _ in range(EPISODES)]
+            settings[f"{n_way}-way"] = [
+                some_queries(draw(random), n_query, random) for _ in range(effort.episodes)
+            ]
         return settings
 
 

@@ -11,7 +11,6 @@ from intently_models.training.domains import Intent, sample
 from intently_models.training.episodes import Episode
 
 N_SHOT = 5
-EPISODES = 500
 MOST_RESERVED = 10
 FILES = {
     "clinc150": [f"benchmarks/clinc150/{part}.jsonl" for part in ("train", "valid", "test")],
