@@ -41,3 +41,10 @@ def test_a_buttons_payload_names_its_intent(bank):
 def test_what_cannot_be_read_is_refused(bank):
     for body in ({}, {"text": 1}, {"text": "a\0"}, {"text": "a" * 10_001}, {"text": "a" + "\u0301" * 300}):
         assert_problem(bank.post("/model/parse", json=body), 422)
+
+
+def test_a_java_client_is_answered_though_it_offers_http_2(bank):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
+    response = bank.post("/model/parse", json={"text": "I lost my card"}, headers=offer)
+    assert response.status_code == 200, response.text
+    assert response.json()["intent"]["name"] == "card_lost"

@@ -26,6 +26,7 @@ def serve(
     import uvicorn
 
     from intently.api.app import create_app
+    from intently.api.protocol import HttpProtocol
     from intently.demo import seed_demo
     from intently.logs import configure_logs
     from intently.metrics import shared_metrics
@@ -64,6 +65,7 @@ def serve(
             host=settings.host,
             port=settings.port,
             workers=workers,
+            http=HttpProtocol,
             ws="none",
             log_config=None,
             access_log=False,
