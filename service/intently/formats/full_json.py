@@ -21,7 +21,7 @@ def is_full_json(document: dict[str, Any]) -> bool:
 def read_full_json(name: str, document: dict[str, Any], out: Collector) -> None:
     version = document.get("format_version", FORMAT_VERSION)
     if type(version) is not int or version < 1:
-        raise FileError(name, f"format_version must be a whole number from 1, but is {quoted(version)}.")
+        raise FileError(name, f"'format_version' must be a whole number from 1, not {quoted(version)}.")
     if version > FORMAT_VERSION:
         raise FileError(
             name,

@@ -35,7 +35,7 @@ def read_rows(rows: Iterable[tuple[str, Any]], out: Collector) -> None:
         text_key = _key(where, row, TEXT, out.options.text_column)
         label_key = _key(where, row, LABEL, out.options.label_column)
         if text_key == label_key:
-            raise FileError(where, "text_column and label_column cannot be the same key.")
+            raise FileError(where, "the options text_column and label_column cannot name the same key.")
         label = None if row[label_key] is None else scalar(where, row, label_key)
         if text_key.casefold() != "text" and isinstance(row[text_key], list):
             texts = list(example_texts(where, row, text_key))
