@@ -21,11 +21,12 @@ from intently.api import (
     transfer,
 )
 from intently.api.admission import Admission
+from intently.api.allocator import RETURN_SECONDS, keep_little_free_memory
 from intently.api.loopback import LoopbackOnly
 from intently.api.problems import handle_errors
 from intently.api.watching import Watched, log_query
 from intently.logs import configure_logs
-from intently.machine import allow_many_connections
+from intently.machine import allow_many_connections, return_free_memory
 from intently.metrics import Metrics
 from intently.service import Service
 from intently.settings import Settings
@@ -64,6 +65,8 @@ def create_app(service: Service | None = None) -> FastAPI:
         with service or Service(settings) as running:
             running.start()
             allow_many_connections()
+            keep_little_free_memory()
+            running.repeat(return_free_memory, RETURN_SECONDS)
             app.state.service, app.state.metrics = running, Metrics(running)
             if settings.log_texts:
                 running.classifier.observers.append(log_query)
