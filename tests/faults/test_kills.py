@@ -18,13 +18,15 @@ DURING = [[Author.import_file], [Author.switch], list(WRITES)]
 
 def freeze_inside_a_transaction(server, random):
     """Looks at the server every few milliseconds, while it is stopped, until it has a write open."""
-    while True:
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:  # else the writers have failed, and will say why
         assert server.process.poll() is None, server.log()
         server.process.send_signal(signal.SIGSTOP)
         if is_writing(server.database_url):
-            return
+            return True
         server.process.send_signal(signal.SIGCONT)
         time.sleep(random.uniform(0, 0.005))
+    return False
 
 
 def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(
@@ -40,8 +42,7 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(
             try:
                 time.sleep(random.uniform(0, 0.3))
                 if kill % 4 != 3:
-                    freeze_inside_a_transaction(server, random)
-                    seen["kills inside a transaction"] += 1
+                    seen["kills inside a transaction"] += freeze_inside_a_transaction(server, random)
             finally:
                 server.kill()
             for task in writing:
@@ -55,6 +56,7 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(
     print(
         f"{KILLS} kills, {sum(author.acknowledged for author in authors)} acknowledged writes, {dict(seen)}"
     )
+    assert seen["kills inside a transaction"] == KILLS - KILLS // 4
     if database_url.startswith("sqlite"):
         assert run_sql(database_url, "PRAGMA integrity_check") == [("ok",)]
         assert run_sql(database_url, "PRAGMA foreign_key_check") == []

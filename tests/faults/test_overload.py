@@ -5,11 +5,14 @@ import resource
 import socket
 from contextlib import ExitStack, closing
 
+import httpx
 import pytest
 
+from intently.api import bodies
 from intently.api.admission import LARGEST_BODIES, REQUESTS_IN_HAND
+from intently.api.app import create_app
 from intently.machine import allow_many_connections
-from intently.settings import Settings
+from intently.settings import MEGABYTE, Settings
 from intently.store.database import Database
 from tests.faults.load import Load, Tally, request
 from tests.support.bank import BANK, PARAPHRASES
@@ -45,12 +48,13 @@ def test_ten_times_the_sustainable_load(database_url, model_settings, few_open_f
                 await asyncio.sleep(0.1)
             return calm, await flood, await health, await load.steady(message, SECONDS / 3), memory
 
-    with Server(database_url, log_level="warning", **settings) as server:
+    with Server(database_url, log_level="warning", threads=2, **settings) as server:
         allow_many_connections()
         assert resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)[0] > 2048
         client = server.client("default")
         client.teach(BANK)
         before = client.classify_all(texts)
+        server.cap_memory(512 * MEGABYTE)
         calm, flood, health, after, memory = asyncio.run(run(server))
         print(
             f"Batches of {batch}, a second: {calm.rate():.0f} sustained; {flood.rate():.0f} sent, "
@@ -108,3 +112,25 @@ def test_large_bodies_are_bounded_together_and_crowd_out_no_query(server, client
         assert_problem(client.post(path, content=iter([large.encode()])), 429, "large bodies")
         assert client.classify("pizza")["label"] == "a"
     eventually(lambda: client.post(path, content=large).is_success)
+
+
+def test_a_large_body_that_stops_coming_gives_its_share_back(service, monkeypatch):
+    monkeypatch.setattr(bodies, "SILENT_SECONDS", 0.01)
+    app = create_app(service)
+    headers = {"Content-Length": str(service.settings.max_body_bytes)}
+
+    async def falls_silent():
+        yield b"["
+        await asyncio.Event().wait()
+
+    async def run():
+        async with (
+            asyncio.timeout(60),
+            app.router.lifespan_context(app),
+            httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as client,
+        ):
+            for _ in range(LARGEST_BODIES + 1):
+                response = await client.post("/classes", content=falls_silent(), headers=headers)
+                assert_problem(response, 400, "stopped coming")
+
+    asyncio.run(run())

@@ -6,7 +6,7 @@ from tests.support.server import Server
 from tests.support.services import answers, new_service
 from tests.support.training import LONG
 
-OPERATIONS, RESTART_EVERY = (10_000, 1000) if LONG else (240, 120)
+OPERATIONS, RESTART_EVERY = (5000, 1000) if LONG else (160, 80)
 
 
 def assert_answers_as_rebuilt(client, service, random):

@@ -8,6 +8,7 @@ from safetensors.numpy import load_file, save_file
 
 from intently_models import folder
 from intently_models.errors import ModelError
+from intently_models.export import export
 from intently_models.folder import (
     MANIFEST,
     WEIGHTS,
@@ -108,7 +109,11 @@ def test_a_failed_download_says_how_to_use_a_folder(copy, tmp_path, monkeypatch)
 
 
 def test_a_damaged_cache_is_mended(trained, runtime, tmp_path):
-    prepared = prepare(trained, tmp_path)
+    def export_here(into):  # a child would take seconds to import PyTorch
+        export(Network.load(trained), into)
+        return True
+
+    prepared = prepare(trained, tmp_path, fetch=export_here)
     made_at = (prepared / "encoder.onnx").stat().st_mtime_ns
     assert (prepare(trained, tmp_path) / "encoder.onnx").stat().st_mtime_ns == made_at
 

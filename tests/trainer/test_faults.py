@@ -28,7 +28,6 @@ from tests.support.training import (
     refreshed,
 )
 
-LEASE_SECONDS = 3
 WITHOUT_EXPORT = (
     "SELECT model_id FROM model_records WHERE job_id > 0 AND model_id NOT IN (SELECT model_id FROM exports)"
 )
@@ -37,7 +36,7 @@ WITHOUT_EXPORT = (
 @pytest.fixture
 def new_worker(tiny_server, tmp_path):
     """With an empty cache and no model: all that it has is the database."""
-    defaults = {"cache_dir": tmp_path / "cache", "job_lease_seconds": LEASE_SECONDS}
+    defaults = {"cache_dir": tmp_path / "cache", "job_lease_seconds": 600}
     return lambda **settings: Worker(tiny_server.database_url, **defaults | settings)
 
 
@@ -63,6 +62,11 @@ def is_encoding(job):
     return job["stage"] == "encoding the examples"
 
 
+def end_the_leases(server):
+    """In place of waiting for them, which the test of a paused worker does."""
+    run_sql(server.database_url, "UPDATE jobs SET leased_until = 1")
+
+
 def assert_switched_once(client, job, revision):
     assert (job["status"], job["activated"]) == ("succeeded", True), job
     answer = client.classify("pizza")
@@ -73,14 +77,14 @@ def test_a_worker_paused_past_its_lease_cannot_publish(client, tiny_server, swit
     before = client.classify("pizza")
     assert activate(client, switch["model"])["id"] == switch["id"]
     assert_problem(client.post("/admin/retrain"), 409, "one live job")
-    with new_worker() as paused:
+    with new_worker(job_lease_seconds=3) as paused:
         job_when(client, switch, is_encoding)
         # Frozen inside a write, it would hold SQLite's one lock.
         with closing(Database(tiny_server.database_url)) as database, database.write():
             paused.signal_all(signal.SIGSTOP)
         obstacle.release()
         job_when(client, switch, lambda job: "No worker is alive" in (job["message"] or ""))
-        with new_worker(job_lease_seconds=60):
+        with new_worker():
             assert_switched_once(client, finished(client, switch), before["revision"])
         activate(client, before["model"])
         after = client.classify("pizza")
@@ -97,7 +101,7 @@ def test_a_worker_paused_past_its_lease_cannot_publish(client, tiny_server, swit
 def test_a_stopped_worker_hands_its_job_back_and_a_later_choice_stands(
     client, switch, new_worker, tiny_server, variants, cache
 ):
-    with new_worker(job_lease_seconds=600) as worker:
+    with new_worker() as worker:
         attempt = worker.attempt()
         worker.process.terminate()
         assert worker.process.wait(30) == 0
@@ -110,7 +114,7 @@ def test_a_stopped_worker_hands_its_job_back_and_a_later_choice_stands(
     with new_service(tiny_server.database_url, model=default_id, cache_dir=cache) as service:
         chosen = service.models.store(variants[1], service.projects.row(client.project).id)
         service.library.activate(Target(client.project), chosen)
-    with new_worker(job_lease_seconds=60):
+    with new_worker():
         job = finished(client, switch)
     assert (job["status"], job["activated"]) == ("succeeded", False)
     assert "another model meanwhile" in job["message"]
@@ -169,6 +173,7 @@ def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_wor
 
     attempts, stages = 1, ["encoding the examples", *["publishing"] * LONG]
     for _ in range(10 if LONG else 1):
+        end_the_leases(tiny_server)
         with new_worker(job_attempts=20):
             attempts = job_when(client, job, is_publishing)["attempts"]
             time.sleep(random.uniform(0, 1) * LONG)
@@ -178,6 +183,7 @@ def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_wor
         assert run_sql(tiny_server.database_url, WITHOUT_EXPORT) == []
         if now["finished_at"]:
             break
+    end_the_leases(tiny_server)
     with new_worker(job_attempts=20):
         job = finished(client, job)
     assert_switched_once(client, job, revision)

@@ -21,6 +21,8 @@ from tests.support.training import (
     one_backend,
 )
 
+PAUSE_SECONDS = 0.02 if LONG else 0.1  # the trainer has only the CPU that the traffic leaves
+
 
 @contextmanager
 def steady_traffic(server, name):
@@ -28,7 +30,7 @@ def steady_traffic(server, name):
     stop, models, written = threading.Event(), [], []
 
     def ask(client):
-        while not stop.wait(0.02):
+        while not stop.wait(PAUSE_SECONDS):
             models.append(client.classify("please help with my card")["model"])
 
     def write(client):
@@ -37,7 +39,7 @@ def steady_traffic(server, name):
             assert client.classify(f"written at turn {number}")["label"] == f"late {number}"
             written.append(number)
             client.ok("DELETE", f"/classes/late {number}")
-            if stop.wait(0.2):
+            if stop.wait(10 * PAUSE_SECONDS):
                 return
 
     with ThreadPoolExecutor(2) as pool:
@@ -78,6 +80,7 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_set
             eventually(lambda: seen[-1] == base)
         assert [model for model, _ in itertools.groupby(seen)] == [base, job["model"], base]
         assert ask() == before
+        print(f"{len(seen)} queries during the retrain, the switch and the rollback")
 
         assert job["metrics"].keys() == {"accepted", "reason", "held_out", "before", "after"}
         made = models_of(client)[job["model"]]
