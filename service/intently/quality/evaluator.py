@@ -133,7 +133,7 @@ def _cross_validation_warnings(stored: list[Stored], asked: list[Stored], built_
         warnings.append(f"{len(asked):,} of {len(stored):,} examples were asked. max_examples raises that.")
     sizes = Counter(example.label for example in stored if example.label)
     if lone := sum(size == 1 for size in sizes.values()):
-        warnings.append(f"Classes with one example, which only their names could answer for: {lone:,}.")
+        warnings.append(f"Classes with one example: {lone:,}. With it left out, only the name can match.")
     if not built_in:
         warnings.append("A model that was retrained on these examples has seen them. Judge it on a test set.")
     return warnings

@@ -23,7 +23,7 @@ from intently.store.encodings import lock_project
 from intently.store.projects import Project
 from intently_models.runtime import stack_vectors
 
-LIKENESS = 0.5
+LIKENESS = 0.6  # any lower, and a missing intent shares its group with its neighbours
 SHOWN = 100  # queries of a group
 KEYWORDS = 3
 _WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’]\p{L}+)?")
@@ -111,7 +111,9 @@ def _rarity(rows: Sequence[Any]) -> dict[str, float]:
 
 def _described(rows: Sequence[Any], rarity: dict[str, float]) -> ReviewGroup:
     counts = Counter(word for row in rows for word in _terms(row.text))
-    [(guess, votes)] = Counter(row.guess for row in rows).most_common(1)
+    # Some class ranks first even for a query that fits none, and that is no suggestion.
+    guesses = Counter(None if row.reason == "out_of_scope" else row.guess for row in rows)
+    [(guess, votes)] = guesses.most_common(1)
     return ReviewGroup(
         text=rows[0].text,
         keywords=sorted(counts, key=lambda word: -counts[word] * rarity[word])[:KEYWORDS],

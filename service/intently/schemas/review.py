@@ -33,7 +33,7 @@ class ReviewGroup(Output):
     count: int
     """How often they were asked in all."""
     guess: str | None
-    """The class that ranked first for more than half of them."""
+    """The class that ranked first for more than half of them, without their being out of scope."""
     ids: list[int]
     """Of all its queries, for POST /review."""
     queries: list[LoggedQuery]

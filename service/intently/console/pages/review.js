@@ -24,7 +24,7 @@ export async function draw({ api, details }) {
     searchName: "Search logged queries",
     async load(query) {
       const page = await api.get("review", query);
-      total.textContent = `${queryCount(page.queries)} in ${count(page.total, "group")}`;
+      total.textContent = page.total ? `${queryCount(page.queries)} in ${count(page.total, "group")}` : "";
       return page;
     },
     draw: ({ items }) =>
