@@ -1,10 +1,10 @@
 """Files in and out: `read_dataset` makes a `Dataset` of any supported file, `write_dataset` a file of one."""
 
-from intently.formats.archive import pack_path
 from intently.formats.dataset import Dataset, DatasetClass, Skipped
 from intently.formats.errors import FileError
 from intently.formats.full_json import FORMAT_VERSION
 from intently.formats.options import BlankLabels, ExportFormat, ImportFormat, ReadLimits, ReadOptions
+from intently.formats.packing import pack_path
 from intently.formats.reading import read_dataset
 from intently.formats.writing import WRITERS, write_dataset
 

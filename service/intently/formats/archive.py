@@ -1,17 +1,15 @@
 """ZIP files, read in memory under the limits."""
 
 import io
-import os
 import zipfile
 import zlib
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from intently.formats.collector import Collector
 from intently.formats.decoding import decode
 from intently.formats.errors import FileError, check_size, quoted
 from intently.formats.json_values import JsonStream
-from intently.formats.options import ReadLimits
 from intently.settings import MEGABYTE
 
 MAX_ENTRIES = 100_000
@@ -52,7 +50,7 @@ class Archive:
             if len(filename) > MAX_PATH_LENGTH or filename.count("/") > MAX_PATH_DEPTH:
                 raise FileError(name, f"the path {quoted(filename)} is too long. Shorten it.")
             path = PurePosixPath(filename)
-            if not filename.endswith("/") and not _is_clutter(path):
+            if not filename.endswith("/") and not is_clutter(path):
                 if path in self._entries:
                     raise FileError(str(path), "the ZIP holds two files of this name. Pack it again.")
                 self._entries[path] = entry
@@ -105,47 +103,7 @@ class Archive:
             raise FileError(name, "this part of the file is damaged. Export it again.") from None
 
 
-def pack_path(path: Path, limits: ReadLimits | None = None) -> bytes:
-    """The bytes to import for a path: a file's own, or a ZIP of a folder's data files."""
-    limits = limits or ReadLimits()
-    try:
-        return _pack_folder(path, limits) if path.is_dir() else _read_file(path, limits.packed_bytes)
-    except OSError as error:
-        raise FileError(str(error.filename or path), f"it cannot be read ({error.strerror}).") from None
-
-
-def _read_file(path: Path, limit: int) -> bytes:
-    with path.open("rb") as file:
-        data = file.read(limit + 1)
-    check_size(len(data), limit, "the file")
-    return data
-
-
-def _pack_folder(folder: Path, limits: ReadLimits) -> bytes:
-    def fail(error: OSError) -> None:
-        raise error
-
-    # The folder's own name is kept, since `intents` or `en_US` says what its files are.
-    top = folder.resolve().name.lstrip(".")
-    packed = io.BytesIO()
-    unpacked = 0
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for parent, folders, files in os.walk(folder, onerror=fail):
-            folders[:] = sorted(name for name in folders if not _is_clutter(PurePosixPath(name)))
-            for name in sorted(files):
-                file = Path(parent, name)
-                inside = PurePosixPath(top, file.relative_to(folder).as_posix())
-                if file.suffix.lower() not in DATA_SUFFIXES or _is_clutter(inside):
-                    continue
-                data = _read_file(file, limits.unpacked_bytes)
-                unpacked += len(data)
-                check_size(unpacked, limits.unpacked_bytes, "the folder")
-                archive.writestr(os.fsencode(inside).decode(errors="replace"), data)
-                check_size(packed.tell(), limits.packed_bytes, "packed, the folder")
-    return packed.getvalue()
-
-
-def _is_clutter(path: PurePosixPath) -> bool:
+def is_clutter(path: PurePosixPath) -> bool:
     # A Dialogflow intent may be called `.help`, so a leading dot alone does not hide its file.
     hidden = any(part.startswith(".") and part != ".." for part in path.parent.parts)
     if path.parent.name.lower() != "intents" or path.suffix != ".json":
