@@ -20,7 +20,7 @@ def regrouped():
 
 
 def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
-    adaptation = Adaptation(steps=40, rate=5e-3, keep=1, typos=0)
+    adaptation = Adaptation(steps=40, rate=5e-3, typos=0)
     verdict = judge(trained, regrouped(), adaptation, Run())
     assert verdict.accepted
     assert verdict.after.log_loss < verdict.before.log_loss
@@ -33,7 +33,7 @@ def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
 
 
 def test_a_retrain_that_harms_is_declined(trained):
-    verdict = judge(trained, tiny_domain(seed=2), Adaptation(steps=10, rate=100, keep=1), Run())
+    verdict = judge(trained, tiny_domain(seed=2), Adaptation(steps=10, rate=100), Run())
     assert not verdict.accepted
     assert verdict.after.accuracy < verdict.before.accuracy
     assert "is worse" in verdict.reason

@@ -23,11 +23,10 @@ TEXTS_PER_STEP = 64
 
 class Adaptation(Section):
     steps: int = Field(120, ge=1)
-    rate: float = Field(1e-4, gt=0)
-    scale: float = 20.0
-    anchor: float = 0.0
-    """The weight of keeping each text's likeness to the others as the base model has it."""
-    keep: float = Field(0.7, ge=0, le=1)
+    rate: float = Field(2e-4, gt=0)
+    scale: float = 10.0
+    anchor: float = 2.0
+    """The weight of keeping each text's vector where the base model has it, which protects live queries."""
     typos: float = Field(0.3, ge=0, le=1)
 
 
@@ -49,7 +48,6 @@ def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) ->
     centres = normalize(torch.stack([one.mean(0) for one in vectors]), dim=-1)
     prototypes = torch.nn.Parameter(centres.clone())
     trained = unfreeze_layers(network, frozen_layers=0)
-    start = [parameter.detach().clone() for parameter in trained]
 
     def loss_of(random: Random) -> Tensor:
         labels = random.choices(range(len(domain.intents)), k=TEXTS_PER_STEP)
@@ -63,6 +61,3 @@ def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) ->
         )
 
     optimise("encoder", [(adaptation.rate, trained), (1e-3, [prototypes])], adaptation.steps, loss_of, run)
-    with torch.no_grad():
-        for parameter, before in zip(trained, start, strict=True):
-            parameter.lerp_(before, 1 - adaptation.keep)

@@ -140,9 +140,10 @@ def _compare(old: list[tuple[bool, float]], new: list[tuple[bool, float]]) -> Ve
     won, lost = changes.count(1), changes.count(-1)
     by_chance = abs(won - lost) <= (won + lost) ** 0.5
     accepted = won > lost or (by_chance and after.log_loss <= before.log_loss + LOG_LOSS_SLACK)
+    excuse = ", a gap that chance explains" if accepted and lost > won else ""
     reason = (
         f"The retrained model is {'no worse' if accepted else 'worse'} on {len(old)} held-out examples: it "
-        f"mends {won} and breaks {lost}. Accuracy goes from {before.accuracy:.1%} to {after.accuracy:.1%}, "
-        f"and log loss from {before.log_loss:.3f} to {after.log_loss:.3f}."
+        f"mends {won} and breaks {lost}{excuse}. Accuracy goes from {before.accuracy:.1%} to "
+        f"{after.accuracy:.1%}, and log loss from {before.log_loss:.3f} to {after.log_loss:.3f}."
     )
     return Verdict(accepted=accepted, reason=reason, held_out=len(old), before=before, after=after)
