@@ -70,8 +70,14 @@ def test_the_threshold_is_the_requests_then_the_classes_then_the_projects(bank):
 
 def test_classes_that_compete_are_ambiguous(bank):
     bank.teach({"a": ["cancel it"], "b": ["cancel it"]})
-    answer = bank.classify("cancel it", threshold=0.6)
+    answer = bank.classify("cancel it")
     assert (answer["label"], answer["reason"], set(labels(answer)[:2])) == (None, "ambiguous", {"a", "b"})
+
+
+def test_a_text_that_is_also_stored_as_out_of_scope_has_no_label(bank):
+    text = BANK["balance"][0]
+    bank.ok("POST", "/examples", {"label": None, "texts": [text]})
+    assert bank.classify(text)["label"] is None
 
 
 def test_one_class_does_not_take_everything(client):

@@ -84,7 +84,7 @@ def test_an_emoji_does_not_hide_the_word_beside_it(runtime):
 def test_odd_texts_score_and_align(runtime, shortlist, text):
     (query,) = runtime.encode([text])
     scores = runtime.score(query, [*shortlist, Candidate([query])])
-    assert scores.confidence.sum() + scores.none == pytest.approx(1)
+    assert scores.confidence.min() >= 0 and scores.confidence.sum() <= 1
     assert scores.confidence[-1] > 0.98
     alignment = runtime.align(query, shortlist[0].examples[0])
     assert np.sum(alignment.weights, 1) == pytest.approx(1, abs=0.01)

@@ -25,6 +25,7 @@ from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_GRAPH, RECEI
 NEAREST_EXAMPLES = 12  # of a class, for the prior
 SUPPORT_SIZE = 3  # of those, for the matcher, whose cost is quadratic in them
 VERBATIM_CONFIDENCE = 0.99
+CONTESTED_CONFIDENCE = 0.8  # shared by several that store the very text, so that none reaches a threshold
 TOKENS_PER_PASS = 128  # more would not stay in the processor's cache
 
 
@@ -39,7 +40,6 @@ class Scores:
     prior: Floats
     matcher: Floats
     confidence: NDArray[np.float64]
-    none: float
     seconds: dict[str, float]
 
 
@@ -103,11 +103,10 @@ class Runtime:
         weighed = perf_counter()
         confidence = self._calibration.confidences(evidence)
         if (holders := _verbatim_holders(query, shortlist)).any():
-            confidence = (
-                1 - VERBATIM_CONFIDENCE
-            ) * confidence + VERBATIM_CONFIDENCE * holders / holders.sum()
+            share = VERBATIM_CONFIDENCE if holders.sum() == 1 else CONTESTED_CONFIDENCE / holders.sum()
+            confidence = (1 - VERBATIM_CONFIDENCE) * confidence + share * holders
         seconds = {"matcher": matched - start, "prior": weighed - matched, "decide": perf_counter() - weighed}
-        return Scores(evidence.prior, matcher, confidence, max(0.0, 1 - float(confidence.sum())), seconds)
+        return Scores(evidence.prior, matcher, confidence, seconds)
 
     def match(
         self, query: Encoding, shortlist: Sequence[Candidate], support_size: int = SUPPORT_SIZE
