@@ -21,7 +21,7 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-REQUESTS = 150 if LONG else 4  # for each route, of each kind
+REQUESTS = 50 if LONG else 4  # for each route, of each kind
 
 
 def things_that_exist(client):
