@@ -3,7 +3,6 @@
 import signal
 import time
 from contextlib import closing
-from random import Random
 
 import psutil
 import pytest
@@ -12,7 +11,7 @@ from filelock import FileLock
 from intently.schemas.common import Target
 from intently.store.database import Database
 from intently_models.runtime import encodings_key
-from tests.support.databases import run_sql
+from tests.support.databases import is_writing, run_sql
 from tests.support.server import Server, assert_problem, eventually, run_cli
 from tests.support.services import new_service
 from tests.support.tiny import tiny_task
@@ -159,24 +158,24 @@ def test_a_job_that_cannot_work_says_why(client, switch, new_worker, tmp_path):
 
 @one_backend
 def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_worker):
-    """The first dies after the verdict, and the next ones at random moments while they publish."""
+    """They die while they publish the model, and the last while it switches to it."""
     revision = client.teach(tiny_task() | {"filler": [f"text {n}" for n in range(500)]})["revision"]
-    job, random = client.ok("POST", "/admin/retrain", {"steps": 1}), Random(0)
-    with new_worker() as worker:
-        attempt = worker.attempt()
-        verdict = job_when(client, job, lambda now: now["metrics"])["metrics"]
-        worker.process.kill()  # the worker alone: its child must follow
-        eventually(lambda: has_ended(attempt))
+    job, verdicts = client.ok("POST", "/admin/retrain", {"steps": 1}), []
+    switching, publishing = ["encoding the examples"], ["publishing", "encoding the examples"]
+    moments = [*((publishing, delay) for delay in ([0, 0.15, 0.3] if LONG else [0])), (switching, 0)]
+    for number, (stages, delay) in enumerate(moments, start=1):
 
-    def is_publishing(now):
-        return now["finished_at"] or (now["attempts"] > attempts and now["stage"] in stages)
+        def is_due(now, number=number, stages=stages):
+            return now["finished_at"] or (now["attempts"] >= number and now["stage"] in stages)
 
-    attempts, stages = 1, ["encoding the examples", *["publishing"] * LONG]
-    for _ in range(10 if LONG else 1):
         end_the_leases(tiny_server)
-        with new_worker(job_attempts=20):
-            attempts = job_when(client, job, is_publishing)["attempts"]
-            time.sleep(random.uniform(0, 1) * LONG)
+        with new_worker(job_attempts=20) as worker:
+            attempt = worker.attempt()
+            verdicts.append(job_when(client, job, is_due)["metrics"])
+            time.sleep(delay)
+            worker.process.kill()  # the worker alone: its child must follow
+            eventually(lambda attempt=attempt: has_ended(attempt))
+        eventually(lambda: not is_writing(tiny_server.database_url))
         now, answer = refreshed(client, job), client.classify("pizza")
         print("Killed at:", now["stage"], now["model"])
         assert (answer["model"] == now["model"]) == now["activated"] == (answer["revision"] > revision)
@@ -187,7 +186,7 @@ def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_wor
     with new_worker(job_attempts=20):
         job = finished(client, job)
     assert_switched_once(client, job, revision)
-    assert job["metrics"] == verdict
+    assert job["metrics"] == verdicts[0]
     assert [model["id"] for model in models_of(client).values() if model["job"]] == [job["model"]]
 
 
