@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from huggingface_hub import hf_hub_download, snapshot_download
-
 from intently_models.errors import ModelError
 from intently_models.folder import BUNDLED_ENCODER, file_hash
 from intently_models.manifest import EncoderFile, EncoderSpec
@@ -19,6 +17,8 @@ def pin_encoder(name_or_dir: str) -> tuple[EncoderSpec, Path]:
     if files.is_dir():
         name, revision = "bundled", None
     else:
+        from huggingface_hub import snapshot_download
+
         try:
             files = Path(snapshot_download(name_or_dir, allow_patterns=list(ENCODER_FILES)))
         except Exception as error:  # the hub's client lets through its HTTP library's errors
@@ -54,6 +54,8 @@ def locate_encoder(spec: EncoderSpec, model_folder: Path, encoder_dir: Path | No
 
 
 def _download(name: str, revision: str, files: Iterable[str]) -> Path:
+    from huggingface_hub import hf_hub_download  # slow to import, and a prepared model never needs it
+
     try:
         paths = [hf_hub_download(name, file, revision=revision) for file in files]
     except Exception as error:  # as above
