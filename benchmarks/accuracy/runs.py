@@ -130,18 +130,26 @@ def _teach_out_of_scope(client: Client, classes: Classes, run: Run, data: Path) 
 
 def _retrain(client: Client, classes: Classes, run: Run, data: Path) -> None:
     client.teach(classes)
-    job = client.call("POST", "/admin/retrain", {})
+    _run_job(client, run, seed=0)
+
+
+def _run_job(client: Client, run: Run, seed: int) -> bool:
+    job = client.call("POST", "/admin/retrain", {"seed": seed})
     while job["status"] in ("queued", "running"):
         time.sleep(1)
         job = client.call("GET", f"/admin/jobs/{job['id']}")
     if job["status"] != "succeeded":
         raise RuntimeError(f"The retrain ended as {job['status']}: {job['error']}")
     print(f"{run.name}: {job['metrics']['reason']}")
+    return bool(job["activated"])
 
 
 def _retrain_on_half(client: Client, classes: Classes, run: Run, data: Path) -> None:
     later = added_later(classes)
-    _retrain(client, {label: texts for label, texts in classes.items() if label not in later}, run, data)
+    client.teach({label: texts for label, texts in classes.items() if label not in later})
+    # A declined retrain would leave nothing to compare.
+    if not any(_run_job(client, run, seed) for seed in range(5)):
+        raise RuntimeError("The gate declined every retrain.")
     client.teach({label: classes[label] for label in later})
 
 
