@@ -12,6 +12,7 @@ from intently.errors import Unavailable
 from intently.inference import Inference
 from intently.models import Model
 from intently.store import encodings as stored
+from intently.store import projects
 from intently.store.database import Database, chunks
 from intently_models.runtime import Encoding, stack_vectors
 
@@ -113,5 +114,5 @@ class Encodings:
     def store(self, project_id: int, model: Model, rows: Sequence[stored.Row]) -> None:
         """In a transaction of its own. No answer changes, so the revision does not either."""
         with self._database.write() as connection:
-            if stored.lock_project(connection, project_id):
+            if projects.lock_by_id(connection, project_id):
                 stored.add(connection, project_id, model.runtime.fingerprint, rows)

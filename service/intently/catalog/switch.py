@@ -74,7 +74,7 @@ class ModelSwitch:
         """Keep those of the new model, and of the one before it for a quick rollback."""
         kept = {model.runtime.fingerprint, self._models.encodings_key(replaced_id)}
         with self._database.write() as connection:
-            stored_encodings.lock_project(connection, switched.id)
+            projects.lock_by_id(connection, switched.id)
             project = projects.find(connection, switched.name)
             if project and (project.id, project.model_id) == (switched.id, model.id):
                 texts = changes.everything(connection, project).texts()

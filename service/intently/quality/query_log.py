@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from datetime import UTC, datetime
 
 from intently.classify.pipeline import Outcome
+from intently.store import projects
 from intently.store import query_log as stored
 from intently.store.database import Database
-from intently.store.encodings import lock_project
 
 UNSURE = 0.7  # a query below this confidence is logged even if it got a label
 KEPT_QUERIES = 10_000  # in a project
@@ -49,7 +49,7 @@ class QueryLog:
                 sightings[project_id][sighting.text] = sighting
             for project_id, by_text in sightings.items():
                 with self._database.write() as connection:
-                    if lock_project(connection, project_id):
+                    if projects.lock_by_id(connection, project_id):
                         stored.add(connection, project_id, list(by_text.values()), self._kept)
 
     def expire(self) -> None:
@@ -57,5 +57,5 @@ class QueryLog:
             overdue = stored.overdue(connection)
         for project_id, before in overdue.items():
             with self._database.write() as connection:
-                if lock_project(connection, project_id):
+                if projects.lock_by_id(connection, project_id):
                     stored.expire(connection, project_id, before)

@@ -19,7 +19,6 @@ from intently.schemas.common import Revised, Target, Window
 from intently.schemas.review import LoggedQuery, Review, ReviewDecision, Reviewed, ReviewGroup
 from intently.store import projects, query_log
 from intently.store.database import Database
-from intently.store.encodings import lock_project
 from intently.store.projects import Project
 from intently_models.runtime import stack_vectors
 
@@ -66,7 +65,7 @@ class ReviewInbox:
             raise _missing(f"The query {absent[0]}")
         if decision.delete:  # no answer changes, so the revision does not either
             with self._database.write() as connection:
-                lock_project(connection, project.id)
+                projects.lock_by_id(connection, project.id)
                 removed = query_log.remove(connection, project.id, ids)
             return Reviewed(examples=[], class_created=False, removed=removed, revision=project.revision)
 
@@ -91,7 +90,7 @@ class ReviewInbox:
         fresh = {stale[text]: vector for text, vector, _ in self._encodings.encode(model, list(stale))}
         if fresh:
             with self._database.write() as connection:
-                lock_project(connection, project.id)
+                projects.lock_by_id(connection, project.id)
                 query_log.set_vectors(connection, model.id, fresh)
         return stack_vectors([fresh.get(row.id, row.vector) for row in rows])
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from intently.store.database import Database, chunks, insert_if_absent
-from intently.store.tables import digest, encodings, examples, projects
+from intently.store.tables import digest, encodings, examples
 
 Row = tuple[str, bytes, bytes]  # a text, its vector and its token states
 
@@ -32,7 +32,7 @@ def find(
 
 
 def add(connection: sa.Connection, project_id: int, fingerprint: str, rows: Iterable[Row]) -> None:
-    """The caller holds the project's lock: it is in a write, or has called `lock_project`."""
+    """The caller holds the project's lock: it is in a write, or has called `projects.lock_by_id`."""
     key = {"project_id": project_id, "fingerprint": fingerprint}
     for chunk in chunks(rows):
         values = [
@@ -40,12 +40,6 @@ def add(connection: sa.Connection, project_id: int, fingerprint: str, rows: Iter
             for text, vector, states in chunk
         ]
         connection.execute(insert_if_absent(connection, encodings), values)
-
-
-def lock_project(connection: sa.Connection, project_id: int) -> bool:
-    """Wait for the project's other writers, without raising its revision. False if it is gone."""
-    query = sa.select(projects.c.id).where(projects.c.id == project_id).with_for_update(key_share=True)
-    return connection.execute(query).first() is not None
 
 
 def release(connection: sa.Connection, project_id: int, texts: Iterable[str]) -> None:

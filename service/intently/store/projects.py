@@ -87,6 +87,12 @@ def lock(connection: sa.Connection, target: Target) -> Project:
     return Project(*row)
 
 
+def lock_by_id(connection: sa.Connection, project_id: int) -> bool:
+    """As `lock`, for work that belongs to this very project and not to its name. False if it is gone."""
+    query = sa.select(projects.c.id).where(projects.c.id == project_id).with_for_update(key_share=True)
+    return connection.execute(query).first() is not None
+
+
 def update(connection: sa.Connection, project_id: int, **values: Any) -> None:
     if values:
         connection.execute(projects.update().where(projects.c.id == project_id).values(values))

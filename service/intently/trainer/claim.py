@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from intently.errors import Unavailable
 from intently.store import jobs, projects
 from intently.store.database import Database
-from intently.store.encodings import lock_project
 from intently.store.jobs import LeaseLost
 from intently.store.projects import Project
 
@@ -45,6 +44,6 @@ class Claim:
     def project_locked(self) -> Iterator[tuple[sa.Connection, Project]]:
         """Like every writer, it locks the project before the job, so that there is no deadlock."""
         with self._database.write() as connection:
-            if not lock_project(connection, self.job.project_id):
+            if not projects.lock_by_id(connection, self.job.project_id):
                 raise LeaseLost
             yield connection, projects.get(connection, self.project_name)
