@@ -64,8 +64,8 @@ class Protocol:
 QUICK = Protocol(
     encoder="intfloat/e5-small-v2",
     frozen=True,
-    tokens=64,
-    reviews=80,
+    tokens=128,
+    reviews=160,
     steps=500,
     rates=(Rates(3e-4, 2e-3, 1e-4), Rates(1e-3, 2e-3, 3e-4), Rates(3e-3, 5e-3, 3e-3)),
 )
