@@ -7,7 +7,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from intently.settings import MEGABYTE
+
 OPEN_FILES = 16_384
+RETURN_SECONDS = 10  # how often a server gives back what it has freed
+_LARGE_BLOCK = 4 * MEGABYTE  # more than a query needs, so that queries go on reusing their pages
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -35,5 +40,15 @@ def allow_many_connections() -> None:
 
 def return_free_memory() -> None:
     """glibc keeps what a dropped model or index has freed, unless it is asked."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _call_glibc("malloc_trim", 0)
+
+
+def keep_little_free_memory() -> None:
+    """Or each thread keeps twice the largest block ever freed, up to 64 MB, beyond `malloc_trim`'s reach."""
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, _LARGE_BLOCK)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 2 * _LARGE_BLOCK)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

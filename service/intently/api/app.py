@@ -21,12 +21,16 @@ from intently.api import (
     transfer,
 )
 from intently.api.admission import Admission
-from intently.api.allocator import RETURN_SECONDS, keep_little_free_memory
 from intently.api.loopback import LoopbackOnly
 from intently.api.problems import handle_errors
 from intently.api.watching import Watched, log_query
 from intently.logs import configure_logs
-from intently.machine import allow_many_connections, return_free_memory
+from intently.machine import (
+    RETURN_SECONDS,
+    allow_many_connections,
+    keep_little_free_memory,
+    return_free_memory,
+)
 from intently.metrics import Metrics
 from intently.service import Service
 from intently.settings import Settings
