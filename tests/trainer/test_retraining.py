@@ -57,7 +57,7 @@ def steady_traffic(server, name):
 def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_settings):
     classes = tiny_task()  # so easy that the gate accepts one step
     with Server(database_url, no_trainer=False, **model_settings) as server:
-        client, memory = server.client(), psutil.Process(server.process.pid).memory_info
+        client = server.client()
         client.teach(classes)
 
         def ask():
@@ -88,12 +88,12 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_set
         assert (made["metrics"], made["previous"], made["active"]) == (job["metrics"], True, False)
         assert_problem(client.delete(f"/admin/jobs/{job['id']}"), 409, "succeeded")
 
-        start = memory().rss
+        start = server.memory_mb()
         for model_id in [job["model"], base] * 5:
             activate(client, model_id)
             assert ask()[0]["model"] == model_id
-        eventually(lambda: memory().rss < 1.1 * start, 10)
-        print(f"Memory before and after ten switches: {start >> 20} and {memory().rss >> 20} MB")
+        eventually(lambda: server.memory_mb() < 1.1 * start, 10)
+        print(f"Memory before and after ten switches: {start:.0f} and {server.memory_mb():.0f} MB")
 
         activate(client, job["model"])
         assert client.ok("POST", "/admin/retrain")["base"] == base
