@@ -96,6 +96,18 @@ def test_the_service_outlives_its_database(database_url, serve_stale):
         assert client.classify("I lost my card") == before
 
 
+def test_a_full_queue_is_a_429_and_drains(tmp_path):
+    with Server(f"sqlite:///{tmp_path}/db", max_waiting_texts=256) as server, ThreadPoolExecutor(4) as pool:
+        client = server.client()
+        client.teach(BANK)
+        posts = [pool.submit(client.post, "/classify/batch", json={"texts": ["hi"] * 256}) for _ in range(4)]
+        by_status = {post.result().status_code: post.result() for post in posts}
+        assert set(by_status) == {200, 429}
+        assert_problem(by_status[429], 429, "waiting")
+        assert by_status[429].headers["retry-after"] == "1"
+        assert client.classify("what is my balance")["label"] == "balance"
+
+
 @pytest.mark.parametrize(
     ("arguments", "settings", "advice"),
     [
