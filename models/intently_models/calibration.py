@@ -18,7 +18,8 @@ from intently_models.manifest import CalibrationSpec
 CLASS_SIGNALS = ("prior", "matcher", "nearest", "average", "spelling", "cohesion", "fewness")
 RIVAL_SIGNALS = ("rival's prior", "rival's nearest", "no rival")
 QUERY_SIGNALS = ("explained", "legibility", "norm", "letters", "shortness", "pieces")
-N_SIGNALS = len(CLASS_SIGNALS) + len(RIVAL_SIGNALS) + len(QUERY_SIGNALS)
+SIGNALS = (*CLASS_SIGNALS, *RIVAL_SIGNALS, *QUERY_SIGNALS)
+N_SIGNALS = len(SIGNALS)
 BASE_SCALE = 10.0
 
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-FORMAT_VERSION = 1
+# Format 2 added the fields with `exclude_if`. They are left out where unused, so that a model of format 1
+# stays one when it is retrained or exported, and a replica of an earlier release can still load it.
+FORMAT_VERSION = 2
 
 EncoderFile = Literal[
     "config.json",
@@ -30,6 +32,8 @@ class EncoderSpec(Section):
     """The encoder's vectors mean nothing for text in other scripts, though it has tokens for some."""
     max_tokens: int = Field(128, ge=8, le=512)
     precision: Literal["int8", "fp32"] = "int8"
+    common_words: str = Field("", max_length=500_000, exclude_if=lambda words: not words)
+    """With spaces between them, the most frequent first. If there are any, typos are mended."""
 
 
 class MatcherSpec(Section):
@@ -42,6 +46,7 @@ class PriorSpec(Section):
     sharpness: float = Field(2.0, gt=0, le=50)
     ridge: float = Field(0.1, ge=1e-3)
     spelling_weight: float = Field(0.12, ge=0, le=1)
+    centre_pull: float = Field(0.0, ge=0, le=10, exclude_if=lambda pull: not pull)
 
 
 class Layer(Section):

@@ -69,6 +69,11 @@ class Network(nn.Module):
         update = updates.compress(self.encoder.state_dict(), pretrained, update_rank)
         self.encoder.load_state_dict(updates.restore(update, pretrained))
 
+    def mend_typos(self, common_words: str) -> None:
+        spec = self.manifest.encoder.model_copy(update={"common_words": common_words})
+        self.manifest = self.manifest.model_copy(update={"encoder": spec})
+        self.reader = Reader(self.reader.tokenizer, spec, self.manifest.matcher.max_tokens)
+
     def encode(self, texts: Sequence[str]) -> States:
         return encode(self.encoder, [self.reader.read(text) for text in texts])
 

@@ -1,5 +1,6 @@
 """From a text to the encoder's token ids, and how much of the text those can be trusted to carry."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
@@ -7,6 +8,7 @@ from tokenizers import Encoding as Tokens
 from tokenizers import Tokenizer
 
 from intently_models.manifest import EncoderSpec
+from intently_models.typos import Mend, Speller
 
 # No text fits more characters than this into a token, on average, so the rest need not be tokenised.
 CHARACTERS_PER_TOKEN = 12
@@ -23,6 +25,7 @@ class Reading(NamedTuple):
     seen: str  # the start of the text, as far as it was read, with its emoji
     truncated: bool
     legibility: float  # the share of the characters that the encoder knows
+    mends: Sequence[Mend] = ()  # where `source` is not as it was typed
 
 
 class Reader:
@@ -34,6 +37,7 @@ class Reader:
         self._encoder = encoder
         self._matcher_tokens = matcher_tokens
         self._unknown = {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
+        self._speller = Speller(encoder.common_words, tokenizer.get_vocab()) if encoder.common_words else None
 
     def read(self, text: str) -> Reading:
         whole = " ".join(text.split())
@@ -42,13 +46,15 @@ class Reader:
         if not seen.isascii() and _LETTER.search(seen):
             # An emoji would turn the word that it touches into one unknown token.
             source = _SYMBOLS.sub(" ", seen)
+        source, mends = self._speller.mend(source) if self._speller else (source, [])
         tokens = self.tokenizer.encode(source)
         truncated = len(seen) < len(whole) or bool(tokens.overflowing)
         spans = tokens.offsets[1:-1]
         if truncated and spans:
             seen = seen[: spans[-1][1]]
         content = slice(1, 1 + min(max(1, len(spans)), self._matcher_tokens))
-        return Reading(source, tokens, content, seen, truncated, self._legibility(source, tokens.ids, spans))
+        legibility = self._legibility(source, tokens.ids, spans)
+        return Reading(source, tokens, content, seen, truncated, legibility, mends)
 
     def _legibility(self, source: str, ids: list[int], spans: list[tuple[int, int]]) -> float:
         check_script = self._encoder.latin_only and not source.isascii()

@@ -3,9 +3,11 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import normalize
 
 from intently_models import prior
 from intently_models.encoding import stack_heads
+from intently_models.manifest import PriorSpec
 from intently_models.network import Network
 from intently_models.runtime import Candidate, descriptors
 from intently_models.training.ridge import leave_one_out_scores, prior_scores
@@ -44,6 +46,20 @@ def test_the_prior_is_kernel_ridge_regression(runtime, shortlist):
     vectors, labels = torch.tensor(features[1:]), torch.tensor(one_hot).float()
     left_out = prior_scores(vectors[:1], vectors[1:], labels[1:], spec)
     torch.testing.assert_close(leave_one_out_scores(vectors, labels, spec)[:1], left_out, atol=1e-4, rtol=0)
+
+
+def test_the_pull_moves_each_text_towards_its_own_class():
+    torch.manual_seed(0)
+    vectors, sizes = normalize(torch.randn(10, 6) + 1, dim=1), np.array([4, 1, 2, 2])
+    spec = PriorSpec(sharpness=3, centre_pull=0.4)
+    classes = vectors[1:].split(sizes.tolist())
+    moved = torch.cat([normalize(own + 0.4 * normalize(own.sum(0), dim=0), dim=1) for own in classes])
+    one_hot = torch.eye(4).repeat_interleave(torch.tensor(sizes), 0)
+    expected = prior_scores(vectors[:1], moved, one_hot, PriorSpec(sharpness=3))
+
+    weights, _ = prior.solve((vectors @ vectors.T).numpy(), sizes, spec)
+    torch.testing.assert_close(torch.tensor(weights)[None] @ one_hot, expected)
+    torch.testing.assert_close(prior_scores(vectors[:1], vectors[1:], one_hot, spec), expected)
 
 
 def test_the_matchers_score_counts_in_the_answer(runtime, shortlist):

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from intently.cli import app
 from intently_models import updates
+from intently_models.calibration import SIGNALS
 from intently_models.errors import ModelError
 from intently_models.folder import WEIGHTS, read_manifest
 from intently_models.network import Network
@@ -54,6 +55,43 @@ def test_a_run_interrupted_in_each_stage_ends_as_an_unbroken_one(encoder, traine
     assert {path.name for path in tmp_path.iterdir()} == {"model.json", WEIGHTS, "encoder"}
 
 
+def test_training_never_reads_an_excluded_text(encoder, tmp_path, monkeypatch):
+    read, encode = set(), Network.encode
+    monkeypatch.setattr(Network, "encode", lambda self, texts: read.update(texts) or encode(self, texts))
+    tuning = {"steps": 6, "rounds": 2, "generated": 0.6, "clipped": 0.3}
+    recipe = tiny_recipe(encoder, encoder_tuning=tuning, matcher_training={"steps": 1}, trials=100)
+    train([tiny_domain()], tmp_path / "first", recipe, Run())
+    own = set(tiny_task()["music"][:3]) | {"music"}
+    generated = {text for text in read if text.endswith("?")}
+    assert own <= read and len(generated) > 50
+
+    read.clear()
+    train(
+        [tiny_domain()],
+        tmp_path / "second",
+        recipe,
+        Run(),
+        excluded=[f"{one.upper()}!" for one in own | generated],
+    )
+    assert read and read.isdisjoint(own | generated)
+
+
+def test_a_recipes_later_fields_reach_the_folder(encoder, tmp_path):
+    changes = {"mend_typos": True, "prior": {"centre_pull": 0.4}, "ignored_signals": ["norm", "matcher"]}
+    train([tiny_domain()], tmp_path, tiny_recipe(encoder, **changes), Run())
+    network = Network.load(tmp_path)
+    assert network.manifest.prior.centre_pull == 0.4
+    assert network.reader.read("my playlsit").source == "my playlist"
+    unused = ~torch.tensor(network.manifest.calibration.hidden.weight).any(0)
+    assert {"matcher", "norm"} <= {name for name, flag in zip(SIGNALS, unused, strict=True) if flag}
+    assert not unused[SIGNALS.index("prior")]
+
+
+def test_an_unknown_signal_is_named(encoder):
+    with pytest.raises(ValueError, match="'luck' is no signal"):
+        tiny_recipe(encoder, ignored_signals=["luck"])
+
+
 def test_texts_that_share_a_row_do_not_see_each_other(trained):
     network = Network.load(trained)
     texts = ["pizza", "please help with my parcel now", "rain " * 40, "my card"]
@@ -93,7 +131,9 @@ def test_the_command_trains_from_a_file(encoder, tmp_path):
     rows = [{"text": text, "label": label} for label, texts in tiny_task().items() for text in texts]
     (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
     (tmp_path / "recipe.json").write_text('{"name": "mine", "trials": 100}')
-    flags = {"data": "data.jsonl", "out": "model", "recipe": "recipe.json"}
+    (tmp_path / "tests" / "food").mkdir(parents=True)
+    (tmp_path / "tests" / "food" / "test.jsonl").write_text("\n".join(map(json.dumps, rows[:3])))
+    flags = {"data": "data.jsonl", "out": "model", "recipe": "recipe.json", "exclude": "tests"}
     arguments = ["train", "--steps", "10", "--encoder", str(encoder)]
     arguments += [f"--{flag}={tmp_path / name}" for flag, name in flags.items()]
 
@@ -101,6 +141,7 @@ def test_the_command_trains_from_a_file(encoder, tmp_path):
     assert "held-out classes" in result.output
     manifest = read_manifest(tmp_path / "model")
     assert (manifest.name, manifest.training["recipe"]["matcher_training"]["steps"]) == ("mine", 10)
+    assert manifest.training["excluded_texts"] == 3
 
     result = CliRunner().invoke(app, [*arguments, "--matcher", "nonesuch"])
     assert result.exit_code == 1

@@ -9,7 +9,7 @@ from intently import __version__
 from intently.schemas.common import Target
 from intently.schemas.transfer import ImportOptions
 from intently_models.export import export
-from intently_models.folder import MANIFEST
+from intently_models.folder import MANIFEST, find_model, fingerprint, read_manifest, write_manifest
 from intently_models.manifest import FORMAT_VERSION
 from intently_models.network import Network
 from intently_models.runtime import prepare
@@ -19,6 +19,12 @@ from tests.support.databases import run_sql
 from tests.support.server import Server, free_port, run_cli
 from tests.support.services import answers, new_service
 from tests.support.training import activate, models_of
+
+BUILT_IN = {
+    "builtin-fast-1": "31a6c5417efb331337de155e60583a4a",
+    "builtin-accurate-1": "b1a4b35c81d482e2afa75f09274ff612",
+    "builtin-multilingual-1": "d0a50b42758333cad50a2bad426cbda2",
+}
 
 
 def test_this_release_is_recorded():
@@ -72,6 +78,17 @@ def test_a_model_folder_and_an_export_give_the_answers_that_they_gave(release, d
         expected = read_json(release / "answers.json")
         actual = [answer.model_dump() for answer in answers(service, list(expected), PROJECT, top_k=1)]
         assert_holds(actual, list(expected.values()))
+
+
+@each_release
+def test_a_manifest_is_written_back_as_its_release_wrote_it(release, tmp_path):
+    """So its replicas can load what a later one retrains or exports, while an upgrade is rolled out."""
+    write_manifest(tmp_path, read_manifest(release / "model"))
+    assert read_json(tmp_path / MANIFEST) == read_json(release / "model" / MANIFEST)
+
+
+def test_a_built_in_model_of_a_release_keeps_its_id_and_its_weights():
+    assert {name: fingerprint(find_model(name))[:32] for name in BUILT_IN} == BUILT_IN
 
 
 def assert_refused_as_newer(result):

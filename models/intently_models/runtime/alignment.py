@@ -6,6 +6,7 @@ import numpy as np
 
 from intently_models.encoding import Floats
 from intently_models.reading import Reading
+from intently_models.typos import Mend
 
 
 class Alignment(NamedTuple):
@@ -25,10 +26,17 @@ def align_words(query: Reading, example: Reading, scores: Floats) -> Alignment:
 
 
 def _words(reading: Reading) -> tuple[list[str], Floats]:
-    """The words, and a [word, token] matrix of which tokens make up each."""
-    owners = reading.tokens.word_ids[reading.content]
-    spans: dict[int | None, tuple[int, int]] = {}
-    for owner, (start, end) in zip(owners, reading.tokens.offsets[reading.content], strict=True):
+    """The words as they were typed, and a [word, token] matrix of which tokens make up each."""
+    offsets = reading.tokens.offsets[reading.content]
+    owners = [
+        next((mend for mend in reading.mends if mend.start <= start < mend.end), word)
+        for word, (start, _) in zip(reading.tokens.word_ids[reading.content], offsets, strict=True)
+    ]
+    spans: dict[Mend | int | None, tuple[int, int]] = {}
+    for owner, (start, end) in zip(owners, offsets, strict=True):
         spans[owner] = (spans.get(owner, (start, end))[0], end)
     pieces = np.array([[owner == word for owner in owners] for word in spans], np.float32)
-    return [reading.source[start:end].strip() for start, end in spans.values()], pieces
+    return [
+        owner.typed if isinstance(owner, Mend) else reading.source[start:end].strip()
+        for owner, (start, end) in spans.items()
+    ], pieces

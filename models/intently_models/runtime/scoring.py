@@ -145,13 +145,10 @@ class Runtime:
         sizes = np.array([len(one.examples) + len(one.descriptors) for one in shortlist])
         features = prior.features(heads, spec)
         similarities = features @ features.T
-        kernel = prior.kernel(similarities, spec)
-        weights = prior.example_weights(kernel[0, 1:], kernel[1:, 1:], spec)
+        weights, explained = prior.solve(similarities, sizes, spec)
         return Evidence(
             class_signals(weights, matcher, similarities, heads, sizes),
-            query_signals(
-                query.text, self._format.count_tokens(query), heads, float(weights @ kernel[0, 1:])
-            ),
+            query_signals(query.text, self._format.count_tokens(query), heads, explained),
         )
 
     def align(self, query: Encoding, example: Encoding) -> Alignment:

@@ -1,6 +1,6 @@
 """Fitting the calibration, on made-up projects of every shape whose queries are of unseen classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 from torch.nn.utils.rnn import pad_sequence
 
-from intently_models.calibration import BASE_SCALE, N_SIGNALS
+from intently_models.calibration import BASE_SCALE, N_SIGNALS, SIGNALS
 from intently_models.manifest import CalibrationSpec, Layer
 from intently_models.matchers.base import MASKED
 from intently_models.spelling import words
@@ -127,13 +127,18 @@ class _Projects:
 
 
 def fit_calibration(
-    trials: Sequence[Trial], matcher_weight: float, start: CalibrationSpec | None = None
+    trials: Sequence[Trial],
+    matcher_weight: float,
+    start: CalibrationSpec | None = None,
+    ignored: Collection[str] = (),
 ) -> CalibrationSpec:
     """Maximum likelihood, pulled towards zero. From `start`, only the last layer moves, and not far."""
     scores = [trial.evidence.scores(matcher_weight) for trial in trials]
     signals = torch.tensor(
         np.array([one.evidence.signals(own) for one, own in zip(trials, scores, strict=True)])
     )
+    heeded = torch.tensor([name not in ignored for name in SIGNALS])
+    signals *= heeded
     margins = pad_sequence([torch.from_numpy(one - one.max()) for one in scores], True, MASKED)
     targets = torch.tensor([trial.target for trial in trials])
 
@@ -163,7 +168,7 @@ def fit_calibration(
         return total
 
     optimiser.step(loss)
-    weight = hidden.weight / spread
+    weight = hidden.weight / spread * heeded
     return CalibrationSpec(
         matcher_weight=matcher_weight,
         hidden=Layer(weight=weight.tolist(), bias=(hidden.bias - weight @ centre).tolist()),

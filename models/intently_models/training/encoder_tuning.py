@@ -1,6 +1,6 @@
 """Tuning the encoder on episodes in which every text must find its class among the others."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from random import Random
 from typing import NamedTuple
@@ -14,9 +14,10 @@ from intently_models.calibration import BASE_SCALE
 from intently_models.manifest import Section
 from intently_models.matchers.base import MASKED
 from intently_models.network import Network
-from intently_models.training.domains import Domain, pick_domain, sample
+from intently_models.training.domains import Domain, Intent, pick_domain, sample
+from intently_models.training.grammar import Grammar
 from intently_models.training.loop import Run, optimise
-from intently_models.training.noise import mistype
+from intently_models.training.noise import clip, mistype
 from intently_models.training.ridge import leave_one_out_scores
 
 CLASSES_PER_STEP = 32
@@ -24,6 +25,9 @@ DOMAINS_PER_STEP = 3
 TEXTS_PER_CLASS = 4
 MOST_WORDS = 22
 NEIGHBOUR_SCALE = 25.0
+NONE_COSINE = 0.55  # a text must be nearer than this to one of its class, so cosines mean the same everywhere
+SAME_MEANING = 0.65  # texts of two label spaces that are less alike than this compete too
+REQUESTS_SHARE = 0.65  # of the generated classes; the others are topics
 
 
 class EncoderTuning(Section):
@@ -34,35 +38,50 @@ class EncoderTuning(Section):
     keep: float = Field(0.5, ge=0, le=1)
     """The share of the change that is kept. Averaging with the start keeps the encoder general."""
     typos: float = Field(0.2, ge=0, le=1)
+    clipped: float = Field(0.0, ge=0, le=1)
+    """The share of the texts that lose most of their small words, as if typed into a search box."""
+    generated: float = Field(0.0, ge=0, le=0.9)
+    """The share of each step's classes that the English grammar makes up."""
     frozen_layers: int = Field(0, ge=0)
 
 
 class Row(NamedTuple):
     text: str
     label: int
-    space: int  # only labels of one space compete
+    space: int  # labels of two spaces may mean the same
 
 
-def tune_encoder(network: Network, domains: Sequence[Domain], tuning: EncoderTuning, run: Run) -> None:
+def tune_encoder(
+    network: Network,
+    domains: Sequence[Domain],
+    tuning: EncoderTuning,
+    run: Run,
+    excluded: Container[str] = (),
+) -> None:
     if not tuning.steps:
         return
+    grammar = Grammar()
     trained = unfreeze_layers(network, tuning.frozen_layers)
     start = nn.utils.parameters_to_vector(trained).detach()
     change = torch.zeros_like(start)
 
     def loss_of(by_prior: bool, random: Random) -> Tensor:
-        texts, labels, spaces = zip(*_draw(domains, tuning.typos, random), strict=True)
+        drawn = _draw(domains, grammar, tuning, random)
+        # A text that is made up, clipped or mistyped may be a test set's by chance.
+        texts, labels, spaces = zip(*(row for row in drawn if row.text not in excluded), strict=True)
         with run.autocast():
             states = network.encode(texts)
         label, space = torch.tensor([labels, spaces], device=run.device)
-        rivals = (space[:, None] == space).fill_diagonal_(False)
-        kin = rivals & (label[:, None] == label)
         if by_prior:
             scores = leave_one_out_scores(states.vectors, one_hot(label).float(), network.manifest.prior)
             # One column for each text, so a class's first text stands for it.
             rivals = (space[:, None] == space) & (label.diff(prepend=label[:1] - 1) > 0)
             return neighbour_loss(BASE_SCALE * scores[:, label], rivals, rivals & (label[:, None] == label))
-        return neighbour_loss(NEIGHBOUR_SCALE * states.vectors @ states.vectors.T, rivals, kin)
+        # A text's cosine with itself is of no use, so its place stands for "none of these".
+        itself = torch.eye(len(texts), dtype=torch.bool, device=run.device)
+        cosines = (states.vectors @ states.vectors.T).masked_fill(itself, NONE_COSINE)
+        rivals = (space[:, None] == space) | (cosines < SAME_MEANING)
+        return neighbour_loss(NEIGHBOUR_SCALE * cosines, rivals, (label[:, None] == label) & ~itself)
 
     for number in range(1, tuning.rounds + 1):
         # Rounds take the two losses in turn: the more they differ, the more their average gains.
@@ -93,16 +112,32 @@ def as_typed(text: str, typos: float, random: Random) -> str:
     return mistype(short, random) if random.random() < typos else short
 
 
-def _draw(domains: Sequence[Domain], typos: float, random: Random) -> list[Row]:
+def _draw(domains: Sequence[Domain], grammar: Grammar, tuning: EncoderTuning, random: Random) -> list[Row]:
+    spaces = _draw_classes(domains, grammar, tuning.generated, random)
+    classes = [(space, intent) for space, intents in enumerate(spaces) for intent in intents]
     rows = []
-    left, label = list(domains), 0
+    for label, (space, intent) in enumerate(classes):
+        texts = sample(intent.descriptors, 1, random)
+        texts += sample(intent.examples, TEXTS_PER_CLASS - len(texts), random)
+        texts = [clip(text, random) if random.random() < tuning.clipped else text for text in texts]
+        rows += [Row(as_typed(text, tuning.typos, random), label, space) for text in texts]
+    return rows
+
+
+def _draw_classes(
+    domains: Sequence[Domain], grammar: Grammar, generated: float, random: Random
+) -> list[list[Intent]]:
+    """One list for each label space."""
+    made_up = round(generated * CLASSES_PER_STEP)
+    requests = round(REQUESTS_SHARE * made_up)
+    spaces = [
+        grammar.requests(requests, TEXTS_PER_CLASS, random),
+        grammar.topics(made_up - requests, TEXTS_PER_CLASS, random),
+    ]
+    left = list(domains)
     share = -(-CLASSES_PER_STEP // min(DOMAINS_PER_STEP, len(domains)))
-    while left and label < CLASSES_PER_STEP - 1:
+    while left and (room := CLASSES_PER_STEP - sum(map(len, spaces))) > 1:
         domain = pick_domain(left, random)
         left.remove(domain)
-        for intent in sample(domain.intents, min(share, CLASSES_PER_STEP - label), random):
-            texts = sample(intent.descriptors, 1, random)
-            texts += sample(intent.examples, TEXTS_PER_CLASS - len(texts), random)
-            rows += [Row(as_typed(text, typos, random), label, len(left)) for text in texts]
-            label += 1
-    return rows
+        spaces.append(sample(domain.intents, min(share, room), random))
+    return spaces

@@ -1,5 +1,6 @@
 """Generated text: the slips of real typing, and junk that belongs to no class."""
 
+import re
 import string
 from collections.abc import Sequence
 from random import Random
@@ -7,6 +8,17 @@ from random import Random
 KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 EMOJI = range(0x1F300, 0x1F650)
 OTHER_SCRIPTS = (range(0x4E00, 0x5A00), range(0x430, 0x450), range(0x627, 0x64B), range(0x3041, 0x3094))
+SMALL_WORDS = re.compile(
+    r"a|an|the|i|i'm|i'd|me|my|you|it|this|that|am|is|are|was|be|do|does|have|has|can|could|would"
+    r"|like|want|need|please|how|what's|to|of|for|on|in",
+    re.IGNORECASE,
+)
+
+
+def clip(text: str, random: Random) -> str:
+    """Without most of its small words."""
+    kept = [word for word in text.split() if not SMALL_WORDS.fullmatch(word) or random.random() < 0.25]
+    return " ".join(kept) or text
 
 
 def mistype(text: str, random: Random) -> str:
@@ -40,6 +52,8 @@ def junk(vocabulary: Sequence[str], random: Random) -> str:
         lambda: some([chr(code) for code in EMOJI], 1, 3),
         lambda: words(3, [chr(code) for code in random.choice(OTHER_SCRIPTS)], 2, 6),
         lambda: words(9, syllables, 1, 4),
+        lambda: some("aehu", 1, 2) + some("hmr", 1, 3),  # a hesitation
+        lambda: random.choice(vocabulary),
         lambda: random.choice(vocabulary),
         lambda: words(6, vocabulary, 1, 1),
     ]

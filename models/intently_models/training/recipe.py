@@ -2,15 +2,17 @@
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Literal
 
 import torch
-from pydantic import Field, JsonValue, PositiveFloat
+from pydantic import Field, JsonValue, PositiveFloat, field_validator
+from tokenizers.models import WordPiece
 
+from intently_models.calibration import SIGNALS
 from intently_models.errors import ModelError
 from intently_models.folder import write_manifest
 from intently_models.hub import pin_encoder
@@ -20,6 +22,9 @@ from intently_models.network import Network
 from intently_models.training.calibrating import draw_trials, fit_calibration
 from intently_models.training.domains import Domain, cap_examples, hold_out_classes, with_queries
 from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
+from intently_models.training.exclusion import Exclusion
+from intently_models.training.grammar import Grammar
+from intently_models.training.lexicon import common_words
 from intently_models.training.loop import Run
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
 from intently_models.training.state_cache import StateCache
@@ -38,6 +43,8 @@ class Recipe(Section):
     name: str = "custom"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     latin_only: bool = False
+    mend_typos: bool = False
+    """For English, with an encoder whose tokens are word pieces."""
     precision: Literal["int8", "fp32"] = "int8"
     update_rank: int | None = Field(None, ge=1)
     """Keep the encoder's change as factors of this rank, where it would be too large whole."""
@@ -50,9 +57,18 @@ class Recipe(Section):
     """The most that the matcher and the calibration use. The encoder is tuned on all."""
     held_out_share: float = Field(0.15, gt=0, le=0.5)
     trials: int = Field(3000, ge=100)
+    ignored_signals: list[str] = Field(default_factory=list)
+    """Which the calibration must do without, since what they say of the training data does not carry over."""
     threshold: float = Field(0.5, ge=0, le=1)
     file_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
     """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
+
+    @field_validator("ignored_signals")
+    @classmethod
+    def _known_signals(cls, names: list[str]) -> list[str]:
+        if unknown := [name for name in names if name not in SIGNALS]:
+            raise ValueError(f"{unknown[0]!r} is no signal. The signals are {', '.join(SIGNALS)}")
+        return names
 
     def weight_of(self, domain: Domain) -> float:
         return next((weight for glob, weight in self.file_weights.items() if fnmatch(domain.name, glob)), 1.0)
@@ -68,18 +84,29 @@ class Validation(Section):
 
 
 def train(
-    domains: Sequence[Domain], out: Path, recipe: Recipe, run: Run, knowledge: Knowledge | None = None
+    domains: Sequence[Domain],
+    out: Path,
+    recipe: Recipe,
+    run: Run,
+    knowledge: Knowledge | None = None,
+    excluded: Iterable[str] = (),
 ) -> Validation:
-    """Write a model folder. Called again after an interruption, it goes on from its last checkpoint."""
-    domains = [replace(domain, weight=recipe.weight_of(domain)) for domain in with_queries(domains)]
+    """Write a model folder. Called again after an interruption, it goes on from its last checkpoint.
+
+    The networks see none of the `excluded` texts.
+    """
+    exclusion = Exclusion(excluded)
+    domains = with_queries([exclusion.remove_from(domain) for domain in domains])
+    domains = [replace(domain, weight=recipe.weight_of(domain)) for domain in domains]
     seen, unseen = hold_out_classes(domains, recipe.held_out_share, run.random("classes"))
     if not unseen:
         raise ModelError("Training needs a file with four or more classes of two or more examples each.")
     checkpoints = run.checkpoints or out / CHECKPOINTS
+    sources = Grammar().sources, sorted(exclusion.keys)
 
     def resuming(*settings: object) -> Run:
         """A stage's checkpoints are of use only while all that led up to them is the same."""
-        signature = hashlib.sha256(repr((seen, run.seed, settings)).encode()).hexdigest()
+        signature = hashlib.sha256(repr((seen, run.seed, sources, settings)).encode()).hexdigest()
         return replace(run, checkpoints=checkpoints / signature[:16])
 
     network = _start(recipe, run)
@@ -87,8 +114,11 @@ def train(
     known = [knowledge.fingerprint()] if knowledge else []
     tuning = recipe.encoder_tuning
     shared = tuning.model_dump(exclude={"keep", "rounds"})
-    tune_encoder(network, seen, tuning, resuming(network.manifest.encoder.files, shared, recipe.prior))
+    ridge = recipe.prior.sharpness, recipe.prior.ridge
+    tune_encoder(network, seen, tuning, resuming(network.manifest.encoder.files, shared, ridge), exclusion)
     network.round_as_stored(recipe.update_rank)
+    if recipe.mend_typos:  # only now, so that the encoder has learned to read the typos that get through
+        network.mend_typos(common_words(seen))
     random = run.random("examples")
     seen, unseen = (
         [cap_examples(one, recipe.examples_per_class, random) for one in part] for part in (seen, unseen)
@@ -100,7 +130,7 @@ def train(
         seen,
         states_of,
         recipe.matcher_training,
-        resuming(recipe.model_dump(exclude={"trials", "threshold"}), *known),
+        resuming(recipe.model_dump(exclude={"trials", "threshold", "ignored_signals"}), *known),
     )
     network.save(out, recipe.update_rank)
 
@@ -117,11 +147,11 @@ def train(
     record = {
         "recipe": recipe.model_dump(exclude={"encoder"}),
         "seed": run.seed,
+        "excluded_texts": len(exclusion.keys),
         "validation": validation.model_dump(),
     }
-    manifest = network.manifest.model_copy(
-        update={"calibration": fit_calibration(trials, weight), "training": record}
-    )
+    calibration = fit_calibration(trials, weight, ignored=recipe.ignored_signals)
+    manifest = network.manifest.model_copy(update={"calibration": calibration, "training": record})
     write_manifest(out, manifest)
     shutil.rmtree(out / CHECKPOINTS, ignore_errors=True)
     return validation
@@ -140,4 +170,7 @@ def _start(recipe: Recipe, run: Run) -> Network:
         threshold=recipe.threshold,
     )
     torch.manual_seed(run.seed)
-    return Network(manifest, files).to(run.device)
+    network = Network(manifest, files)
+    if recipe.mend_typos and not isinstance(network.reader.tokenizer.model, WordPiece):
+        raise ModelError("mend_typos needs an encoder whose tokens are word pieces, as BERT's are.")
+    return network.to(run.device)

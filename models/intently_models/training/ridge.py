@@ -2,16 +2,20 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from intently_models.manifest import PriorSpec
 
 
 def prior_scores(queries: Tensor, support: Tensor, one_hot: Tensor, spec: PriorSpec) -> Tensor:
+    if spec.centre_pull:
+        centres = normalize(one_hot.T @ support, dim=-1)
+        support = normalize(support + spec.centre_pull * one_hot @ centres, dim=-1)
     return _kernel(queries, support, spec) @ _inverse(support, spec) @ one_hot
 
 
 def leave_one_out_scores(vectors: Tensor, one_hot: Tensor, spec: PriorSpec) -> Tensor:
-    """Each text's prior from all the others, in closed form."""
+    """Each text's prior from all the others, in closed form, which has no pull towards the centres."""
     inverse = _inverse(vectors, spec)
     return one_hot - inverse @ one_hot / inverse.diagonal()[:, None]
 

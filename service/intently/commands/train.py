@@ -7,6 +7,7 @@ from intently.commands.common import option, plain_errors, read_settings
 from intently.errors import Invalid
 
 if TYPE_CHECKING:
+    from intently.formats import Dataset
     from intently_models.training.domains import Domain
     from intently_models.training.recipe import Recipe
 
@@ -39,6 +40,14 @@ def train(
     recipe: Annotated[
         Path | None, option("recipe", "A JSON file of training settings, which flags override.", exists=True)
     ] = None,
+    exclude: Annotated[
+        list[Path] | None,
+        option(
+            "exclude",
+            "A test set, or a folder of them, whose texts training must not see. Repeatable.",
+            exists=True,
+        ),
+    ] = None,
     checkpoints: Annotated[
         Path | None, option("checkpoints", "Keep checkpoints here, to reuse finished stages in later runs.")
     ] = None,
@@ -67,6 +76,7 @@ def train(
     with plain_errors():
         settings = _read_recipe(recipe, steps, encoder_steps, matcher=matcher, encoder=encoder)
         domains = _read_domains(data)
+        excluded = _read_texts(exclude or [])
         if knowledge and settings.matcher != "kgml":
             raise Invalid(f"The matcher {settings.matcher} does not use --knowledge. Add --matcher kgml.")
         if not knowledge and settings.matcher == "kgml":
@@ -75,7 +85,7 @@ def train(
         run = Run(seed, choose_device(device), show, checkpoints)
         with bars:
             learned = learn_knowledge(facts, read_settings().cache_dir, run) if facts else None
-            result = recipes.train(domains, out, settings, run, learned)
+            result = recipes.train(domains, out, settings, run, learned, excluded)
     typer.echo(
         f"Accuracy on {result.classes} held-out classes: {result.together:.1%} "
         f"(the prior alone {result.prior:.1%}, the matcher alone {result.matcher:.1%}).\n"
@@ -98,17 +108,27 @@ def _read_recipe(
 
 
 def _read_domains(data: list[Path]) -> "list[Domain]":
-    from intently.formats import FileError, pack_path, read_dataset
     from intently_models.training.domains import Domain, Intent
 
     domains = []
     for path in [one for top in data for one in (sorted(top.glob("[!.]*")) if top.is_dir() else [top])]:
-        try:
-            dataset = read_dataset(pack_path(path))
-        except FileError as error:
-            raise Invalid(f"{path}: {error}") from error
+        dataset = _read(path)
         for skipped in dataset.skipped:
             typer.echo(f"Skipped in {path}, {skipped.where}: {skipped.why}", err=True)
         intents = [Intent(entry.name, entry.examples, entry.description) for entry in dataset.classes]
         domains.append(Domain(path.name, intents, dataset.out_of_scope))
     return domains
+
+
+def _read_texts(paths: list[Path]) -> list[str]:
+    files = [one for top in paths for one in (top.rglob("[!.]*") if top.is_dir() else [top]) if one.is_file()]
+    return [text for path in files for text, _ in _read(path).rows()]
+
+
+def _read(path: Path) -> "Dataset":
+    from intently.formats import FileError, pack_path, read_dataset
+
+    try:
+        return read_dataset(pack_path(path))
+    except FileError as error:
+        raise Invalid(f"{path}: {error}") from error

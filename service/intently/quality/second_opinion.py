@@ -72,9 +72,8 @@ class SecondOpinion:
         support = self._encodings.load(index.project.id, model, texts)
         spec = model.runtime.manifest.prior
         features = prior.features(stack_heads([query, *(support[text] for text in texts)]), spec)
-        kernel = prior.kernel(features @ features.T, spec)
-        weights = prior.example_weights(kernel[0, 1:], kernel[1:, 1:], spec)
         sizes = np.array([len(group) for group in groups.values()])
+        weights, _ = prior.solve(features @ features.T, sizes, spec)
         priors = dict(zip(groups, np.add.reduceat(weights, sizes.cumsum() - sizes).tolist(), strict=True))
 
         own = priors.pop(example.label)

@@ -1,0 +1,64 @@
+from random import Random
+
+import pytest
+
+from intently_models.training.noise import junk, mistype
+from intently_models.typos import MOST_UNKNOWN, Speller
+
+COMMON = "my order payment cost transfer refund charge receive older"
+VOCABULARY = {
+    word: rank for rank, word in enumerate(["where", "mattress", "gray", "chargers", "pack", "pace"])
+}
+
+
+@pytest.fixture(scope="module")
+def speller():
+    return Speller(COMMON, VOCABULARY)
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("my trasfer", "my transfer"),
+        ("Recieve, paymnet?", "receive, payment?"),
+        ("transfeer paymant", "transfer payment"),
+        ("my ordr", "my ordr order"),
+        ("a cyst", "a cyst cost"),
+        ("my matress", "my matress mattress"),
+        ("orlder", "orlder order"),  # and not "older", which is rarer
+    ],
+)
+def test_a_slip_of_one_letter_is_mended(speller, typed, read):
+    assert speller.mend(typed)[0] == read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "where is my order",
+        "refunds charged charging charger unpack orderly",  # regular forms of known words
+        "gravy",  # short, and only a rare word is near
+        "border",  # the first letter is trusted
+        "trsnsfr",
+        "paymnet_id paymnet7 paymnet's ordré",
+    ],
+)
+def test_other_words_stay(speller, text):
+    assert speller.mend(text) == (text, [])
+
+
+def test_only_so_many_words_of_a_text_are_looked_up(speller):
+    assert len(speller.mend("paymnet " * 100)[1]) == MOST_UNKNOWN
+
+
+def test_the_mends_lead_back_to_what_was_typed(speller):
+    random, words, total = Random(0), COMMON.split(), 0
+    for _ in range(300):
+        parts = [mistype(random.choice(words), random) for _ in range(4)] + [junk(words, random)]
+        typed = " ".join(random.sample(parts, len(parts)))
+        text, mends = speller.mend(typed)
+        for mend in reversed(mends):
+            text = text[: mend.start] + mend.typed + text[mend.end :]
+        assert text == typed
+        total += len(mends)
+    assert total > 300
