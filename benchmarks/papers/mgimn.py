@@ -60,9 +60,9 @@ class Protocol:
 QUICK = Protocol(
     shortcuts=True,
     efforts={
-        "clinc150": Effort(3, 400, 500, {5: 5, 10: 5}, 900),
-        "liu": Effort(3, 400, 500, {5: 5, 10: 5}, 540),
-        **dict.fromkeys(("huffpost", "amazon", "stackfaq"), Effort(1, 100, 100, {5: 10, 10: 10}, 200, "liu")),
+        "clinc150": Effort(3, 1500, 500, {5: 5, 10: 5}, 900),
+        "liu": Effort(3, 1500, 500, {5: 5, 10: 5}, 540),
+        **dict.fromkeys(("huffpost", "amazon", "stackfaq"), Effort(1, 300, 500, {5: 5, 10: 5}, 200, "liu")),
     },
     ablated_splits=1,
     seeds=1,
