@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 from benchmarks.harness import Client, Row, by_class, read_rows
 from benchmarks.peers import PEERS
+from intently_models.training.grammar import Grammar
+from intently_models.training.noise import mistype
 
 Classes = dict[str, list[str]]
 STAGES = ("retrieval", "prior", "matcher")
 SAMPLED_CLASSES = 50
+CROWDED_CLASSES = 1000
 
 
 class Result(NamedTuple):
@@ -30,7 +33,7 @@ class Run:
     dataset: str
     system: str = "fast"  # a built-in model, or a peer
     shots: int = 5
-    variant: str = ""  # a key of VARIANTS, or a retriever
+    variant: str = ""  # a key of VARIANTS, a retriever, "numbered" or "mistyped"
     examples_from: str | None = None  # another data set with the same classes
     ways: int | None = None  # the classes of each of several small projects, in place of one with them all
 
@@ -77,6 +80,9 @@ def ask_intently(run: Run, data: Path, client: Client) -> tuple[list[Result], fl
         names = {label: f"intent_{number:03}" for number, label in enumerate(classes)}
         classes = {names[label]: texts for label, texts in classes.items()}
         rows = [Row(text, names.get(label or "")) for text, label in rows]
+    if run.variant == "mistyped":
+        random = Random(0)
+        rows = [Row(_mistype_longest(text, random), label) for text, label in rows]
     start = time.perf_counter()
     VARIANTS.get(run.variant, _teach)(client, classes, run, data)
     seconds = time.perf_counter() - start
@@ -86,6 +92,11 @@ def ask_intently(run: Run, data: Path, client: Client) -> tuple[list[Result], fl
     answers = client.classify_all([row.text for row in rows], **options)
     client.call("DELETE", f"/projects/{client.project}")
     return [_result(row, answer) for row, answer in zip(rows, answers, strict=True)], seconds
+
+
+def _mistype_longest(text: str, random: Random) -> str:
+    longest = max(text.split(), key=len)
+    return text.replace(longest, mistype(longest, random), 1)
 
 
 def _ask_small_projects(ways: int, classes: Classes, rows: list[Row], client: Client) -> list[Result]:
@@ -128,6 +139,15 @@ def _teach_out_of_scope(client: Client, classes: Classes, run: Run, data: Path) 
     client.call("POST", "/examples", {"label": None, "texts": texts})
 
 
+def _teach_among_others(client: Client, classes: Classes, run: Run, data: Path) -> None:
+    """No labelled set is so large, so made-up classes fill the project. No query belongs to one."""
+    grammar, random, crowd = Grammar(), Random(0), dict(classes)
+    while len(crowd) < CROWDED_CLASSES:
+        (intent,) = grammar.requests(1, run.shots, random)
+        crowd.setdefault(intent.name, list(intent.examples))
+    client.teach(crowd)
+
+
 def _retrain(client: Client, classes: Classes, run: Run, data: Path) -> None:
     client.teach(classes)
     _run_job(client, run, seed=0)
@@ -155,6 +175,7 @@ def _retrain_on_half(client: Client, classes: Classes, run: Run, data: Path) -> 
 
 VARIANTS: dict[str, Callable[[Client, Classes, Run, Path], None]] = {
     "out-of-scope": _teach_out_of_scope,
+    "crowded": _teach_among_others,
     "retrained": _retrain,
     "half-retrained": _retrain_on_half,
 }

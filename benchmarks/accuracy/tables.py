@@ -8,7 +8,7 @@ from typing import Protocol
 
 from benchmarks.accuracy import figures
 from benchmarks.accuracy.figures import accuracy
-from benchmarks.accuracy.runs import STAGES, Result, Run, added_later
+from benchmarks.accuracy.runs import CROWDED_CLASSES, STAGES, Result, Run, added_later
 from benchmarks.harness import markdown_table
 
 SETS = ("banking77", "clinc150", "hwu64")
@@ -46,6 +46,9 @@ def stages(source: Source) -> str:
         _row(source, f"the answer, with `{one}`", partial(Run, variant=one)) for one in ("bm25", "hybrid")
     ]
     rows.append(_row(source, "the answer, with names like `intent_017`", partial(Run, variant="numbered")))
+    rows.append(
+        _row(source, "the answer, with each query's longest word mistyped", partial(Run, variant="mistyped"))
+    )
     return markdown_table(["", *SETS, "mean"], rows)
 
 
@@ -67,6 +70,7 @@ def shapes(source: Source) -> str:
         for ways in (1, 10, None)
         for count in (1, 5, 100)
     }
+    runs[f"{CROWDED_CLASSES:,} × 5"] = Run("clinc150", variant="crowded")
     return _confidence(source, runs, "classes × examples")
 
 

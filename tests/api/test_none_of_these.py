@@ -11,8 +11,9 @@ JUNK = {
     "a number": ["5550192834", "42", "3.14"],
     "punctuation": ["???", "...", "!", "-_-"],
     "emoji": ["🦒", "🍕🍕", "🚀🌙"],
+    "hesitation": ["hmm", "uh", "umm"],
     "filler": ["lorem ipsum dolor sit amet", "blah blah blah", "the of and to"],
-    "trivia": ["who won the world cup in 1998", "how tall is mount everest"],
+    "trivia": ["who won the world cup in 1998", "how tall is mount everest", "will it rain tomorrow morning"],
 }
 
 
@@ -28,6 +29,19 @@ def test_junk_has_no_label(bank):
 def test_what_looks_like_junk_is_matched_where_a_class_has_such_examples(bank):
     bank.teach({"puzzled": ["?", "??", "what?", "huh??"], "order_number": ["4410293", "4410877", "4419051"]})
     assert labels(bank, ["???", "4410555"]) == ["puzzled", "order_number"]
+
+
+def test_a_misspelt_word_is_understood_and_shown_as_it_was_typed(bank):
+    clean, typed = (bank.classify(f"my {word} is frgotten", explain=True) for word in ("password", "pasword"))
+    assert typed["label"] == clean["label"] == "reset_password"
+    assert typed["ranking"][0]["stages"]["retrieval"] == clean["ranking"][0]["stages"]["retrieval"]
+    assert typed["alignment"]["query_words"] == ["my", "pasword", "is", "frgotten"]
+    assert bank.classify("my blance, pls", explain=True)["alignment"]["query_words"] == [
+        "my",
+        "blance",
+        ",",
+        "pls",
+    ]
 
 
 def test_a_project_of_one_class_accepts_a_paraphrase_and_refuses_trivia(client):

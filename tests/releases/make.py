@@ -30,7 +30,13 @@ from tests.support.tiny import tiny_domain, tiny_encoder, tiny_recipe, tiny_task
 from tests.support.training import Worker, finished
 
 ADMIN_KEY = "while-recording"
-QUERIES = ["my parcel delivery please", "can you help with the debit pin", "i need a pizza salad", "zzz 42"]
+QUERIES = [
+    "my parcel delivery please",
+    "can you help with the debit pin",
+    "i need a pizza salad",
+    "zzz 42",
+    "a playlsit with a sonng",
+]
 SETTINGS = {"threshold": 0.4, "retriever": "hybrid", "log_queries": True, "log_retention_days": 90}
 UNUSUAL = {
     "name": "faq/تحية",
@@ -106,7 +112,10 @@ def make(release, scratch):
     release.mkdir()
     record_interface(release)
     model, cache = release / "model", scratch / "cache"
-    train([tiny_domain()], model, tiny_recipe(tiny_encoder(scratch / "encoder"), name="tiny"), Run())
+    recipe = tiny_recipe(
+        tiny_encoder(scratch / "encoder"), name="tiny", mend_typos=True, prior={"centre_pull": 0.4}
+    )
+    train([tiny_domain()], model, recipe, Run())
     for backend in ("sqlite", "postgresql"):
         with fresh_database(backend, scratch) as url:
             with Server(url, model=model, cache_dir=cache, api_key=ADMIN_KEY) as server:

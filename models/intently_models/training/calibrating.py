@@ -22,13 +22,13 @@ from intently_models.training.trial import Bench, Trial, TrialProject
 
 PROJECT_SIZES = (1, 1, 2, 3, 10, 10, 30, 30, 100, 100, 1000, 1000)
 SHOTS = (1, 2, 3, 5, 5, 5, 10, 20, 100)
-QUERY_KINDS = {"in scope": 0.77, "near": 0.04, "far": 0.06, "lookalike": 0.08, "junk": 0.05}
+QUERY_KINDS = {"in scope": 0.77, "near": 0.06, "far": 0.04, "lookalike": 0.08, "junk": 0.05}
 QUERIES_PER_PROJECT = 25
 SAME_MEANING = 0.7  # classes of two domains whose centres are this alike are not each other's negatives
 HIDDEN_UNITS = 12
-DECAY_PER_TRIAL = 0.005  # strong, since what separates the corpus's queries finely does not carry over
+DECAY_PER_TRIAL = 0.004  # strong, since what separates the corpus's queries finely does not carry over
 PULL_TO_START = 20.0
-LABEL_NOISE = 0.12  # wrong labels are explained by this, and not by blunting every confidence
+LABEL_NOISE = 0.18  # wrong labels are explained by this, and not by blunting every confidence
 
 
 def draw_trials(
