@@ -1,6 +1,9 @@
 from random import Random
 
+import pytest
+
 from intently_models.folder import WEIGHTS, read_manifest
+from intently_models.training import gate
 from intently_models.training.adaptation import Adaptation
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.gate import Verdict, judge, retrain
@@ -9,12 +12,12 @@ from tests.support.tiny import TOPICS, tiny_domain
 
 
 def regrouped():
-    """The class is in a text's first word, which the base model loses among ten that mean nothing here."""
+    """The class is in a text's first word, which the base model loses among others that mean nothing here."""
     random = Random(0)
     words = [word for topic in TOPICS.values() for word in topic]
 
     def text(word):
-        return " ".join([word, *random.sample(words, 10)])
+        return " ".join([word, *random.sample(words, 10), *random.sample("efghijklmnop", 6)])
 
     return Domain("project", [Intent("", sorted({text(word) for _ in range(25)})) for word in "abcd"])
 
@@ -23,6 +26,7 @@ def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
     adaptation = Adaptation(steps=40, rate=5e-3, typos=0)
     verdict = judge(trained, regrouped(), adaptation, Run())
     assert verdict.accepted
+    assert verdict.after.accuracy > verdict.before.accuracy
     assert verdict.after.log_loss < verdict.before.log_loss
 
     verdict = Verdict.model_validate_json(verdict.model_dump_json())
@@ -37,6 +41,31 @@ def test_a_retrain_that_harms_is_declined(trained):
     assert not verdict.accepted
     assert verdict.after.accuracy < verdict.before.accuracy
     assert "is worse" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("looks", "accepted"),
+    [(["mends"], True), (["harms"], False), (["slips", "mends"], True), (["slips"] * 3, False)],
+)
+def test_a_loss_that_may_be_chance_gets_another_look_at_other_examples(trained, monkeypatch, looks, accepted):
+    right, wrong = (True, 0.9), (False, 0.1)
+    changes = {
+        "mends": [(wrong, right)] * 3,
+        "slips": [(wrong, right), (right, wrong), (right, wrong)],
+        "harms": [(right, wrong)] * 8,
+    }
+    asked, left = [], list(looks)
+
+    def look(network, kept, held, adaptation, run):
+        assert not any(text in kept.intents[label].examples for text, label in held)
+        asked.extend(held)
+        pairs = (changes[left.pop(0)] + [(right, right)] * len(held))[: len(held)]
+        return *map(list, zip(*pairs, strict=True)), None
+
+    monkeypatch.setattr(gate, "_look", look)
+    verdict = judge(trained, tiny_domain(), Adaptation(), Run())
+    assert (verdict.accepted, left) == (accepted, [])
+    assert verdict.held_out == len(asked) == len(set(asked))
 
 
 def test_a_small_project_is_not_judged(trained):

@@ -1,11 +1,14 @@
 """Retraining for a project: judge the recipe on held-out examples, and only then fit on all of them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from statistics import mean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from intently_models.calibration import Calibration
 from intently_models.errors import ModelError
@@ -21,8 +24,11 @@ from intently_models.training.trial import Bench, Trial, TrialProject
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
 LOG_LOSS_SLACK = 0.01
+MOST_LOOKS = 3
+ENOUGH_HELD_OUT = 200  # to go by, even if chance could explain the result
 
 HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
+Chances = list[tuple[bool, float]]  # for each, whether that class leads, and its share of the confidence
 
 
 class Figures(Section):
@@ -44,7 +50,9 @@ class Verdict(Section):
 def judge(
     base: Path, domain: Domain, adaptation: Adaptation, run: Run, encoder_dir: Path | None = None
 ) -> Verdict:
-    kept, held = _hold_out(within_budget(domain, run.random("sample")), run.random("held out"))
+    """A loss that may be chance gets another look, with other examples held out. All looks count."""
+    domain, random = within_budget(domain, run.random("sample")), run.random("held out")
+    kept, held = _hold_out(domain, [], random)
     if len(kept.intents) < 2 or len(held) < FEWEST_HELD_OUT:
         reason = (
             f"The project is too small to judge a retrain: {len(held)} examples can be held out, and it "
@@ -53,7 +61,22 @@ def judge(
         )
         return Verdict(accepted=False, reason=reason, held_out=len(held))
 
-    network = Network.load(base, encoder_dir)
+    used: HeldOut = []
+    old: Chances = []
+    new: Chances = []
+    for _ in range(MOST_LOOKS):
+        before, after, calibration = _look(Network.load(base, encoder_dir), kept, held, adaptation, run)
+        used, old, new = used + held, old + before, new + after
+        if _compare(old, new).accepted or _is_clearly_worse(old, new) or len(used) >= ENOUGH_HELD_OUT:
+            break
+        kept, held = _hold_out(domain, used, random)
+    return _compare(old, new).model_copy(update={"calibration": calibration})
+
+
+def _look(
+    network: Network, kept: Domain, held: HeldOut, adaptation: Adaptation, run: Run
+) -> tuple[Chances, Chances, CalibrationSpec]:
+    """The held-out examples before the recipe and after it, and a calibration for its result."""
     start = network.manifest.calibration
     if start is None:
         raise ModelError("The base model has no calibration: its training did not finish.")
@@ -65,8 +88,7 @@ def judge(
     negatives = negative_trials(bench, project, held, run.random("negatives"))
     calibration = fit_calibration([*after, *negatives], start.matcher_weight, start)
     # Both by the base's calibration, since the new one has seen these very examples.
-    verdict = _compare(_chances(before, start), _chances(after, start))
-    return verdict.model_copy(update={"calibration": calibration})
+    return _chances(before, start), _chances(after, start), calibration
 
 
 def retrain(
@@ -93,11 +115,15 @@ def retrain(
     network.save(out)
 
 
-def _hold_out(domain: Domain, random: Random) -> tuple[Domain, HeldOut]:
+def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, HeldOut]:
     spare = [
         (text, label)
         for label, intent in enumerate(domain.intents)
-        for text in sample(intent.examples, (len(intent.examples) + 2) // 5, random)
+        for text in sample(
+            [one for one in intent.examples if (one, label) not in used],
+            (len(intent.examples) + 2) // 5,
+            random,
+        )
     ]
     held = sample(spare, MOST_HELD_OUT, random)
     gone = set(held)
@@ -116,8 +142,7 @@ def _ask(project: TrialProject, held: HeldOut, run: Run) -> list[Trial]:
     return trials
 
 
-def _chances(trials: Sequence[Trial], spec: CalibrationSpec) -> list[tuple[bool, float]]:
-    """For each trial, whether the right class leads, and its share of the classes' confidence."""
+def _chances(trials: Sequence[Trial], spec: CalibrationSpec) -> Chances:
     calibration = Calibration(spec)
     rows = []
     for trial in trials:
@@ -127,13 +152,22 @@ def _chances(trials: Sequence[Trial], spec: CalibrationSpec) -> list[tuple[bool,
     return rows
 
 
-def _figures(rows: list[tuple[bool, float]]) -> Figures:
-    right, shares = np.array(rows).T
+def _log_losses(rows: Chances) -> NDArray[np.float64]:
     # The floor keeps one mislabelled example from outweighing all the others.
-    return Figures(accuracy=right.mean(), log_loss=-np.log(shares.clip(0.01)).mean())
+    return np.array([-math.log(max(share, 0.01)) for _, share in rows])
 
 
-def _compare(old: list[tuple[bool, float]], new: list[tuple[bool, float]]) -> Verdict:
+def _figures(rows: Chances) -> Figures:
+    return Figures(accuracy=mean(right for right, _ in rows), log_loss=_log_losses(rows).mean())
+
+
+def _is_clearly_worse(old: Chances, new: Chances) -> bool:
+    """Whether log loss has risen by more than two standard errors."""
+    rises = _log_losses(new) - _log_losses(old)
+    return bool(rises.mean() > 2 * rises.std() / len(rises) ** 0.5)
+
+
+def _compare(old: Chances, new: Chances) -> Verdict:
     """A few dozen examples measure accuracy coarsely, so log loss settles what chance could explain."""
     before, after = _figures(old), _figures(new)
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
