@@ -55,7 +55,7 @@ def test_an_archive_gives_the_same_model_back(trained, tmp_path):
         ({"pytorch_model.bin": "x"}, "no part of a model"),
         ({"encoder/modeling.py": "x"}, "no part of a model"),
         ({MANIFEST: "{"}, "cannot be read"),
-        ({MANIFEST: '{"format_version": 2}'}, "newer release"),
+        ({MANIFEST: '{"format_version": 99}'}, "newer release"),
         ({MANIFEST: '{"name": "x"}'}, "wrong at 'encoder'"),
         ({WEIGHTS: "cut short"}, "not a readable safetensors"),
     ],
