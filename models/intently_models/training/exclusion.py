@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from intently_models.naming import descriptors
 from intently_models.training.domains import Domain, Intent
 
 
@@ -19,9 +20,9 @@ class Exclusion:
     def remove_from(self, domain: Domain) -> Domain:
         intents = [
             Intent(
-                "" if any(text in self for text in Intent(one.name, []).descriptors) else one.name,
+                "" if any(text in self for text in descriptors(one.name, None)) else one.name,
                 [text for text in one.examples if text not in self],
-                None if one.description and one.description in self else one.description,
+                None if one.description in self else one.description,
             )
             for one in domain.intents
         ]

@@ -67,10 +67,11 @@ def judge(
     for _ in range(MOST_LOOKS):
         before, after, calibration = _look(Network.load(base, encoder_dir), kept, held, adaptation, run)
         used, old, new = used + held, old + before, new + after
-        if _compare(old, new).accepted or _is_clearly_worse(old, new) or len(used) >= ENOUGH_HELD_OUT:
+        verdict = _compare(old, new)
+        if verdict.accepted or _is_clearly_worse(old, new) or len(used) >= ENOUGH_HELD_OUT:
             break
         kept, held = _hold_out(domain, used, random)
-    return _compare(old, new).model_copy(update={"calibration": calibration})
+    return verdict.model_copy(update={"calibration": calibration})
 
 
 def _look(
