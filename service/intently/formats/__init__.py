@@ -2,11 +2,11 @@
 
 from intently.formats.dataset import Dataset, DatasetClass, Skipped
 from intently.formats.errors import FileError
-from intently.formats.full_json import FORMAT_VERSION
 from intently.formats.options import BlankLabels, ExportFormat, ImportFormat, ReadLimits, ReadOptions
 from intently.formats.packing import pack_path
-from intently.formats.reading import read_dataset
-from intently.formats.writing import WRITERS, write_dataset
+from intently.formats.read import read_dataset
+from intently.formats.readers.full_json import FORMAT_VERSION
+from intently.formats.writers import WRITERS, write_dataset
 
 __all__ = [
     "FORMAT_VERSION",

@@ -5,9 +5,9 @@ import os
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from intently.formats.archive import DATA_SUFFIXES, is_clutter
 from intently.formats.errors import FileError, check_size
 from intently.formats.options import ReadLimits
+from intently.formats.parsing.archive import DATA_SUFFIXES, is_clutter
 
 
 def pack_path(path: Path, limits: ReadLimits | None = None) -> bytes:

@@ -9,19 +9,16 @@ from itertools import chain, pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
-from intently.formats.archive import Archive
-from intently.formats.collector import Collector
 from intently.formats.errors import (
     FileError,
-    UnrelatedFileError,
     check_count,
     check_size,
-    listed,
     place,
     quoted,
 )
-from intently.formats.layout import Row, find_header, find_layout, sample
-from intently.formats.table import read_table
+from intently.formats.parsing.archive import ZipArchive
+from intently.formats.parsing.budget import Budget
+from intently.formats.parsing.delimited import Row
 from intently.settings import MEGABYTE
 
 MAX_ROWS = 1_048_576
@@ -34,48 +31,10 @@ ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")
 PADDED = re.compile(r"(0{1,30})(?:\.(0{1,30}))?")
 
 
-def is_xlsx(archive: Archive) -> bool:
-    return PurePosixPath("xl/workbook.xml") in archive
-
-
-def read_xlsx(archive: Archive, out: Collector) -> None:
-    sheets = _Workbook(archive, out).sheets()
-    tables = {title: sample(rows) for title, rows in sheets.items()}
-    tables = {title: table for title, table in tables.items() if table[0]}
-    chosen = _choose(archive.name, {title: first for title, (first, _) in tables.items()}, out)
-    for title, (first, rest) in tables.items():
-        where = place(archive.name, f"sheet {quoted(title)}")
-        if title in chosen:
-            layout = find_layout(where, first, out.options)
-            out.found("xlsx")
-            read_table(layout, first, rest, out)
-        else:
-            out.skip(where, "it is not the sheet with the examples (pass sheet to read it)")
-
-
-def _choose(name: str, sheets: dict[str, list[Row]], out: Collector) -> list[str]:
-    wanted = out.options.sheet
-    if not sheets:
-        raise UnrelatedFileError(name, "the workbook is empty.")
-    if wanted is not None:
-        if named := [title for title in sheets if title.casefold() == wanted.casefold()]:
-            return named
-        if wanted != "all":
-            raise FileError(
-                name, f"the option sheet is {quoted(wanted)}, but the sheets are {listed(list(sheets))}."
-            )
-    tables = [title for title, rows in sheets.items() if find_header(rows, out.options) is not None]
-    tables = tables or [title for title, rows in sheets.items() if any(len(row[1]) > 1 for row in rows)]
-    if len(tables) > 1 and wanted is None:
-        problem = f"the sheets {listed(tables)} may all hold examples. Pass sheet with a name, or sheet=all."
-        raise FileError(name, problem)
-    return tables or list(sheets)[:1]
-
-
-class _Workbook:
-    def __init__(self, archive: Archive, out: Collector) -> None:
+class XlsxWorkbook:
+    def __init__(self, archive: ZipArchive, budget: Budget) -> None:
         self._archive = archive
-        self._out = out
+        self._budget = budget
         self._cells = 0
         self._characters = 0
 
@@ -84,7 +43,7 @@ class _Workbook:
         from openpyxl.reader.excel import ExcelReader
 
         self._archive.check_all(filler_bytes=2 * MEGABYTE)
-        limits = self._out.limits
+        limits = self._budget.limits
         # Unlike the sheets, these parts are loaded whole.
         for part, limit in [("sharedStrings", 2 * limits.values), ("styles", 500_000), ("workbook", 200_000)]:
             if (path := PurePosixPath(f"xl/{part}.xml")) in self._archive:
@@ -103,7 +62,7 @@ class _Workbook:
 
     def _rows(self, sheet: Any, part: str) -> Iterator[Row]:
         where = place(self._archive.name, f"sheet {quoted(sheet.title)}")
-        limits = self._out.limits
+        limits = self._budget.limits
         with self._damage_reported():
             merges = _merges(self._checked_sheet(where, part))
             # Each column's merged value, and the last row that it covers.
@@ -127,13 +86,13 @@ class _Workbook:
     def _counted(self, text: str) -> str:
         """A text is stored once however many cells show it, so the file's size does not bound them."""
         self._characters += len(text)
-        check_size(self._characters, self._out.limits.unpacked_bytes, "the text in the workbook's cells")
+        check_size(self._characters, self._budget.limits.unpacked_bytes, "the text in the workbook's cells")
         return text
 
     def _checked_sheet(self, where: str, part: str) -> bytes:
         """openpyxl lets go of a row's tags only at its end."""
-        xml, limits = self._archive.read(PurePosixPath(part)), self._out.limits
-        self._out.spend(where, xml.count(b"<"), limits.cells // 2, "tags")
+        xml, limits = self._archive.read(PurePosixPath(part)), self._budget.limits
+        self._budget.spend(where, xml.count(b"<"), limits.cells // 2, "tags")
         for start, end in pairwise(chain([0], map(re.Match.end, ROW_END.finditer(xml)))):
             if end - start > MAX_ROW_TAGS:
                 check_count(where, xml.count(b"<", start, end), MAX_ROW_TAGS, "tags in one place", limits)

@@ -6,13 +6,14 @@ import zlib
 from pathlib import PurePosixPath
 from typing import Any
 
-from intently.formats.collector import Collector
-from intently.formats.decoding import decode
-from intently.formats.errors import FileError, check_size, quoted
-from intently.formats.json_values import JsonStream
+from intently.formats.errors import FileError, check_count, quoted
+from intently.formats.parsing.budget import Budget
+from intently.formats.parsing.decoding import decode
+from intently.formats.parsing.json_values import JsonStream, as_object
 from intently.settings import MEGABYTE
 
 MAX_ENTRIES = 100_000
+MAX_DATA_FILES = 10_000  # in a ZIP where each file's format must be found
 MAX_PATH_LENGTH = 1000
 MAX_PATH_DEPTH = 50
 # Text packs to about a tenth of its size. Only filler packs to under a two-hundredth, and a few
@@ -27,11 +28,12 @@ def is_zip(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
-class Archive:
+class ZipArchive:
     """`paths` holds the files in order, less those that are hidden or left by an operating system."""
 
-    def __init__(self, name: str, data: bytes, out: Collector, unpacked_before: int = 0) -> None:
-        self._out = out
+    def __init__(self, name: str, data: bytes, budget: Budget, encoding: str | None) -> None:
+        self._budget = budget
+        self._encoding = encoding
         self.name = name
         self.data = data
         # zipfile builds an object for each entry before they can be counted.
@@ -42,8 +44,7 @@ class Archive:
         except DAMAGE:
             raise FileError(name, "the ZIP or xlsx file is damaged or cut short. Export it again.") from None
         entries = self._zip.infolist()
-        self.unpacked = unpacked_before + sum(entry.file_size for entry in entries)
-        check_size(self.unpacked, out.limits.unpacked_bytes, "unpacked, the file")
+        budget.unpack(sum(entry.file_size for entry in entries))
         self._entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
         for entry in entries:
             filename = entry.filename.replace("\\", "/")
@@ -61,6 +62,12 @@ class Archive:
     def __contains__(self, path: PurePosixPath) -> bool:
         return path in self._entries
 
+    def data_paths(self) -> list[PurePosixPath]:
+        """The files that may hold examples, by their suffix."""
+        paths = [path for path in self.paths if path.suffix.lower() in DATA_SUFFIXES]
+        check_count("", len(paths), MAX_DATA_FILES, "data files", self._budget.limits)
+        return paths
+
     def read(self, path: PurePosixPath) -> bytes:
         return self._unpack(self._entries[path])
 
@@ -71,14 +78,17 @@ class Archive:
             self._unpack(entry)
 
     def text(self, path: PurePosixPath) -> str:
-        return decode(str(path), self.read(path), self._out.options.encoding)
+        return decode(str(path), self.read(path), self._encoding)
 
     def json(self, path: PurePosixPath) -> Any:
-        stream = JsonStream(str(path), self.text(path), self._out)
+        stream = JsonStream(str(path), self.text(path), self._budget)
         values = [value for _, value in stream]
         if not stream.is_list and len(values) != 1:
             raise FileError(str(path), f"expected one JSON value, but found {len(values)}. Export it again.")
         return values if stream.is_list else values[0]
+
+    def json_object(self, path: PurePosixPath) -> dict[str, Any]:
+        return as_object(str(path), self.json(path))
 
     def _check_filler(self, entries: list[zipfile.ZipInfo], allowed: int) -> None:
         for entry in entries:

@@ -18,7 +18,7 @@ def _with_plurals(names: str) -> frozenset[str]:
 
 
 @dataclass(frozen=True)
-class Role:
+class ColumnRole:
     name: str
     usual: frozenset[str]
     # These count only when no column has a usual name: beside `text`, a `message` is just another column.
@@ -43,7 +43,7 @@ class Role:
         return found[0]
 
 
-TEXT = Role(
+TEXT = ColumnRole(
     "text",
     _with_plurals("text sentence utterance example query queries"),
     _with_plurals(
@@ -51,7 +51,7 @@ TEXT = Role(
         "userquery userinput usersays input instruction prompt pattern content"
     ),
 )
-LABEL = Role(
+LABEL = ColumnRole(
     "label",
     _with_plurals("label intent intentname category categories class classes classname labelname labeltext"),
     _with_plurals("tag topic target intentlabel categoryname"),

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from intently.formats.columns import LABEL, TEXT, Role, header_key
 from intently.formats.errors import FileError, UnrelatedFileError, listed, quoted
 from intently.formats.options import ReadOptions
-
-# A row's place, and its cells.
-Row = tuple[str, list[str]]
+from intently.formats.parsing.delimited import Row
+from intently.formats.tables.columns import LABEL, TEXT, ColumnRole, header_key
 
 HEADER_SEARCH_ROWS = 50
 SAMPLE_ROWS = 1000
@@ -21,7 +19,7 @@ CHOOSE = "Pass text_column and label_column, each a name or a number from 1"
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableShape:
     text: int
     label: int
     # The index of the first row of data, among the rows that are not empty.
@@ -55,19 +53,19 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
     return None
 
 
-def find_layout(name: str, rows: Sequence[Row], options: ReadOptions) -> Layout:
+def find_shape(name: str, rows: Sequence[Row], options: ReadOptions) -> TableShape:
     index = find_header(rows, options)
     if index is None:
-        return _layout_without_names(name, rows, options)
+        return _shape_without_names(name, rows, options)
     where, header = rows[index]
     text, label = (
         role.only(where, header, role.matches(header, chosen)) if (at := _number(chosen)) is None else at
         for role, chosen in _roles(options)
     )
-    return Layout(text, label, index + 1, header)
+    return TableShape(text, label, index + 1, header)
 
 
-def _layout_without_names(name: str, rows: Sequence[Row], options: ReadOptions) -> Layout:
+def _shape_without_names(name: str, rows: Sequence[Row], options: ReadOptions) -> TableShape:
     """Watson's `example,intent` with no header, or columns chosen by number."""
     start = next((i for i, (_, cells) in enumerate(rows) if len(_filled(cells)) > 1), None)
     if start is None:
@@ -97,14 +95,14 @@ def _layout_without_names(name: str, rows: Sequence[Row], options: ReadOptions) 
         if options.header is not False and not _look_like_labels(table, text, label):
             raise unclear
     if options.header:
-        return Layout(text, label, start + 1, table[0])
+        return TableShape(text, label, start + 1, table[0])
     if options.header is None and _looks_like_header(table, text, label):
         raise UnrelatedFileError(
             rows[start][0],
             f"it is ambiguous whether {listed(table[0])} is a header or an example. Pass header=true or "
             "header=false, or name the columns with text_column and label_column.",
         )
-    return Layout(text, label, start)
+    return TableShape(text, label, start)
 
 
 def _look_like_labels(table: list[list[str]], text: int, label: int) -> bool:
@@ -128,7 +126,7 @@ def _looks_like_header(table: list[list[str]], text: int, label: int) -> bool:
     return bool(counts) and (others_are_longer or 1.5 * len(counts) <= counts.total())
 
 
-def _roles(options: ReadOptions) -> list[tuple[Role, str | None]]:
+def _roles(options: ReadOptions) -> list[tuple[ColumnRole, str | None]]:
     return [(TEXT, options.text_column), (LABEL, options.label_column)]
 
 

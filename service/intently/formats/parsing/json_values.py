@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from intently.formats.collector import Collector
 from intently.formats.errors import FileError, place, quoted
+from intently.formats.parsing.budget import Budget
 
 # A BOM can stand between the lines of files that were joined.
 SPACE = re.compile(r"[\s\ufeff]*")
@@ -34,8 +34,8 @@ class JsonStream:
     They are parsed one at a time, so a limit on rows stops the work as soon as it is passed.
     """
 
-    def __init__(self, name: str, text: str, out: Collector) -> None:
-        out.spend(name, sum(map(text.count, ",[{")), out.limits.values, "JSON values")
+    def __init__(self, name: str, text: str, budget: Budget) -> None:
+        budget.spend(name, sum(map(text.count, ",[{")), budget.limits.values, "JSON values")
         self._name = name
         self._text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._position = 0

@@ -2,12 +2,17 @@
 
 from typing import Any
 
-from intently.formats.collector import Collector
-from intently.formats.json_values import example_texts, objects, scalar
+from intently.formats.entries import (
+    Entries,
+    ExampleEntry,
+    IntentEntry,
+)
+from intently.formats.input_file import InputFile
+from intently.formats.parsing.json_values import example_texts, objects, scalar
 
 
-def is_watson(document: dict[str, Any]) -> bool:
-    workspace = _workspace(document)
+def claims(file: InputFile) -> bool:
+    workspace = _workspace(file.json.document)
     intents = workspace.get("intents")
     return "counterexamples" in workspace or (
         isinstance(intents, list)
@@ -15,15 +20,15 @@ def is_watson(document: dict[str, Any]) -> bool:
     )
 
 
-def read_watson(name: str, document: dict[str, Any], out: Collector) -> None:
-    workspace = _workspace(document)
+def read(file: InputFile) -> Entries:
+    name, workspace = file.name, _workspace(file.json.document)
     for where, intent in objects(name, workspace, "intents"):
         label = scalar(where, intent, "intent")
-        out.add_intent(where, label, intent.get("description"))
+        yield IntentEntry(where, label, intent.get("description"))
         for at, text in example_texts(where, intent, "examples"):
-            out.add(at, text, label)
+            yield ExampleEntry(at, text, label)
     for where, text in example_texts(name, workspace, "counterexamples"):
-        out.add(where, text, None)
+        yield ExampleEntry(where, text, None)
 
 
 def _workspace(document: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from intently.formats.collector import Collector
 from intently.formats.errors import FileError, place, quoted
+from intently.formats.parsing.budget import Budget
 from intently.settings import MEGABYTE
 
 MAX_DEPTH = 64
@@ -23,11 +23,11 @@ class YamlText(str):
     line: int
 
 
-def parse_yaml(name: str, text: str, out: Collector) -> list[Any]:
+def parse_yaml(name: str, text: str, budget: Budget) -> list[Any]:
     """The file's documents."""
-    out.spend(name, text.count("\n"), out.limits.values, "lines")
+    budget.spend(name, text.count("\n"), budget.limits.values, "lines")
     try:
-        return list(_Builder(name, text, out).documents())
+        return list(_YamlBuilder(name, text, budget).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = " ".join(filter(None, (error.problem, error.context)))
@@ -44,17 +44,17 @@ def parse_yaml(name: str, text: str, out: Collector) -> list[Any]:
         raise FileError(place(name, f"line {line}"), problem) from None
 
 
-class _Builder:
-    def __init__(self, name: str, text: str, out: Collector) -> None:
+class _YamlBuilder:
+    def __init__(self, name: str, text: str, budget: Budget) -> None:
         self._name = name
-        self._out = out
-        self._max_values = out.limits.values // 2
+        self._budget = budget
+        self._max_values = budget.limits.values // 2
         self._events = yaml.parse(text, Loader=LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         # The size so far with every alias written out. Aliases share their value, but readers walk each.
         self._size = 0
-        self._max_size = min(out.limits.unpacked_bytes, 2 * len(text) + 4 * MEGABYTE)
+        self._max_size = min(budget.limits.unpacked_bytes, 2 * len(text) + 4 * MEGABYTE)
 
     def documents(self) -> Iterator[Any]:
         for event in self._events:
@@ -63,7 +63,7 @@ class _Builder:
         self._spend()
 
     def _spend(self) -> None:
-        self._out.spend(self._name, self._values, self._max_values, "YAML values")
+        self._budget.spend(self._name, self._values, self._max_values, "YAML values")
 
     def _node(self, event: Any, depth: int) -> Any:
         self._values += 1

@@ -1,21 +1,47 @@
-"""Where readers put what they find, so that all formats share one set of rules and limits."""
+"""Makes a dataset of what readers find, so that all formats share one set of rules and limits."""
 
-from collections import Counter
 from typing import Any
 
 from intently.errors import Invalid
 from intently.formats.dataset import Dataset, DatasetClass, Skipped
+from intently.formats.entries import (
+    ClassEntry,
+    Entries,
+    ExampleEntry,
+    FormatEntry,
+    IntentEntry,
+    SettingsEntry,
+)
 from intently.formats.errors import FileError, check_count, quoted, validated
-from intently.formats.options import ReadLimits, ReadOptions
+from intently.formats.options import ReadLimits
 from intently.schemas.classes import ClassContent
 from intently.text import check_lengths, clean_name, is_blank, normalize
 
 CLASS_FIELDS = ("description", "threshold", "metadata")
 
 
-class Collector:
-    def __init__(self, options: ReadOptions, limits: ReadLimits) -> None:
-        self.options = options
+def build_dataset(entries: Entries, limits: ReadLimits) -> Dataset:
+    """Entries are taken one at a time, so reading stops where a limit is passed."""
+    builder = _DatasetBuilder(limits)
+    for entry in entries:
+        match entry:
+            case ExampleEntry():
+                builder.add_example(entry.where, entry.text, entry.label)
+            case ClassEntry():
+                builder.add_class(entry.where, entry.name, entry.fields)
+            case IntentEntry():
+                builder.add_intent(entry.where, entry.name, entry.description)
+            case Skipped():
+                builder.skip(entry.where, entry.why)
+            case SettingsEntry():
+                builder.settings = entry.settings
+            case FormatEntry():
+                builder.format = builder.format or entry.format
+    return builder.finish()
+
+
+class _DatasetBuilder:
+    def __init__(self, limits: ReadLimits) -> None:
         self.limits = limits
         self.format: str | None = None
         self.settings: dict[str, Any] | None = None
@@ -28,20 +54,8 @@ class Collector:
         self._skipped: list[Skipped] = []
         self._offered = 0
         self._offered_classes = 0
-        self._spent: Counter[str] = Counter()
 
-    def found(self, format: str) -> None:
-        """Note a file's format. A ZIP of several kinds is named after its first."""
-        self.format = self.format or format
-
-    def spend(self, where: str, count: int, limit: int, what: str) -> None:
-        """Hold a file to a limit, and the files of a ZIP together to twice that."""
-        check_count(where, count, limit, what, self.limits)
-        self._spent[what] += count
-        check_count("", self._spent[what], 2 * limit, f"{what} in all", self.limits)
-
-    def add(self, where: str, text: str, label: str | None) -> None:
-        """Take one example, which is out of scope when its label is None."""
+    def add_example(self, where: str, text: str, label: str | None) -> None:
         self._offered += 1
         if self._offered > self.limits.examples:
             raise FileError(
@@ -66,22 +80,19 @@ class Collector:
                 "Remove some, or raise INTENTLY_MAX_CLASS_EXAMPLES.",
             )
 
-    def add_class(self, where: str, name: str, body: dict[str, Any] | None = None) -> None:
-        """Take a class in our own terms. It is kept even with no examples."""
+    def add_class(self, where: str, name: str, fields: dict[str, Any]) -> None:
         entry = self._offer_class(where, name)
         self._needs_examples.pop(entry.name, None)
-        given = {key: body[key] for key in CLASS_FIELDS if body.get(key) is not None} if body else {}
-        if given:
+        if given := {key: fields[key] for key in CLASS_FIELDS if fields.get(key) is not None}:
             self._describe(where, entry, given)
 
-    def add_intent(self, where: str, name: str, about: object = None) -> None:
-        """Take another tool's intent. It is skipped unless it has examples by the end."""
+    def add_intent(self, where: str, name: str, description: object) -> None:
         known = len(self._classes)
         entry = self._offer_class(where, name)
         if len(self._classes) > known:
             self._needs_examples[entry.name] = where
-        if isinstance(about, str) and about and entry.description is None:
-            self._describe(where, entry, {"description": about})
+        if isinstance(description, str) and description and entry.description is None:
+            self._describe(where, entry, {"description": description})
 
     def skip(self, where: str, why: str) -> None:
         self._skipped.append(Skipped(where, why))

@@ -1,20 +1,38 @@
 """Our own plain JSON: `{text, label}` rows and class bodies, in a list or one to a line."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
-from intently.formats.collector import Collector
-from intently.formats.columns import LABEL, TEXT, Role
-from intently.formats.dataset import Dataset
-from intently.formats.errors import FileError, listed, quoted
-from intently.formats.json_values import as_object, example_texts, scalar
+from intently.formats.entries import (
+    ClassEntry,
+    Entries,
+    ExampleEntry,
+    FormatEntry,
+    IntentEntry,
+)
+from intently.formats.errors import FileError, UnrelatedFileError, listed, quoted
+from intently.formats.input_file import InputFile
 from intently.formats.options import ReadOptions
-from intently.formats.table import add_unlabelled
+from intently.formats.parsing.json_values import as_object, example_texts, scalar
+from intently.formats.tables.columns import LABEL, TEXT, ColumnRole
+from intently.formats.tables.examples import unlabelled
 from intently.text import is_blank
 
 
-def is_row(value: Any, options: ReadOptions, strict: bool) -> bool:
+def read(file: InputFile) -> Entries:
+    first = file.json.first_row
+    if not _is_row(first, file.options, strict=bool(file.name)):
+        has = f"has the keys {listed(list(first))}" if isinstance(first, dict) else "is not an object"
+        raise UnrelatedFileError(
+            file.name,
+            f"the JSON is in no known format: its first entry {has}. Write rows such as "
+            '{"text": "hi", "label": "greet"}, or pass text_column and label_column.',
+        )
+    yield FormatEntry("jsonl" if file.json.is_lines else "json")
+    yield from _read_rows(file.json.rows, file.options)
+
+
+def _is_row(value: Any, options: ReadOptions, strict: bool) -> bool:
     """Among other files (`strict`), a `name` or a `text` alone does not make an object a row."""
     if not isinstance(value, dict):
         return False
@@ -25,48 +43,38 @@ def is_row(value: Any, options: ReadOptions, strict: bool) -> bool:
     return any(named) or _is_class(value)
 
 
-def read_rows(rows: Iterable[tuple[str, Any]], out: Collector) -> None:
+def _read_rows(rows: Iterable[tuple[str, Any]], options: ReadOptions) -> Entries:
     above = None
     for where, value in rows:
         row = as_object(where, value)
-        if _is_class(row) and out.options.text_column is None:
-            read_class(where, row, out)
+        if _is_class(row) and options.text_column is None:
+            yield from read_class(where, row)
             continue
-        text_key = _key(where, row, TEXT, out.options.text_column)
-        label_key = _key(where, row, LABEL, out.options.label_column)
+        text_key = _key(where, row, TEXT, options.text_column)
+        label_key = _key(where, row, LABEL, options.label_column)
         if text_key == label_key:
             raise FileError(where, "the options text_column and label_column cannot name the same key.")
         label = None if row[label_key] is None else scalar(where, row, label_key)
         if text_key.casefold() != "text" and isinstance(row[text_key], list):
             texts = list(example_texts(where, row, text_key))
             if label and not texts:
-                out.add_intent(where, label)
+                yield IntentEntry(where, label)
         else:
             texts = [(where, scalar(where, row, text_key))]
-        unlabelled = label is not None and is_blank(label)
+        is_unlabelled = label is not None and is_blank(label)
         for at, text in texts:
-            if unlabelled:
-                add_unlabelled(at, text, above, out)
+            if is_unlabelled:
+                yield unlabelled(at, text, above, options)
             else:
                 above = label
-                out.add(at, text, label)
+                yield ExampleEntry(at, text, label)
 
 
-def read_class(where: str, body: dict[str, Any], out: Collector) -> None:
+def read_class(where: str, body: dict[str, Any]) -> Entries:
     name = scalar(where, body, "name")
-    out.add_class(where, name, body)
+    yield ClassEntry(where, name, body)
     for at, text in example_texts(where, body, "examples"):
-        out.add(at, text, name)
-
-
-def write_jsonl(dataset: Dataset) -> str:
-    rows: list[dict[str, Any]] = [{"text": text, "label": label} for text, label in dataset.rows()]
-    rows += [{"name": entry.name, "examples": []} for entry in dataset.classes if not entry.examples]
-    lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    # JSON allows these three bare, but many programs would end the line at them.
-    for character in "\x85\u2028\u2029":
-        lines = lines.replace(character, f"\\u{ord(character):04x}")
-    return lines
+        yield ExampleEntry(at, text, name)
 
 
 def _is_class(row: dict[str, Any]) -> bool:
@@ -75,7 +83,7 @@ def _is_class(row: dict[str, Any]) -> bool:
     return "examples" in row or row.keys() <= {"name", "description", "threshold", "metadata"}
 
 
-def _key(where: str, row: dict[str, Any], role: Role, chosen: str | None) -> str:
+def _key(where: str, row: dict[str, Any], role: ColumnRole, chosen: str | None) -> str:
     if chosen is None and role.name in row:
         return role.name
     keys = tuple(row)

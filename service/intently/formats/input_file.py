@@ -1,0 +1,45 @@
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from intently.formats.options import ReadLimits, ReadOptions
+from intently.formats.parsing.archive import ZipArchive
+from intently.formats.parsing.budget import Budget
+from intently.formats.parsing.decoding import decode
+from intently.formats.parsing.json_file import JsonFile
+from intently.formats.parsing.yaml_values import parse_yaml
+
+
+@dataclass
+class InputFile:
+    """What readers are given. It is parsed on demand and once, so asking every reader costs little."""
+
+    name: str  # its path in a ZIP, and empty outside one
+    data: bytes
+    options: ReadOptions
+    budget: Budget
+
+    @property
+    def limits(self) -> ReadLimits:
+        return self.budget.limits
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.name, self.data, self.options.encoding)
+
+    @cached_property
+    def json(self) -> JsonFile:
+        return JsonFile(self.name, self.text, self.budget)
+
+    @cached_property
+    def yaml(self) -> list[dict[str, Any]]:
+        """The documents that are mappings."""
+        return [one for one in parse_yaml(self.name, self.text, self.budget) if isinstance(one, dict)]
+
+    @cached_property
+    def archive(self) -> ZipArchive:
+        return ZipArchive(self.name, self.data, self.budget, self.options.encoding)
+
+    def member(self, path: PurePosixPath) -> "InputFile":
+        return InputFile(str(path), self.archive.read(path), self.options, self.budget)

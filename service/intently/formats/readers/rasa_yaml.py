@@ -1,0 +1,101 @@
+"""Rasa's YAML training data, from Rasa 2 on."""
+
+import re
+from typing import Any
+
+from intently.formats.dataset import Skipped
+from intently.formats.entries import (
+    ClassEntry,
+    Entries,
+    ExampleEntry,
+    IntentEntry,
+)
+from intently.formats.errors import FileError, UnrelatedFileError, listed, place, quoted
+from intently.formats.input_file import InputFile
+from intently.formats.options import ReadLimits
+from intently.formats.parsing.yaml_values import YamlText
+
+# `[text](entity)`, `[text]{…}` and `[text][{…}, {…}]`. No part can run past the next opening bracket
+# of its own kind, which keeps the search linear.
+ENTITY = re.compile(
+    r"\[([^\[\]]+)\](?:\((?:[^()]|\([^()]*\))+\)|\{[^{}]+\}|\[\s*\{[^{}]+\}(?:\s*,\s*\{[^{}]+\})*\s*\])"
+)
+NOT_INTENTS = ("synonym", "regex", "lookup")
+
+# What Rasa's format cannot say goes in its free metadata, as `intently: MARK`.
+OUT_OF_SCOPE = "out_of_scope"
+EMPTY_CLASS = "class_without_examples"
+VERBATIM = "verbatim"
+
+
+def read(file: InputFile) -> Entries:
+    name, documents = file.name, file.yaml
+    sections = [document["nlu"] for document in documents if isinstance(document.get("nlu"), list)]
+    if not sections:
+        keys = listed([key for document in documents for key in document]) or "none"
+        raise UnrelatedFileError(
+            name,
+            f"the YAML has no 'nlu:' list of intents; its keys are {keys}. "
+            "Import Rasa's data/nlu.yml, or the whole project.",
+        )
+    for section in sections:
+        for item in section:
+            yield from _read_item(name, item, file.limits)
+
+
+def _read_item(name: str, item: Any, limits: ReadLimits) -> Entries:
+    where = _where(name, item)
+    if isinstance(item, dict) and "intent" not in item:
+        for kind in NOT_INTENTS:
+            if isinstance(item.get(kind), str):
+                yield Skipped(where, f"the {kind} {quoted(item[kind])} describes entities, not an intent")
+                return
+    if not isinstance(item, dict) or not isinstance(item.get("intent"), str):
+        raise FileError(where, "an item under 'nlu:' needs 'intent: NAME', or a synonym, regex or lookup.")
+    label = None if _mark(item) == OUT_OF_SCOPE else str(item["intent"])
+    if label is not None:
+        yield ClassEntry(where, label) if _mark(item) == EMPTY_CLASS else IntentEntry(where, label)
+    examples = item.get("examples", [])
+    if isinstance(examples, YamlText):
+        yield from _read_block(name, examples, label, limits)
+    elif isinstance(examples, list):
+        yield from _read_list(name, examples, label, limits)
+    else:
+        raise FileError(where, "'examples' must be a block of '- ' lines, or a list.")
+
+
+def _read_block(name: str, block: YamlText, label: str | None, limits: ReadLimits) -> Entries:
+    for number, line in enumerate(block.split("\n"), block.line):
+        where, line = place(name, f"line {number}"), line.strip()
+        if line.startswith("-"):
+            yield ExampleEntry(where, _without_entities(line[1:], limits), label)
+        elif line:
+            yield Skipped(where, f"{quoted(line)} does not start with '- '")
+
+
+def _read_list(name: str, examples: list[Any], label: str | None, limits: ReadLimits) -> Entries:
+    for example in examples:
+        where, text = _where(name, example), example.get("text") if isinstance(example, dict) else example
+        if not isinstance(text, str):
+            raise FileError(
+                where, "an example needs a 'text'. For a block of '- ' lines, write 'examples: |'."
+            )
+        yield ExampleEntry(
+            where, str(text) if _mark(example) == VERBATIM else _without_entities(text, limits), label
+        )
+
+
+def _without_entities(text: str, limits: ReadLimits) -> str:
+    # A text this long is refused anyway, and searching it would take a while.
+    return text if len(text) > 10 * limits.text_characters else ENTITY.sub(r"\1", str(text))
+
+
+def _where(name: str, value: Any) -> str:
+    while isinstance(value, dict | list) and value:
+        value = next(iter(value))
+    return place(name, f"line {value.line}" if isinstance(value, YamlText) else "nlu")
+
+
+def _mark(item: Any) -> Any:
+    metadata = item.get("metadata") if isinstance(item, dict) else None
+    return metadata.get("intently") if isinstance(metadata, dict) else None

@@ -1,0 +1,1 @@
+"""Rows of cells, from a delimited file or a sheet: their header, their columns and their examples."""
