@@ -21,7 +21,7 @@ help: ## List these commands
 run: .venv/.runtime ## Serve the demo project; more flags go in ARGS="--port 9000"
 	$(BIN)/intently serve --demo $(ARGS)
 
-test: install ## Run the tests; pytest's flags go in ARGS="tests/index -x"
+test: install ## Run the tests; pytest's flags go in ARGS="tests/retrieval -x"
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and imports

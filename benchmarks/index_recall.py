@@ -12,9 +12,9 @@ import typer
 from numpy.typing import NDArray
 
 from benchmarks.harness import by_class, markdown_table, read_rows
-from intently.index import LexicalIndex, VectorIndex
 from intently.settings import Settings
-from intently_models.folder import find_model
+from intently_models.artifact.folder import find_model
+from intently_models.retrieval import LexicalIndex, VectorIndex
 from intently_models.runtime import Runtime, prepare
 
 INTENT_SETS = ("banking77", "clinc150", "hwu64")

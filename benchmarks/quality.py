@@ -46,8 +46,8 @@ def conflicts(server: Server, data: Path) -> str:
             items = client.call("GET", "/conflicts", limit=FIRST_ROWS)["items"]
             listed = {i["examples"][0]["text"]: i["labels"][1] for i in items if i["kind"] == "mislabelled"}
             found = truth.keys() & listed.keys()
-            mended = sum(listed[text] == truth[text] for text in found)
-            table.append([100 * len(found) / len(truth), 100 * mended / len(found), float(len(listed))])
+            corrected = sum(listed[text] == truth[text] for text in found)
+            table.append([100 * len(found) / len(truth), 100 * corrected / len(found), float(len(listed))])
     header = [f"swaps in the first {FIRST_ROWS} rows, %", "of those, right label suggested, %", "rows listed"]
     return _by_draw(header, table)
 

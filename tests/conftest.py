@@ -93,7 +93,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def variants(tiny, tmp_path_factory):
     """`tiny` under other names, and so with other ids and encodings."""
-    from intently_models.folder import read_manifest, write_manifest
+    from intently_models.artifact.folder import read_manifest, write_manifest
 
     folders = [shutil.copytree(tiny, tmp_path_factory.mktemp("variant") / "model") for _ in range(4)]
     for number, folder in enumerate(folders):
@@ -105,7 +105,7 @@ def variants(tiny, tmp_path_factory):
 def cache(tiny, variants, tmp_path_factory):
     """A `cache_dir` that holds them all, exported here, where PyTorch is loaded already."""
     from intently.trainer.check_model import export_and_try
-    from intently_models.folder import MANIFEST
+    from intently_models.artifact.folder import MANIFEST
     from intently_models.runtime.prepared import encodings_key, write_receipt
 
     cache, exported = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("export") / "tiny"

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from benchmarks.papers.data import read_classes
 from benchmarks.papers.episodic import encode_once
-from intently_models.encoder import States
 from intently_models.network import Network
+from intently_models.network.transformer import States
 from intently_models.training.domains import Intent, sample
 from intently_models.training.episodes import Episode
 from intently_models.training.loop import Run

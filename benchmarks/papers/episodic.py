@@ -11,11 +11,11 @@ from torch import Tensor, nn
 
 from benchmarks.papers.results import Fields, Rates
 from benchmarks.papers.shapes import round_inputs
-from intently_models.encoder import States
-from intently_models.hub import pin_encoder
-from intently_models.manifest import Manifest, MatcherSpec
+from intently_models.artifact.hub import pin_encoder
+from intently_models.artifact.manifest import Manifest, MatcherSpec
 from intently_models.matchers import MATCHERS
 from intently_models.network import Network
+from intently_models.network.transformer import States
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.episodes import Episode, matcher_inputs
 from intently_models.training.loop import Run, optimise

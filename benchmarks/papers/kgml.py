@@ -31,8 +31,8 @@ from benchmarks.papers.results import (
 from intently.settings import Settings
 from intently_models.knowledge import Knowledge
 from intently_models.knowledge.facts import Facts, read_facts, read_part
-from intently_models.knowledge.learning import learn_embeddings, learn_knowledge
 from intently_models.training.episodes import Episode, random_episode
+from intently_models.training.knowledge_tables import learn_embeddings, learn_knowledge
 from intently_models.training.loop import Run, choose_device
 
 # The matcher, its options, and the paper's accuracy.

@@ -15,8 +15,8 @@ from benchmarks.papers.data import BERT_TINY
 from benchmarks.papers.results import DEFAULT_OUT, Data, Fields, Out, Results, Show, table
 from intently.settings import Settings
 from intently_models.knowledge.facts import read_facts
-from intently_models.knowledge.learning import learn_embeddings
 from intently_models.matchers import MATCHERS
+from intently_models.training.knowledge_tables import learn_embeddings
 from intently_models.training.loop import Run
 
 INTENTLY = [sys.executable, "-m", "intently"]

@@ -10,9 +10,9 @@ from torch.nn.functional import normalize
 
 from benchmarks.papers.episodic import Encode, encode_once
 from benchmarks.papers.results import Fields
-from intently.index import LexicalIndex
-from intently_models.encoder import States
 from intently_models.network import Network
+from intently_models.network.transformer import States
+from intently_models.retrieval import LexicalIndex
 from intently_models.training.episodes import Episode, matcher_inputs
 from intently_models.training.loop import Run
 

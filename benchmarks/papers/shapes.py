@@ -10,9 +10,9 @@ from random import Random
 from torch import Tensor
 from torch.nn.functional import pad
 
-from intently_models.layout import PADDING
 from intently_models.matchers.base import Queries, Support
 from intently_models.network import Network
+from intently_models.packing import PADDING
 from intently_models.training.episodes import Episode
 
 TOKEN_STEP = 16

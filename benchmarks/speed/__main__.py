@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import pinned
 from benchmarks.speed import clients, latency, precision, report, scale
 from benchmarks.speed.setup import Setup
-from intently_models.folder import find_model, read_manifest
+from intently_models.artifact.folder import find_model, read_manifest
 
 PARTS = {
     "build": scale.build,

@@ -22,7 +22,10 @@ from intently.service import Service
 from intently.settings import Settings
 from intently.store import encodings
 from intently.store.database import chunks
-from intently_models.runtime import Encoding, descriptors
+from intently.store.plan import Draft
+from intently.store.write import writing
+from intently_models.runtime import Encoding
+from intently_models.text.names import descriptors
 
 POOL_SIZE = 12_000
 BIG_CLASS = "card_arrival"
@@ -110,9 +113,8 @@ class LargeDatabases:
                     texts = [text for name, own in part for text in (*own, *descriptors(name, None))]
                     borrowed = self._encode([self._originals.get(text, text) for text in texts])
                     pairs = zip(texts, borrowed, strict=True)
-                    with service.writer.writing(Target(project), []) as write:
+                    with writing(service.database, Target(project)) as write:
                         rows = ((text, one.vector_bytes, one.states) for text, one in pairs)
                         encodings.add(write.connection, write.project.id, fingerprint, rows)
                     drafts = [NewClass(name=name, examples=own) for name, own in part]
-                    with service.writer.storing(Target(project), drafts, [], "create"):
-                        pass
+                    service.writer.store(Target(project), Draft(drafts, [], "create"), lambda *_: None)

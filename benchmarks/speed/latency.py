@@ -16,7 +16,7 @@ from benchmarks.speed.setup import (
     stage_seconds,
     take_turns,
 )
-from intently_models.folder import read_manifest
+from intently_models.artifact.folder import read_manifest
 
 OURS = "Intently, over HTTP"
 FLOOR = "Intently's int8 encoder alone"

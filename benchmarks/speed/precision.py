@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.harness import by_class, read_rows, serving
 from benchmarks.index_recall import INTENT_SETS
 from benchmarks.speed.setup import Result, Setup, Table, Target
-from intently_models.folder import read_manifest, write_manifest
+from intently_models.artifact.folder import read_manifest, write_manifest
 
 # Valgrind's processor has AVX2, and neither AVX-512 nor VNNI.
 _UNDER_VALGRIND = """

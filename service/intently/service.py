@@ -8,29 +8,28 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Self, TypeVar, TypeVarTuple
 
-from intently.access import Keyring
 from intently.catalog.classes import Classes
 from intently.catalog.examples import Examples
 from intently.catalog.projects import Projects
-from intently.catalog.switch import ModelSwitch
 from intently.catalog.writer import Writer
-from intently.classify.classifier import Classifier
-from intently.classify.indexes import Indexes
-from intently.classify.pipeline import Pipeline
-from intently.encodings import Encodings
 from intently.errors import Unavailable
-from intently.inference import Inference
-from intently.machine import return_free_memory, usable_cpus
-from intently.models import Models
+from intently.process.resources import return_free_memory, usable_cpus
+from intently.process.threads import InferencePool
 from intently.quality.conflicts import ConflictFinder
 from intently.quality.evaluator import Evaluator
 from intently.quality.query_log import EXPIRE_SECONDS, FLUSH_SECONDS, QueryLog
 from intently.quality.review import ReviewInbox
+from intently.registry.encoding_store import EncodingStore
+from intently.registry.loader import ModelLoader
+from intently.registry.switch import ModelSwitch
+from intently.registry.versions import ModelVersions
+from intently.serving.access import Keyring
+from intently.serving.indexes import Indexes
+from intently.serving.queries import QueryService, engine_of
 from intently.settings import MEGABYTE, Settings
 from intently.store.keys import REFRESH_SECONDS
 from intently.store.migrate import open_database
 from intently.trainer.jobs import Jobs
-from intently.trainer.library import Library
 from intently.transfer.exporter import Exporter
 from intently.transfer.importer import Importer
 
@@ -50,32 +49,28 @@ class Service:
         self.settings = settings
         self.database = database = open_database(settings.database_url)
         self.keyring = Keyring(database, settings)
-        self.models = Models(database, settings)
-        self.inference = Inference(threads)
-        self.encodings = Encodings(database, self.inference, settings.encoding_cache_mb * MEGABYTE)
+        self.models = ModelLoader(database, settings)
+        self.inference = InferencePool(threads)
+        self.encodings = EncodingStore(database, self.inference, settings.encoding_cache_mb * MEGABYTE)
         self.indexes = Indexes(database, self.models, self.encodings, settings)
-        self.classifier = Classifier(
-            self.indexes, Pipeline(self.encodings, settings), self.inference, settings
-        )
+        self.queries = QueryService(self.indexes, engine_of(settings), self.inference, settings)
         self.writer = Writer(database, self.models, self.encodings, settings)
         self.classes = Classes(database, self.writer, settings)
         self.examples = Examples(database, self.writer, settings)
         self.projects = Projects(database, self.models, self.indexes, settings, threads)
         self.switch = ModelSwitch(database, self.models, self.encodings)
         self.jobs = Jobs(database, self.models)
-        self.library = Library(database, self.models, self.switch, self.jobs, settings)
+        self.versions = ModelVersions(database, self.models, self.switch, self.jobs.activate, settings)
         self.importer = Importer(database, self.writer, settings)
         self.exporter = Exporter(self.projects)
-        self.evaluator = Evaluator(
-            database, self.projects, self.models, self.indexes, self.classifier, settings
-        )
-        self.conflicts = ConflictFinder(self.indexes, self.encodings, self.inference, settings)
+        self.evaluator = Evaluator(database, self.projects, self.models, self.indexes, self.queries, settings)
+        self.conflicts = ConflictFinder(self.indexes, self.inference, settings)
         self.query_log = QueryLog(database)
         self.review = ReviewInbox(database, self.query_log, self.models, self.encodings, self.writer)
-        self.classifier.observers.append(self.query_log.observe)
+        self.queries.observers.append(self.query_log.observe)
         self.long_tasks = ThreadPoolExecutor(LONG_TASKS, "long")
         self._closing = threading.Event()
-        self._chores: list[threading.Thread] = []
+        self._repeating: list[threading.Thread] = []
         self._fingerprints: set[str] = set()
 
     def start(self) -> None:
@@ -87,32 +82,32 @@ class Service:
         self.repeat(self.query_log.flush, FLUSH_SECONDS)
         self.repeat(self.query_log.expire, EXPIRE_SECONDS)
 
-    async def at_length(self, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
+    async def run_long_task(self, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
         """For work that can take minutes, so that it holds neither the event loop nor the routes' threads."""
         return await asyncio.wrap_future(self.long_tasks.submit(work, *arguments))
 
-    def repeat(self, chore: Callable[[], object], seconds: float) -> None:
-        """Run a chore on a thread of its own until the service closes. A failure does not end it."""
+    def repeat(self, task: Callable[[], object], seconds: float) -> None:
+        """Run a task on a thread of its own until the service closes. A failure does not end it."""
 
         def loop() -> None:
             while not self._closing.wait(seconds):
                 try:
                     with suppress(Unavailable):  # the database has logged it
-                        chore()
+                        task()
                 except Exception:
                     log.exception("A background task failed")
 
-        self._chores.append(threading.Thread(target=loop, name="chore", daemon=True))
-        self._chores[-1].start()
+        self._repeating.append(threading.Thread(target=loop, name="background", daemon=True))
+        self._repeating[-1].start()
 
     def close(self) -> None:
         self._closing.set()
-        for thread in self._chores:
+        for thread in self._repeating:
             thread.join(timeout=5)
         with suppress(Unavailable):
             self.query_log.flush()
         self.long_tasks.shutdown(wait=False, cancel_futures=True)
-        self.classifier.close()
+        self.queries.close()
         self.inference.close()
         self.database.close()
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from intently import logs
+from intently.process import logs
 from tests.support.server import Server, eventually
 
 KEY = "a-key-that-must-stay-secret"

@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from intently.errors import Invalid, Unauthorized
-from intently.inference import SLICE, Batcher, Inference
-from intently.machine import usable_cpus
+from intently.process.resources import usable_cpus
+from intently.process.threads import SLICE, Batcher, InferencePool
 from tests.support.services import new_service
 
 
@@ -29,7 +29,7 @@ def test_a_containers_quota_limits_the_cpus(tmp_path, files, limited):
 
 
 def test_a_single_query_waits_for_one_slice_however_much_bulk_work_there_is():
-    inference, done = Inference(1), []
+    inference, done = InferencePool(1), []
     started, release = threading.Event(), threading.Event()
 
     def bulk(items):
@@ -50,7 +50,7 @@ def test_a_single_query_waits_for_one_slice_however_much_bulk_work_there_is():
 
 
 def test_a_lone_query_goes_at_once_and_those_that_wait_go_together_but_fail_alone():
-    inference, groups = Inference(1), []
+    inference, groups = InferencePool(1), []
     started, release = threading.Event(), threading.Event()
 
     def work(items):

@@ -8,7 +8,7 @@ import pytest
 # In a process of its own, since the allocator's settings last.
 KEPT_MEGABYTES = """
 import sys, threading, psutil
-from intently.machine import keep_little_free_memory
+from intently.process.resources import keep_little_free_memory
 
 def work():
     for _ in range(2):  # the first block teaches glibc to keep the second

@@ -11,7 +11,7 @@ import pytest
 from intently.api import bodies
 from intently.api.admission import LARGEST_BODIES, REQUESTS_IN_HAND
 from intently.api.app import create_app
-from intently.machine import allow_many_connections
+from intently.process.resources import allow_many_connections
 from intently.settings import MEGABYTE, Settings
 from intently.store.database import Database
 from tests.faults.load import Load, Tally, request

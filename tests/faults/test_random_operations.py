@@ -1,6 +1,6 @@
 from random import Random
 
-from intently.schemas.classify import Answer
+from intently_models.engine import Answer
 from tests.faults.reference import NAMES, TEXTS, Author
 from tests.support.server import Server
 from tests.support.services import answers, new_service

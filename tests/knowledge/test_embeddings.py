@@ -3,9 +3,9 @@ from itertools import permutations
 import pytest
 import torch
 
-from intently_models.knowledge.bilinear import Bilinear, Schedule
 from intently_models.knowledge.facts import Facts
-from intently_models.knowledge.learning import learn_knowledge
+from intently_models.training.knowledge_embeddings import Bilinear, Schedule
+from intently_models.training.knowledge_tables import learn_knowledge
 from intently_models.training.loop import Run
 
 TEAMS = [
@@ -52,7 +52,7 @@ def test_training_predicts_held_out_triples():
     assert model.rank(held_out, TEAMS).mrr > 0.45  # at best second: an entity is most like itself
 
 
-def test_embeddings_are_cached_and_a_damaged_cache_is_mended(tmp_path):
+def test_embeddings_are_cached_and_a_damaged_cache_is_repaired(tmp_path):
     facts, steps = Facts(TEAMS[:3], {"first": ["a1", "a2"]}), []
     run = Run(progress=lambda *step: steps.append(step))
     first = learn_knowledge(facts, tmp_path, run)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from intently_models.artifact.folder import KNOWLEDGE_NAMES, KNOWLEDGE_VECTORS
 from intently_models.errors import ModelError
-from intently_models.folder import KNOWLEDGE_NAMES, KNOWLEDGE_VECTORS
 from intently_models.knowledge import KNOWLEDGE_WIDTH, Knowledge, load_knowledge, save_knowledge
 from intently_models.knowledge.retrieval import words
 

@@ -1,6 +1,6 @@
 import pytest
 
-from intently_models.hub import pin_encoder
+from intently_models.artifact.hub import pin_encoder
 from tests.support.tiny import tiny_encoder
 
 

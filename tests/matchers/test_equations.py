@@ -4,10 +4,10 @@ import pytest
 import torch
 from torch.nn.functional import gelu, layer_norm
 
-from intently_models.encoder import States
 from intently_models.matchers.kgml import Kgml
 from intently_models.matchers.mgimn import LEVELS, Mgimn
 from intently_models.matchers.relation import Relation
+from intently_models.network.transformer import States
 from intently_models.training.domains import Intent
 from intently_models.training.episodes import Episode, matcher_inputs
 

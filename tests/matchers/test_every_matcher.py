@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 import torch
 
+from intently_models.artifact.manifest import Manifest, MatcherSpec
 from intently_models.errors import ModelError
 from intently_models.knowledge import KNOWLEDGE_WIDTH, Knowledge
-from intently_models.layout import PADDING
-from intently_models.manifest import Manifest, MatcherSpec
 from intently_models.matchers import MATCHERS
 from intently_models.network import Network
+from intently_models.packing import PADDING
 from intently_models.runtime import Candidate
 from intently_models.training.domains import Intent
 from intently_models.training.episodes import Episode, matcher_inputs, random_episode
 from intently_models.training.loop import Run, optimise
-from intently_models.training.trial import Bench
+from intently_models.training.simulation import ExportedModel
 from tests.support.tiny import tiny_task
 
 INTENTS = [Intent(name, texts) for name, texts in tiny_task(24).items()]
@@ -127,16 +127,16 @@ def test_it_learns_a_small_task_and_holds_up_with_uneven_classes(fresh):
 
 def test_it_scores_the_same_once_saved_loaded_and_exported(network, tmp_path):
     network.save(tmp_path)
-    bench = Bench(Network.load(tmp_path))
+    runtime = ExportedModel(Network.load(tmp_path)).runtime
     expected = score(network)
-    shortlist = [Candidate(bench.encode(one.examples), bench.encode(one.descriptors)) for one in UNEVEN]
-    served = [bench.runtime.match(query, shortlist, support_size=5) for query in bench.encode(QUERIES)]
+    shortlist = [Candidate(runtime.encode(one.examples), runtime.encode(one.descriptors)) for one in UNEVEN]
+    served = [runtime.match(query, shortlist) for query in runtime.encode(QUERIES)]
     assert_same(torch.tensor(np.array(served)), expected, share=0.03)  # states are stored in a byte a number
 
-    [query], alone = bench.encode(["pin"]), [Intent("", ["card"])]
-    served_alone = bench.runtime.match(query, [Candidate(bench.encode(["card"]))])
+    [query], alone = runtime.encode(["pin"]), [Intent("", ["card"])]
+    served_alone = runtime.match(query, [Candidate(runtime.encode(["card"]))])
     assert served_alone == pytest.approx(score(network, alone, ["pin"])[0].numpy(), abs=0.02)
-    assert np.sum(bench.runtime.align(query, shortlist[0].examples[0]).weights) == pytest.approx(1, abs=0.01)
+    assert np.sum(runtime.align(query, shortlist[0].examples[0]).weights) == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from intently_models.export import export
 from intently_models.network import Network
+from intently_models.onnx.export import export
 from intently_models.runtime import Runtime
 from intently_models.runtime.prepared import write_receipt
 from intently_models.training.loop import Run

@@ -6,14 +6,14 @@ import pytest
 import torch
 from transformers import MPNetConfig, MPNetModel
 
-from intently_models.export import export
-from intently_models.hub import pin_encoder
-from intently_models.int8 import round_weights, with_float_products
-from intently_models.manifest import Manifest, MatcherSpec
+from intently_models.artifact.hub import pin_encoder
+from intently_models.artifact.manifest import Manifest, MatcherSpec
 from intently_models.network import Network
+from intently_models.onnx.export import export
+from intently_models.onnx.quantisation import round_weights, with_float_products
 from intently_models.runtime import Candidate, Runtime
 from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_GRAPH, write_receipt
-from intently_models.training.trial import Bench
+from intently_models.training.simulation import ExportedModel
 from tests.support.tiny import FILLERS, tiny_encoder
 
 TEXTS = [" ".join(Random(n).choices(FILLERS, k=n % 19)) for n in range(60)] + ["the " * 200, "my " * 200]
@@ -38,7 +38,7 @@ def test_the_export_encodes_as_pytorch_does_in_any_company(tmp_path, make_encode
             if "encoder." in name and "LayerNorm" not in name:
                 parameter.normal_(0, 0.2)  # as initialised, attention is even and biases are zero
         expected = network.encode(TEXTS).vectors.numpy()
-    runtime = Bench(network).runtime
+    runtime = ExportedModel(network).runtime
     together = runtime.encode(TEXTS)
     assert np.array([one.vector for one in together]) == pytest.approx(expected, abs=tolerance)
     for text, encoding in zip(TEXTS, together, strict=True):

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from intently_models import folder
-from intently_models.errors import ModelError
-from intently_models.export import export
-from intently_models.folder import (
+from intently.registry.loader import folder
+from intently_models.artifact.folder import (
     MANIFEST,
     WEIGHTS,
     built_in_models,
@@ -18,8 +16,10 @@ from intently_models.folder import (
     read_manifest,
     unpack,
 )
-from intently_models.hub import locate_encoder
+from intently_models.artifact.hub import locate_encoder
+from intently_models.errors import ModelError
 from intently_models.network import Network
+from intently_models.onnx.export import export
 from intently_models.runtime import Runtime, prepare
 
 
@@ -108,7 +108,7 @@ def test_a_failed_download_says_how_to_use_a_folder(copy, tmp_path, monkeypatch)
         prepare(copy, tmp_path / "cache")
 
 
-def test_a_damaged_cache_is_mended(trained, runtime, tmp_path):
+def test_a_damaged_cache_is_repaired(trained, runtime, tmp_path):
     def export_here(into):  # a child would take seconds to import PyTorch
         export(Network.load(trained), into)
         return True
@@ -118,8 +118,8 @@ def test_a_damaged_cache_is_mended(trained, runtime, tmp_path):
     assert (prepare(trained, tmp_path) / "encoder.onnx").stat().st_mtime_ns == made_at
 
     (prepared / "encoder.onnx").write_bytes((prepared / "encoder.onnx").read_bytes()[:1000])
-    mended = Runtime(prepare(trained, tmp_path))
-    assert mended.encode(["my parcel"])[0].states == runtime.encode(["my parcel"])[0].states
+    repaired = Runtime(prepare(trained, tmp_path))
+    assert repaired.encode(["my parcel"])[0].states == runtime.encode(["my parcel"])[0].states
 
 
 @pytest.mark.parametrize("model", built_in_models().values(), ids=built_in_models())

@@ -2,11 +2,11 @@ from random import Random
 
 import pytest
 
-from intently_models.folder import WEIGHTS, read_manifest
+from intently_models.artifact.folder import WEIGHTS, read_manifest
 from intently_models.training import gate
-from intently_models.training.adaptation import Adaptation
+from intently_models.training.adaptation import Adaptation, fit_on_all
 from intently_models.training.domains import Domain, Intent
-from intently_models.training.gate import Verdict, judge, retrain
+from intently_models.training.gate import Result, Verdict, judge
 from intently_models.training.loop import Run
 from tests.support.tiny import TOPICS, tiny_domain
 
@@ -30,7 +30,7 @@ def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
     assert verdict.after.log_loss < verdict.before.log_loss
 
     verdict = Verdict.model_validate_json(verdict.model_dump_json())
-    retrain(trained, regrouped(), verdict, tmp_path, adaptation, Run())
+    fit_on_all(trained, regrouped(), verdict.calibration, tmp_path, adaptation, Run())
     assert read_manifest(tmp_path).calibration == verdict.calibration != read_manifest(trained).calibration
     assert (tmp_path / WEIGHTS).read_bytes() != (trained / WEIGHTS).read_bytes()
     assert (tmp_path / "encoder" / "model.safetensors").is_file()
@@ -44,25 +44,27 @@ def test_a_retrain_that_harms_is_declined(trained):
 
 
 @pytest.mark.parametrize(
-    ("looks", "accepted"),
-    [(["mends"], True), (["harms"], False), (["slips", "mends"], True), (["slips"] * 3, False)],
+    ("comparisons", "accepted"),
+    [(["fixes"], True), (["harms"], False), (["slips", "fixes"], True), (["slips"] * 3, False)],
 )
-def test_a_loss_that_may_be_chance_gets_another_look_at_other_examples(trained, monkeypatch, looks, accepted):
-    right, wrong = (True, 0.9), (False, 0.1)
+def test_a_loss_that_may_be_chance_is_compared_again_on_other_examples(
+    trained, monkeypatch, comparisons, accepted
+):
+    right, wrong = Result(True, 0.9), Result(False, 0.1)
     changes = {
-        "mends": [(wrong, right)] * 3,
+        "fixes": [(wrong, right)] * 3,
         "slips": [(wrong, right), (right, wrong), (right, wrong)],
         "harms": [(right, wrong)] * 8,
     }
-    asked, left = [], list(looks)
+    asked, left = [], list(comparisons)
 
-    def look(network, kept, held, adaptation, run):
+    def compare(network, kept, held, *_):
         assert not any(text in kept.intents[label].examples for text, label in held)
         asked.extend(held)
         pairs = (changes[left.pop(0)] + [(right, right)] * len(held))[: len(held)]
         return *map(list, zip(*pairs, strict=True)), None
 
-    monkeypatch.setattr(gate, "_look", look)
+    monkeypatch.setattr(gate, "_compare", compare)
     verdict = judge(trained, tiny_domain(), Adaptation(), Run())
     assert (verdict.accepted, left) == (accepted, [])
     assert verdict.held_out == len(asked) == len(set(asked))

@@ -5,12 +5,14 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
-from intently_models import prior
-from intently_models.encoding import stack_heads
-from intently_models.manifest import PriorSpec
+from intently_models.artifact.manifest import PriorSpec
 from intently_models.network import Network
-from intently_models.runtime import Candidate, descriptors
-from intently_models.training.ridge import leave_one_out_scores, prior_scores
+from intently_models.runtime import Candidate
+from intently_models.runtime.encoding import stack_features
+from intently_models.scoring import prior
+from intently_models.scoring.calibration import Weights, probabilities
+from intently_models.text.names import descriptors
+from tests.support.scoring import score
 from tests.support.tiny import tiny_task
 
 
@@ -24,10 +26,10 @@ def shortlist(runtime):
 
 def test_the_order_of_classes_and_examples_changes_no_score(runtime, shortlist):
     (query,) = runtime.encode(["help with my debit card"])
-    expected = runtime.score(query, shortlist)
+    expected = score(runtime, query, shortlist)
     order = Random(0).sample(range(len(shortlist)), len(shortlist))
-    scores = runtime.score(
-        query, [Candidate(shortlist[n].examples[::-1], shortlist[n].descriptors) for n in order]
+    scores = score(
+        runtime, query, [Candidate(shortlist[n].examples[::-1], shortlist[n].descriptors) for n in order]
     )
     for name in ("prior", "matcher", "confidence"):
         np.testing.assert_allclose(getattr(scores, name), getattr(expected, name)[order], atol=1e-4)
@@ -37,34 +39,62 @@ def test_the_prior_is_kernel_ridge_regression(runtime, shortlist):
     (query,) = runtime.encode(["wake me with a song"])
     spec = runtime.manifest.prior
     groups = [[*one.examples, *one.descriptors] for one in shortlist]
-    features = prior.features(stack_heads([query, *(text for group in groups for text in group)]), spec)
+    texts = stack_features([query, *(text for group in groups for text in group)])
     one_hot = np.eye(len(groups)).repeat(list(map(len, groups)), 0)
-    kernel = np.exp(spec.sharpness * (features.astype(float) @ features.T - 1))
+    kernel = np.exp(spec.sharpness * (prior.similarities(texts, spec).astype(float) - 1))
     expected = kernel[0, 1:] @ np.linalg.inv(kernel[1:, 1:] + spec.ridge * np.eye(len(one_hot))) @ one_hot
-    np.testing.assert_allclose(runtime.score(query, shortlist).prior, expected, atol=1e-4)
-
-    vectors, labels = torch.tensor(features[1:]), torch.tensor(one_hot).float()
-    left_out = prior_scores(vectors[:1], vectors[1:], labels[1:], spec)
-    torch.testing.assert_close(leave_one_out_scores(vectors, labels, spec)[:1], left_out, atol=1e-4, rtol=0)
+    np.testing.assert_allclose(score(runtime, query, shortlist).prior, expected, atol=1e-4)
 
 
-def test_the_pull_moves_each_text_towards_its_own_class():
-    torch.manual_seed(0)
-    vectors, sizes = normalize(torch.randn(10, 6) + 1, dim=1), np.array([4, 1, 2, 2])
-    spec = PriorSpec(sharpness=3, centre_pull=0.4)
-    classes = vectors[1:].split(sizes.tolist())
-    moved = torch.cat([normalize(own + 0.4 * normalize(own.sum(0), dim=0), dim=1) for own in classes])
-    one_hot = torch.eye(4).repeat_interleave(torch.tensor(sizes), 0)
-    expected = prior_scores(vectors[:1], moved, one_hot, PriorSpec(sharpness=3))
+@pytest.fixture
+def episode():
+    """A query's vector and nine texts', with the texts' classes."""
+    vectors = normalize(torch.randn(10, 6, generator=torch.Generator().manual_seed(0)) + 1, dim=1)
+    return vectors, torch.eye(4).repeat_interleave(torch.tensor([4, 1, 2, 2]), 0)
 
-    weights, _ = prior.solve((vectors @ vectors.T).numpy(), sizes, spec)
-    torch.testing.assert_close(torch.tensor(weights)[None] @ one_hot, expected)
-    torch.testing.assert_close(prior_scores(vectors[:1], vectors[1:], one_hot, spec), expected)
+
+def test_the_closed_form_of_leaving_one_out_equals_solving_without_it(episode):
+    vectors, one_hot = episode
+    similarity, spec = (vectors[1:] @ vectors[1:].T).numpy(), PriorSpec(sharpness=3)
+    without_first = prior.solve(similarity, one_hot[1:].numpy(), spec).scores
+    np.testing.assert_allclose(
+        prior.leave_one_out(similarity, one_hot.numpy(), spec)[:1], without_first, atol=1e-4
+    )
+
+
+def test_the_pull_moves_each_text_towards_its_own_class(episode):
+    vectors, one_hot = episode
+    classes = vectors[1:].split(one_hot.sum(0).int().tolist())
+    moved = torch.cat(
+        [vectors[:1], *(normalize(own + 0.4 * normalize(own.sum(0), dim=0)) for own in classes)]
+    )
+    expected = prior.solve(moved @ moved.T, one_hot, PriorSpec(sharpness=3), torch)
+    pulled = prior.solve(vectors @ vectors.T, one_hot, PriorSpec(sharpness=3, centre_pull=0.4), torch)
+    torch.testing.assert_close(pulled.scores, expected.scores)
+
+
+@pytest.mark.parametrize("pull", [0, 0.4])
+def test_training_and_serving_solve_the_same_prior(episode, pull):
+    vectors, one_hot = episode
+    similarity, spec = vectors @ vectors.T, PriorSpec(sharpness=3, centre_pull=pull)
+    served = prior.solve(similarity.numpy(), one_hot.numpy(), spec)
+    for trained, expected in zip(prior.solve(similarity, one_hot, spec, torch), served, strict=True):
+        np.testing.assert_allclose(trained, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 1000])  # the larger weights reach the clips
+def test_training_and_serving_give_the_same_probabilities(size):
+    random = np.random.default_rng(0)
+    weights = [size * random.normal(size=shape) for shape in ((5, 3), 5, (2, 5), 2)]
+    signals, margins = random.normal(size=(20, 3)), np.tile([0, -0.001, -0.2], (20, 1))
+    tensors = Weights(*map(torch.tensor, weights)), torch.tensor(signals), torch.tensor(margins)
+    served = probabilities(Weights(*weights), signals, margins)
+    np.testing.assert_allclose(probabilities(*tensors, torch), served, atol=1e-9)
 
 
 def test_the_matchers_score_counts_in_the_answer(runtime, shortlist):
     (query,) = runtime.encode(["pizza and a song"])
-    scores = runtime.score(query, shortlist)
+    scores = score(runtime, query, shortlist)
     combined = scores.prior + runtime.manifest.calibration.matcher_weight * scores.matcher
     logs = np.log(scores.confidence)
     assert np.corrcoef(logs, combined)[0, 1] == pytest.approx(1)
@@ -85,10 +115,8 @@ def test_the_quantised_encoder_agrees_with_pytorch(runtime, trained):
 
 
 def test_unknown_tokens_are_not_alike_for_being_unknown(runtime):
-    features = prior.features(
-        stack_heads(runtime.encode(["🙏", "😡", "🙏🙏", "早上好"])), runtime.manifest.prior
-    )
-    np.testing.assert_allclose(features[0] @ features.T, [1, 0, 1, 0], atol=1e-3)
+    texts = stack_features(runtime.encode(["🙏", "😡", "🙏🙏", "早上好"]))
+    np.testing.assert_allclose(prior.similarities(texts, runtime.manifest.prior)[0], [1, 0, 1, 0], atol=1e-3)
 
 
 def test_an_emoji_does_not_hide_the_word_beside_it(runtime):
@@ -99,7 +127,7 @@ def test_an_emoji_does_not_hide_the_word_beside_it(runtime):
 @pytest.mark.parametrize("text", ["\u0301", "[SEP]", "x" * 10_000, "\ufe0f.", "a " * 5000, "🙏"])
 def test_odd_texts_score_and_align(runtime, shortlist, text):
     (query,) = runtime.encode([text])
-    scores = runtime.score(query, [*shortlist, Candidate([query])])
+    scores = score(runtime, query, [*shortlist, Candidate([query])])
     assert scores.confidence.min() >= 0 and scores.confidence.sum() <= 1
     assert scores.confidence[-1] > 0.98
     alignment = runtime.align(query, shortlist[0].examples[0])

@@ -5,15 +5,16 @@ import torch
 from typer.testing import CliRunner
 
 from intently.cli import app
-from intently_models import updates
-from intently_models.calibration import SIGNALS
+from intently.registry.loader import updates
+from intently_models.artifact.folder import WEIGHTS, read_manifest
 from intently_models.errors import ModelError
-from intently_models.folder import WEIGHTS, read_manifest
 from intently_models.network import Network
 from intently_models.runtime import Candidate
+from intently_models.scoring.calibration import SIGNALS
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.loop import Run, optimise
 from intently_models.training.recipe import train
+from tests.support.scoring import score
 from tests.support.tiny import tiny_domain, tiny_recipe, tiny_task
 
 
@@ -26,7 +27,7 @@ def test_a_tiny_model_learns_a_small_task(runtime):
     together, alone = [], []
     for target, texts in enumerate(tiny_task(seed=1).values()):
         for query in runtime.encode(texts):
-            scores = runtime.score(query, shortlist)
+            scores = score(runtime, query, shortlist)
             together.append(scores.confidence.argmax() == target)
             alone.append(scores.matcher.argmax() == target)
     assert sum(together) / len(together) > 0.85
@@ -82,9 +83,7 @@ def test_a_recipes_later_fields_reach_the_folder(encoder, tmp_path):
     network = Network.load(tmp_path)
     assert network.manifest.prior.centre_pull == 0.4
     assert network.reader.read("my playlsit").source == "my playlist"
-    unused = ~torch.tensor(network.manifest.calibration.hidden.weight).any(0)
-    assert {"matcher", "norm"} <= {name for name, flag in zip(SIGNALS, unused, strict=True) if flag}
-    assert not unused[SIGNALS.index("prior")]
+    assert set(network.manifest.calibration.signals) == set(SIGNALS) - {"matcher", "norm"}
 
 
 def test_an_unknown_signal_is_named(encoder):

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
+from intently_models.text.typos import MOST_UNKNOWN, Speller
 from intently_models.training.noise import junk, mistype
-from intently_models.typos import MOST_UNKNOWN, Speller
 
 COMMON = "my order payment cost transfer refund charge receive older"
 VOCABULARY = {
@@ -28,8 +28,8 @@ def speller():
         ("orlder", "orlder order"),  # and not "older", which is rarer
     ],
 )
-def test_a_slip_of_one_letter_is_mended(speller, typed, read):
-    assert speller.mend(typed)[0] == read
+def test_a_slip_of_one_letter_is_corrected(speller, typed, read):
+    assert speller.correct(typed)[0] == read
 
 
 @pytest.mark.parametrize(
@@ -44,21 +44,21 @@ def test_a_slip_of_one_letter_is_mended(speller, typed, read):
     ],
 )
 def test_other_words_stay(speller, text):
-    assert speller.mend(text) == (text, [])
+    assert speller.correct(text) == (text, [])
 
 
 def test_only_so_many_words_of_a_text_are_looked_up(speller):
-    assert len(speller.mend("paymnet " * 100)[1]) == MOST_UNKNOWN
+    assert len(speller.correct("paymnet " * 100)[1]) == MOST_UNKNOWN
 
 
-def test_the_mends_lead_back_to_what_was_typed(speller):
+def test_the_corrections_lead_back_to_what_was_typed(speller):
     random, words, total = Random(0), COMMON.split(), 0
     for _ in range(300):
         parts = [mistype(random.choice(words), random) for _ in range(4)] + [junk(words, random)]
         typed = " ".join(random.sample(parts, len(parts)))
-        text, mends = speller.mend(typed)
-        for mend in reversed(mends):
-            text = text[: mend.start] + mend.typed + text[mend.end :]
+        text, corrections = speller.correct(typed)
+        for correction in reversed(corrections):
+            text = text[: correction.start] + correction.typed + text[correction.end :]
         assert text == typed
-        total += len(mends)
+        total += len(corrections)
     assert total > 300

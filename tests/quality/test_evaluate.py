@@ -1,13 +1,13 @@
 import pytest
 
 from intently.quality import scores
-from intently.quality.scores import Verdict
-from intently.quality.stored import Stored, sample
+from intently.quality.examples import LabelledExample, sample
+from intently.quality.scores import Prediction
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.server import assert_problem
 
 VERDICTS = [
-    Verdict(None, "", label, first, confidence, confidence >= 0.5)
+    Prediction(None, "", label, first, confidence, confidence >= 0.5)
     for label, first, confidence in [
         ("a", "a", 0.95),
         ("a", "a", 0.45),
@@ -50,7 +50,7 @@ def test_mcnemars_test_counts_only_where_the_models_differ():
 
 
 def test_a_sample_keeps_each_classs_share():
-    examples = [Stored(n, str(n), "big" if n < 90 else None) for n in range(100)]
+    examples = [LabelledExample(n, str(n), "big" if n < 90 else None) for n in range(100)]
     drawn = sample(examples, 20, seed=1)
     assert len(set(drawn)) == 20 and sum(one.label is None for one in drawn) == 2
 

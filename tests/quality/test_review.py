@@ -7,10 +7,10 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from intently.quality.grouping import group
 from intently.quality.query_log import QueryLog
-from intently.schemas.classify import Options
 from intently.schemas.common import Target, Window
 from intently.schemas.projects import ProjectPatch
 from intently.store.query_log import queries
+from intently_models.engine import Options
 from tests.support.bank import BANK
 from tests.support.server import assert_problem, eventually
 from tests.support.services import store
@@ -34,7 +34,7 @@ def logging_service(service):
 
 
 def ask(service, texts):
-    asyncio.run(service.classifier.classify("default", texts, Options()))
+    asyncio.run(service.queries.classify("default", texts, Options()))
 
 
 def logged(service):
@@ -115,7 +115,7 @@ def test_queries_expire(logging_service):
 def test_a_full_log_drops_what_was_asked_longest_ago(logging_service):
     service = logging_service
     log = QueryLog(service.database, kept=3)
-    service.classifier.observers = [log.observe]
+    service.queries.observers = [log.observe]
     for text in [*PIZZA[:3], PIZZA[0], PIZZA[3]]:
         ask(service, [text])
         log.flush()

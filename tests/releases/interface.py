@@ -10,8 +10,8 @@ from pydantic import BaseModel, TypeAdapter
 
 import intently.formats
 import intently_client
-from intently.access import Scope
 from intently.cli import app
+from intently.serving.access import Scope
 from intently.settings import Settings
 
 _PROSE = ("title", "description")

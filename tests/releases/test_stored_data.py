@@ -8,10 +8,10 @@ import pytest
 from intently import __version__
 from intently.schemas.common import Target
 from intently.schemas.transfer import ImportOptions
-from intently_models.export import export
-from intently_models.folder import MANIFEST, find_model, fingerprint, read_manifest, write_manifest
-from intently_models.manifest import FORMAT_VERSION
+from intently_models.artifact.folder import MANIFEST, find_model, fingerprint, read_manifest, write_manifest
+from intently_models.artifact.manifest import FORMAT_VERSION
 from intently_models.network import Network
+from intently_models.onnx.export import export
 from intently_models.runtime import prepare
 from tests.releases.stored import PROJECT, RELEASES, ask, each_release, logged_queries, read_json, restore
 from tests.support.answers import assert_holds

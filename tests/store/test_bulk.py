@@ -4,6 +4,7 @@ from intently.errors import Invalid
 from intently.schemas.classes import ClassPatch, ExamplePatch, NewClass
 from intently.schemas.common import Target
 from intently.store.database import MAX_VARIABLES
+from intently.store.plan import Draft
 from intently.store.tables import digest
 from tests.support.databases import run_sql
 from tests.support.services import drafts, new_service, store
@@ -23,8 +24,8 @@ def test_merge_only_adds(service):
     store(service, {"a": ["1", "2"], "b": ["3"]}, ["x"])
     service.classes.patch(Target(), "a", ClassPatch(description="mine"))
     new = [NewClass(name="a", examples=["2", "4"], description="theirs", threshold=0.5), NewClass(name="c")]
-    with service.writer.storing(Target(), new, ["x", "y"], "merge") as (_, plan):
-        assert (plan.added, plan.removed) == (2, 0)
+    plan = service.writer.store(Target(), Draft(new, ["x", "y"], "merge"), lambda _, plan: plan).value
+    assert (plan.added, plan.removed) == (2, 0)
     assert held(service) == ({"a": ["1", "2", "4"], "b": ["3"], "c": []}, ["x", "y"])
     merged = service.classes.get("default", "a").value
     assert (merged.description, merged.threshold) == ("mine", 0.5)
@@ -33,7 +34,7 @@ def test_merge_only_adds(service):
 def test_replace_leaves_exactly_what_is_given_and_a_plan_alone_changes_nothing(service):
     store(service, {"a": ["1", "2"], "b": ["3"]}, ["x", "y"])
     before = service.classes.patch(Target(), "a", ClassPatch(description="mine")).value
-    foreseen = service.writer.plan(Target(), drafts({"a": ["2", "3"]}), ["y"], "replace")
+    foreseen = service.writer.plan(Target(), Draft(drafts({"a": ["2", "3"]}), ["y"], "replace"))
     assert held(service) == ({"a": ["1", "2"], "b": ["3"]}, ["x", "y"])
     plan = store(service, {"a": ["2", "3"]}, ["y"], "replace")
     assert (plan.added, plan.removed) == (foreseen.added, foreseen.removed) == (1, 3)
@@ -65,11 +66,11 @@ def test_progress_is_reported_while_others_can_still_write(service):
 
 
 def test_a_failure_before_the_commit_leaves_nothing(service):
-    with (
-        pytest.raises(KeyboardInterrupt),
-        service.writer.storing(Target("new"), drafts({"a": ["1"]}), [], "merge"),
-    ):
+    def interrupt(*_):
         raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        service.writer.store(Target("new"), Draft(drafts({"a": ["1"]}), [], "merge"), interrupt)
     assert run_sql(service.settings.database_url, "SELECT name FROM projects") == [("default",)]
     assert encoded(service) == set()
 

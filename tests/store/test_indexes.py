@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from intently.errors import Conflict, NotFound
 from intently.schemas.classes import ClassContent, ClassPatch, ExamplePatch, NewExamples
-from intently.schemas.classify import Options
 from intently.schemas.common import Target, Window
+from intently_models.engine import Options
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.server import eventually
 from tests.support.services import answers, new_service, store
@@ -95,7 +95,8 @@ def test_an_idle_project_leaves_memory_with_its_model_and_comes_back(database_ur
 def test_observers_see_each_query_and_cannot_fail_it(service):
     store(service, BANK)
     seen = []
-    service.classifier.observers += [lambda outcome: 1 / 0, seen.append]
-    result = asyncio.run(service.classifier.classify("default", TEXTS, Options()))
-    assert [(outcome.text, outcome.answer) for outcome in seen] == list(zip(TEXTS, result.value, strict=True))
-    assert {"encode", "retrieve", "matcher"} <= seen[0].seconds.keys()
+    service.queries.observers += [lambda served: 1 / 0, seen.append]
+    result = asyncio.run(service.queries.classify("default", TEXTS, Options()))
+    [served] = seen
+    assert [(one.text, one.answer) for one in served.outcomes] == list(zip(TEXTS, result.value, strict=True))
+    assert {"encode", "retrieve", "matcher"} <= served.outcomes[0].seconds.keys()

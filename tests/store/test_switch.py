@@ -69,7 +69,7 @@ def test_a_switch_that_is_stopped_inside_its_transaction_changes_nothing(service
         with pytest.raises(TimeoutError):
             service.switch.activate(Target(name), other, within=refuse)
     assert run_sql(database_url, "SELECT name, model_id, revision FROM projects") == [("default", None, 0)]
-    assert service.library.activate(Target("new", if_revision=0), other.id).revision == 1
+    assert service.versions.activate(Target("new", if_revision=0), other.id).revision == 1
 
 
 def test_another_projects_model_cannot_be_activated(service, other_model):

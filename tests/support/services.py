@@ -3,11 +3,12 @@
 import shutil
 
 from intently.schemas.classes import NewClass
-from intently.schemas.classify import Options
 from intently.schemas.common import Target
 from intently.service import Service
 from intently.settings import Settings
-from intently_models.folder import MANIFEST, find_model, read_manifest, write_manifest
+from intently.store.plan import Draft
+from intently_models.artifact.folder import MANIFEST, find_model, read_manifest, write_manifest
+from intently_models.engine import Options
 from intently_models.runtime import prepare
 
 
@@ -20,13 +21,13 @@ def drafts(classes):
 
 
 def store(service, classes, out_of_scope=(), mode="merge", project="default", progress=None):
-    with service.writer.storing(Target(project), drafts(classes), out_of_scope, mode, progress) as (_, plan):
-        return plan
+    draft = Draft(drafts(classes), out_of_scope, mode)
+    return service.writer.store(Target(project), draft, lambda _, plan: plan, progress).value
 
 
 def answers(service, texts, project="default", index=None, **options):
     index = index or service.indexes.current(project).index
-    return [outcome.answer for outcome in service.classifier.run(index, texts, Options(**options))]
+    return [outcome.answer for outcome in service.queries.run(index, texts, Options(**options))]
 
 
 def copy_of_built_in_model(folder):

@@ -112,7 +112,7 @@ def test_a_stopped_worker_hands_its_job_back_and_a_later_choice_stands(
     default_id = client.classify("pizza")["model"]
     with new_service(tiny_server.database_url, model=default_id, cache_dir=cache) as service:
         chosen = service.models.store(variants[1], service.projects.row(client.project).id)
-        service.library.activate(Target(client.project), chosen)
+        service.versions.activate(Target(client.project), chosen)
     with new_worker():
         job = finished(client, switch)
     assert (job["status"], job["activated"]) == ("succeeded", False)

@@ -7,10 +7,10 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from intently.errors import Invalid
-from intently.models import describe
+from intently.registry.loader import describe
+from intently.registry.publication import Publication
 from intently.schemas.common import Target, Window
-from intently.trainer.publication import Publication
-from intently_models.folder import WEIGHTS, fingerprint, pack
+from intently_models.artifact.folder import WEIGHTS, fingerprint, pack
 from intently_models.runtime import encodings_key
 from tests.support.server import assert_problem
 from tests.support.services import answers, new_service, store
@@ -110,7 +110,7 @@ def test_an_uploads_check_has_a_time_limit(tmp_path, tiny):
         new_service(f"sqlite:///{tmp_path}/db", model_check_seconds=0.01) as service,
         pytest.raises(Invalid, match="MODEL_CHECK_SECONDS"),
     ):
-        service.library.upload(Target(), pack(tiny))
+        service.versions.upload(Target(), pack(tiny))
 
 
 def test_activating_is_a_write_like_any_other(client, tiny_server):
@@ -143,18 +143,18 @@ def test_old_models_are_pruned_but_not_the_active_one_or_the_one_before(
     with new_service(database_url, model=str(tiny), cache_dir=own_cache) as service:
 
         def uploaded():
-            listed = service.library.search("default", Window()).value.items
+            listed = service.versions.search("default", Window()).value.items
             return [model.id for model in listed if model.kind == "uploaded"]
 
         ids = []
         for folder in variants[:2]:
             ids.append(publish(service, folder, cache, kept_models=1))
-            service.library.activate(Target(), ids[-1])
+            service.versions.activate(Target(), ids[-1])
         ids += [publish(service, folder, cache, kept_models=1) for folder in variants[2:]]
         assert uploaded() == [ids[3], ids[1], ids[0]]
 
-        service.library.activate(Target(), ids[3])
-        service.library.activate(Target(), publish(service, variants[2], cache, kept_models=1))
+        service.versions.activate(Target(), ids[3])
+        service.versions.activate(Target(), publish(service, variants[2], cache, kept_models=1))
         assert uploaded() == [ids[2], ids[3], ids[1]]
         cached = {path.name for path in own_cache.iterdir() if path.is_dir()}
         assert cached == {encodings_key(folder) for folder in (tiny, *variants[1:])}

@@ -13,9 +13,9 @@ from pydantic import BaseModel, NonNegativeInt
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from intently_models.encoding import Floats
+from intently_models.arrays import Floats
+from intently_models.artifact.folder import KNOWLEDGE_NAMES, KNOWLEDGE_VECTORS
 from intently_models.errors import ModelError
-from intently_models.folder import KNOWLEDGE_NAMES, KNOWLEDGE_VECTORS
 
 KNOWLEDGE_WIDTH = 100
 MOST_WORDS = 32  # in a name

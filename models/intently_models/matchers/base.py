@@ -17,7 +17,7 @@ class Queries(NamedTuple):
 
 
 class Support(NamedTuple):
-    """One episode's classes. The index tables are those of `intently_models.layout.Layout`."""
+    """One episode's classes. The index tables are those of `intently_models.packing.SupportLayout`."""
 
     tokens: Tensor  # [n_token, token_width], packed
     sentences: Tensor  # [n_text, sentence_width]

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, layer_norm
 
-from intently_models.layout import PADDING
 from intently_models.matchers.base import Matcher, Queries, Support, compare, max_and_mean, padding_bias
+from intently_models.packing import PADDING
 
 LEVELS = ("instance", "class", "episode")
 COSINE_SCALE = 8.0

@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
-from intently_models.layout import PADDING
 from intently_models.matchers.base import Matcher, Queries, Support, compare, max_and_mean, padding_bias
+from intently_models.packing import PADDING
 
 
 class Mlman(Matcher):

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss, normalize
 
-from intently_models.layout import PADDING
 from intently_models.matchers.base import Matcher, Support, masked_mean
+from intently_models.packing import PADDING
 
 POOLINGS = ("cls", "mean")
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intently_models.encoding import Floats
-from intently_models.reading import Reading
-from intently_models.typos import Mend
+from intently_models.arrays import Floats
+from intently_models.text.tokenization import TokenizedText
+from intently_models.text.typos import Correction
 
 
 class Alignment(NamedTuple):
@@ -15,7 +15,7 @@ class Alignment(NamedTuple):
     weights: list[list[float]]  # a row for each query word, which sums to 1
 
 
-def align_words(query: Reading, example: Reading, scores: Floats) -> Alignment:
+def align_words(query: TokenizedText, example: TokenizedText, scores: Floats) -> Alignment:
     """`scores` is [query tokens, example tokens], before the softmax."""
     attention = np.exp(scores - scores.max(1, keepdims=True))
     attention /= attention.sum(1, keepdims=True)
@@ -25,18 +25,18 @@ def align_words(query: Reading, example: Reading, scores: Floats) -> Alignment:
     return Alignment(query_words, example_words, weights.astype(float).round(4).tolist())
 
 
-def _words(reading: Reading) -> tuple[list[str], Floats]:
+def _words(tokenized: TokenizedText) -> tuple[list[str], Floats]:
     """The words as they were typed, and a [word, token] matrix of which tokens make up each."""
-    offsets = reading.tokens.offsets[reading.content]
+    offsets = tokenized.tokens.offsets[tokenized.content]
     owners = [
-        next((mend for mend in reading.mends if mend.start <= start < mend.end), word)
-        for word, (start, _) in zip(reading.tokens.word_ids[reading.content], offsets, strict=True)
+        next((one for one in tokenized.corrections if one.start <= start < one.end), word)
+        for word, (start, _) in zip(tokenized.tokens.word_ids[tokenized.content], offsets, strict=True)
     ]
-    spans: dict[Mend | int | None, tuple[int, int]] = {}
+    spans: dict[Correction | int | None, tuple[int, int]] = {}
     for owner, (start, end) in zip(owners, offsets, strict=True):
         spans[owner] = (spans.get(owner, (start, end))[0], end)
     pieces = np.array([[owner == word for owner in owners] for word in spans], np.float32)
     return [
-        owner.typed if isinstance(owner, Mend) else reading.source[start:end].strip()
+        owner.typed if isinstance(owner, Correction) else tokenized.source[start:end].strip()
         for owner, (start, end) in spans.items()
     ], pieces

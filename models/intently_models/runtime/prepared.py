@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from intently_models.artifact.folder import fingerprint, read_manifest
+from intently_models.artifact.hub import locate_encoder
 from intently_models.errors import ModelError
-from intently_models.folder import fingerprint, read_manifest
-from intently_models.hub import locate_encoder
 
 # Raise it when a change to the export or to `encoding` makes stored encodings unfit for use.
 ENCODING_VERSION = 2
@@ -38,7 +38,7 @@ def prepare(
 ) -> Path:
     """Download and export a model, unless the cache holds it whole. Returns a flat folder of files.
 
-    `fetch` may fill that folder, which is named after the key, with an export made elsewhere.
+    `fetch` may make that folder, which is named after the key, with an export made elsewhere.
     """
     key = encodings_key(folder)
     prepared = cache_dir / key
@@ -50,7 +50,6 @@ def prepare(
             if not _is_whole(prepared):
                 for remains in (prepared, *cache_dir.glob(f"{key}.draft-*")):
                     shutil.rmtree(remains, ignore_errors=True)
-                prepared.mkdir()
                 if not (fetch and fetch(prepared)):
                     _export(folder, prepared, encoder_dir)
                 write_receipt(prepared, key)
@@ -81,14 +80,21 @@ def _checksum(path: Path) -> int:
 
 
 def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
-    into.rmdir()
     # Fetched here, where the user sees the download's progress.
     files = locate_encoder(read_manifest(folder).encoder, folder, encoder_dir)
     # The child of a server that was killed goes on writing, so no two children may share a folder.
     with TemporaryDirectory(prefix=f"{into.name}.draft-", dir=into.parent) as scratch:
         draft = Path(scratch, into.name)
         draft.mkdir()
-        command = [sys.executable, "-P", "-m", "intently_models.export", str(folder), str(draft), str(files)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "intently_models.onnx.export",
+            str(folder),
+            str(draft),
+            str(files),
+        ]
         child = subprocess.run(command, capture_output=True, text=True, check=False)
         if child.returncode:
             cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"

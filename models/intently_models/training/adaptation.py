@@ -1,6 +1,7 @@
-"""Adapting a trained model to one project's classes, without leaving the ground that it stands on."""
+"""Adapting a trained model to one project's classes, while it stays near its base."""
 
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import torch
@@ -8,7 +9,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
-from intently_models.manifest import Section
+from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.network import Network
 from intently_models.training.domains import Domain, cap_examples, sample, with_queries
 from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
@@ -34,6 +35,26 @@ def within_budget(domain: Domain, random: Random) -> Domain:
     """A sample of a large project: a few minutes of training would not reach the rest."""
     intents = sample([one for one in domain.intents if one.texts], MOST_CLASSES, random)
     return cap_examples(replace(domain, intents=intents), MOST_TEXTS // max(1, len(intents)), random)
+
+
+def fit_on_all(
+    base: Path,
+    domain: Domain,
+    calibration: CalibrationSpec | None,
+    out: Path,
+    adaptation: Adaptation,
+    run: Run,
+    encoder_dir: Path | None = None,
+) -> None:
+    """The final fit, on all examples. Its folder stands alone: it holds the base's update and its own."""
+    network = Network.load(base, encoder_dir).to(run.device)
+    adapt(network, within_budget(domain, run.random("sample")), adaptation, run)
+    manifest = network.manifest
+    record = {"base": manifest.name, "adaptation": adaptation.model_dump(), "seed": run.seed}
+    network.manifest = manifest.model_copy(
+        update={"name": "retrained", "calibration": calibration or manifest.calibration, "training": record}
+    )
+    network.save(out)
 
 
 def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) -> None:

@@ -7,18 +7,19 @@ from random import Random
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
 from torch.nn.utils.rnn import pad_sequence
 
-from intently_models.calibration import BASE_SCALE, N_SIGNALS, SIGNALS
-from intently_models.manifest import CalibrationSpec, Layer
+from intently_models.artifact.manifest import CalibrationSpec, Layer
 from intently_models.matchers.base import MASKED
-from intently_models.spelling import words
+from intently_models.runtime import Runtime
+from intently_models.scoring.calibration import Weights, probabilities, signal_names
+from intently_models.scoring.signals import SIGNALS
+from intently_models.text.spelling import words
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 from intently_models.training.episodes import ABSENT
 from intently_models.training.loop import Run
 from intently_models.training.noise import junk, mistype
-from intently_models.training.trial import Bench, Trial, TrialProject
+from intently_models.training.simulation import ExportedModel, Sample, SimulatedProject
 
 PROJECT_SIZES = (1, 1, 2, 3, 10, 10, 30, 30, 100, 100, 1000, 1000)
 SHOTS = (1, 2, 3, 5, 5, 5, 10, 20, 100)
@@ -26,37 +27,37 @@ QUERY_KINDS = {"in scope": 0.77, "near": 0.06, "far": 0.04, "lookalike": 0.08, "
 QUERIES_PER_PROJECT = 25
 SAME_MEANING = 0.7  # classes of two domains whose centres are this alike are not each other's negatives
 HIDDEN_UNITS = 12
-DECAY_PER_TRIAL = 0.004  # strong, since what separates the corpus's queries finely does not carry over
+DECAY_PER_SAMPLE = 0.004  # strong, since what separates the corpus's queries finely does not carry over
 PULL_TO_START = 20.0
 LABEL_NOISE = 0.18  # wrong labels are explained by this, and not by blunting every confidence
 
 
-def draw_trials(
-    bench: Bench, domains: Sequence[Domain], unseen: Sequence[Domain], count: int, run: Run
-) -> list[Trial]:
+def draw_samples(
+    model: ExportedModel, domains: Sequence[Domain], unseen: Sequence[Domain], count: int, run: Run
+) -> list[Sample]:
     """`unseen` holds the classes of `domains` that training did not see, which alone give queries."""
-    projects = _Projects(bench, domains, unseen)
+    projects = _Projects(model, domains, unseen)
     random = run.random("trials")
-    trials: list[Trial] = []
-    while len(trials) < count:
-        run.progress("calibration", len(trials), count)
-        trials += projects.trials(random)
+    samples: list[Sample] = []
+    while len(samples) < count:
+        run.progress("calibration", len(samples), count)
+        samples += projects.samples(random)
     run.progress("calibration", count, count)
-    return trials
+    return samples
 
 
-def negative_trials(
-    bench: Bench, project: TrialProject, rows: Sequence[tuple[str, int]], random: Random
-) -> list[Trial]:
-    """To go with a project's own trials: some of them with their class left out, and junk."""
-    vocabulary = _vocabulary(bench)
-    orphans = [
-        project.ask(text, None, without=[label]) for text, label in sample(rows, len(rows) // 6, random)
+def negative_samples(
+    project: SimulatedProject, rows: Sequence[tuple[str, int]], random: Random
+) -> list[Sample]:
+    """To go with a project's own samples: some of them with their class left out, and junk."""
+    vocabulary = _vocabulary(project.index.model.runtime)
+    classless = [
+        project.sample(text, None, left_out={label}) for text, label in sample(rows, len(rows) // 6, random)
     ]
-    return orphans + [project.ask(junk(vocabulary, random), None) for _ in range(len(rows) // 6)]
+    return classless + [project.sample(junk(vocabulary, random), None) for _ in range(len(rows) // 6)]
 
 
-def _lookalike(text: str, strangers: Sequence[Intent], random: Random) -> str:
+def _lookalike(text: str, foreign: Sequence[Intent], random: Random) -> str:
     """Of many texts about other things, the one that is worded most like this one."""
     own = set(words(text))
 
@@ -64,50 +65,50 @@ def _lookalike(text: str, strangers: Sequence[Intent], random: Random) -> str:
         theirs = set(words(other))
         return len(own & theirs) / max(1, len(own | theirs))
 
-    return max((random.choice(random.choice(strangers).examples) for _ in range(300)), key=overlap)
+    return max((random.choice(random.choice(foreign).examples) for _ in range(300)), key=overlap)
 
 
-def _vocabulary(bench: Bench) -> list[str]:
-    return sorted(word for word in bench.runtime.vocabulary() if word.isalpha() and len(word) > 3) or ["word"]
+def _vocabulary(runtime: Runtime) -> list[str]:
+    return sorted(word for word in runtime.vocabulary() if word.isalpha() and len(word) > 3) or ["word"]
 
 
 class _Projects:
-    def __init__(self, bench: Bench, domains: Sequence[Domain], unseen: Sequence[Domain]) -> None:
-        self._bench, self._unseen = bench, unseen
+    def __init__(self, model: ExportedModel, domains: Sequence[Domain], unseen: Sequence[Domain]) -> None:
+        self._model, self._unseen = model, unseen
         self._domains = {domain.name: domain for domain in domains}
         self._intents = [intent for domain in domains for intent in domain.intents]
-        self._centres = dict(zip(self._intents, bench.centres(self._intents), strict=True))
-        self._vocabulary = _vocabulary(bench)
+        self._centres = dict(zip(self._intents, model.centres(self._intents), strict=True))
+        self._vocabulary = _vocabulary(model.runtime)
 
-    def trials(self, random: Random) -> Iterator[Trial]:
+    def samples(self, random: Random) -> Iterator[Sample]:
         unseen = pick_domain(self._unseen, random)
         size = random.choice(PROJECT_SIZES)
         asked = sample(unseen.intents, min(size, 12), random)
         home = self._domains[unseen.name].intents
         members = asked + sample([one for one in home if one not in asked], size - len(asked), random)
-        strangers = [one for one in self._intents if one not in home]
+        foreign = [one for one in self._intents if one not in home]
         if size > 100:
-            members += sample(self._unlike(strangers, asked), size - len(members), random)
-        strangers = self._unlike(strangers, members)
+            members += sample(self._unlike(foreign, asked), size - len(members), random)
+        foreign = self._unlike(foreign, members)
         stored, queries = self._split(members, random)
-        project = TrialProject(self._bench, stored)
+        project = SimulatedProject(self._model, Domain(unseen.name, stored))
         for kind in random.choices(list(QUERY_KINDS), list(QUERY_KINDS.values()), k=QUERIES_PER_PROJECT):
             label = random.randrange(len(asked))
             text = random.choice(queries[label])
             if kind == "in scope":
-                yield project.ask(mistype(text, random) if random.random() < 0.1 else text, label)
+                yield project.sample(mistype(text, random) if random.random() < 0.1 else text, label)
             elif kind == "junk":
-                yield project.ask(junk(self._vocabulary, random), None)
-            elif kind == "far" and strangers:
-                yield project.ask(random.choice(random.choice(strangers).examples), None)
-            elif kind == "lookalike" and strangers:
-                yield project.ask(_lookalike(random.choice(stored[label].examples), strangers, random), None)
+                yield project.sample(junk(self._vocabulary, random), None)
+            elif kind == "far" and foreign:
+                yield project.sample(random.choice(random.choice(foreign).examples), None)
+            elif kind == "lookalike" and foreign:
+                yield project.sample(_lookalike(random.choice(stored[label].examples), foreign, random), None)
             elif size < 10 and (
                 siblings := self._unlike([one for one in home if one not in members], members)
             ):
-                yield project.ask(random.choice(random.choice(siblings).examples), None)
+                yield project.sample(random.choice(random.choice(siblings).examples), None)
             elif len(members) > 1:
-                yield project.ask(text, None, without=[label])
+                yield project.sample(text, None, left_out={label})
 
     def _unlike(self, intents: list[Intent], others: list[Intent]) -> list[Intent]:
         centres = np.array([self._centres[one] for one in others])
@@ -127,56 +128,51 @@ class _Projects:
 
 
 def fit_calibration(
-    trials: Sequence[Trial],
+    samples: Sequence[Sample],
     matcher_weight: float,
     start: CalibrationSpec | None = None,
     ignored: Collection[str] = (),
 ) -> CalibrationSpec:
     """Maximum likelihood, pulled towards zero. From `start`, only the last layer moves, and not far."""
-    scores = [trial.evidence.scores(matcher_weight) for trial in trials]
+    names = signal_names(start) if start else tuple(name for name in SIGNALS if name not in ignored)
+    scores = [one.evidence.scores(matcher_weight) for one in samples]
     signals = torch.tensor(
-        np.array([one.evidence.signals(own) for one, own in zip(trials, scores, strict=True)])
+        np.array([one.evidence.signals(own, names) for one, own in zip(samples, scores, strict=True)])
     )
-    heeded = torch.tensor([name not in ignored for name in SIGNALS])
-    signals *= heeded
     margins = pad_sequence([torch.from_numpy(one - one.max()) for one in scores], True, MASKED)
-    targets = torch.tensor([trial.target for trial in trials])
+    may_win = pad_sequence([torch.tensor(one.may_win) for one in samples], True)
+    targets = torch.tensor([one.target for one in samples])
 
-    torch.manual_seed(0)
-    hidden, output = nn.Linear(N_SIGNALS, HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 2)
     if start is None:
+        torch.manual_seed(0)
+        layers = nn.Linear(len(names), HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 2)
+        weights = Weights(*(parameter for layer in layers for parameter in layer.parameters()))
         centre, spread = signals.mean(0), signals.std(0) + 0.02
-        anchors = {one: torch.zeros_like(one) for one in (hidden.weight, output.weight)}
-        free, decay = [*hidden.parameters(), *output.parameters()], DECAY_PER_TRIAL * len(trials)
+        free, decay = list(weights), DECAY_PER_SAMPLE * len(samples)
+        anchors = {one: torch.zeros_like(one) for one in (weights.hidden, weights.output)}
     else:
-        centre, spread = torch.zeros(N_SIGNALS), torch.ones(N_SIGNALS)
-        hidden, output = _linear(start.hidden), _linear(start.output)
-        free, decay = list(output.parameters()), PULL_TO_START
+        weights = Weights.of(start, torch)
+        centre, spread = torch.zeros(len(names)), torch.ones(len(names))
+        free, decay = [weights.output.requires_grad_(), weights.output_bias.requires_grad_()], PULL_TO_START
         anchors = {one: one.detach().clone() for one in free}
     optimiser = torch.optim.LBFGS(free, max_iter=200, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        in_scope, log_scale = output(hidden((signals - centre) / spread).tanh()).T
-        shares = (BASE_SCALE * log_scale.clamp(-5, 5).exp()[:, None] * margins).log_softmax(1)
-        right = logsigmoid(in_scope) + shares[torch.arange(len(trials)), targets]
-        pull = sum(((one - anchor) ** 2).sum() for one, anchor in anchors.items())
-        chance = torch.where(targets == ABSENT, logsigmoid(-in_scope), right).exp()
+        classes = probabilities(weights, (signals - centre) / spread, margins, torch)
+        right, none = classes[torch.arange(len(samples)), targets], 1 - (classes * may_win).sum(1)
+        chance = torch.where(targets == ABSENT, none, right)
         by_noise = torch.where(targets == ABSENT, 0.3, 0.1)
-        total = decay * pull / len(trials) - torch.lerp(chance, by_noise, LABEL_NOISE).log().mean()
+        pull = sum(((one - anchor) ** 2).sum() for one, anchor in anchors.items())
+        total: Tensor = decay * pull / len(samples) - torch.lerp(chance, by_noise, LABEL_NOISE).log().mean()
         total.backward()
         return total
 
     optimiser.step(loss)
-    weight = hidden.weight / spread * heeded
+    hidden = weights.hidden / spread
     return CalibrationSpec(
         matcher_weight=matcher_weight,
-        hidden=Layer(weight=weight.tolist(), bias=(hidden.bias - weight @ centre).tolist()),
-        output=Layer(weight=output.weight.tolist(), bias=output.bias.tolist()),
+        signals=start.signals if start else list(names),
+        hidden=Layer(weight=hidden.tolist(), bias=(weights.hidden_bias - hidden @ centre).tolist()),
+        output=Layer(weight=weights.output.tolist(), bias=weights.output_bias.tolist()),
     )
-
-
-def _linear(layer: Layer) -> nn.Linear:
-    linear = nn.Linear(len(layer.weight[0]), len(layer.weight))
-    linear.load_state_dict({"weight": torch.tensor(layer.weight), "bias": torch.tensor(layer.bias)})
-    return linear

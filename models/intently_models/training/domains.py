@@ -6,7 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import TypeVar
 
-from intently_models.naming import descriptors
+from intently_models.text.names import descriptors
 
 T = TypeVar("T")
 

@@ -10,15 +10,15 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
-from intently_models.calibration import BASE_SCALE
-from intently_models.manifest import Section
+from intently_models.artifact.manifest import Section
 from intently_models.matchers.base import MASKED
 from intently_models.network import Network
+from intently_models.scoring import prior
+from intently_models.scoring.calibration import BASE_SCALE
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 from intently_models.training.grammar import Grammar
 from intently_models.training.loop import Run, optimise
 from intently_models.training.noise import clip, mistype
-from intently_models.training.ridge import leave_one_out_scores
 
 CLASSES_PER_STEP = 32
 DOMAINS_PER_STEP = 3
@@ -72,14 +72,15 @@ def tune_encoder(
         with run.autocast():
             states = network.encode(texts)
         label, space = torch.tensor([labels, spaces], device=run.device)
+        cosines = states.vectors @ states.vectors.T
         if by_prior:
-            scores = leave_one_out_scores(states.vectors, one_hot(label).float(), network.manifest.prior)
+            scores = prior.leave_one_out(cosines, one_hot(label).float(), network.manifest.prior, torch)
             # One column for each text, so a class's first text stands for it.
             rivals = (space[:, None] == space) & (label.diff(prepend=label[:1] - 1) > 0)
             return neighbour_loss(BASE_SCALE * scores[:, label], rivals, rivals & (label[:, None] == label))
         # A text's cosine with itself is of no use, so its place stands for "none of these".
         itself = torch.eye(len(texts), dtype=torch.bool, device=run.device)
-        cosines = (states.vectors @ states.vectors.T).masked_fill(itself, NONE_COSINE)
+        cosines = cosines.masked_fill(itself, NONE_COSINE)
         rivals = (space[:, None] == space) | (cosines < SAME_MEANING)
         return neighbour_loss(NEIGHBOUR_SCALE * cosines, rivals, (label[:, None] == label) & ~itself)
 
@@ -101,10 +102,10 @@ def unfreeze_layers(network: Network, frozen_layers: int) -> list[nn.Parameter]:
     return [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
 
 
-def neighbour_loss(scores: Tensor, rivals: Tensor, kin: Tensor) -> Tensor:
-    """Any one of a row's kin will do, so a class that is said in several ways may stay so."""
+def neighbour_loss(scores: Tensor, rivals: Tensor, positives: Tensor) -> Tensor:
+    """Any one of a row's positives will do, so a class that is said in several ways may stay so."""
     chances = scores.masked_fill(~rivals, MASKED).log_softmax(1)
-    return -(chances.masked_fill(~kin, MASKED).logsumexp(1) * kin.any(1)).mean()
+    return -(chances.masked_fill(~positives, MASKED).logsumexp(1) * positives.any(1)).mean()
 
 
 def as_typed(text: str, typos: float, random: Random) -> str:

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from intently_models.encoder import States
-from intently_models.layout import lay_out
 from intently_models.matchers.base import Matcher, Queries, Support
+from intently_models.network.transformer import States
+from intently_models.packing import lay_out
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 
 ABSENT = -1  # the target of a query whose class is not in the episode
@@ -74,8 +74,8 @@ class ShortlistEpisodes:
                 Intent(intent.name, texts[:shots], intent.description) if named else Intent("", texts[:shots])
             )
             pool += [(text, target) for text in texts[shots:]]
-        strangers = [random.choice(intent.examples) for intent in near[n_way:]]
-        absent = sample([*strangers, *sample(domain.out_of_scope, 4, random)], n_query // 5, random)
+        others = [random.choice(intent.examples) for intent in near[n_way:]]
+        absent = sample([*others, *sample(domain.out_of_scope, 4, random)], n_query // 5, random)
         rows = sample(pool, n_query - len(absent), random) + [(text, ABSENT) for text in absent]
         return Episode(support, [text for text, _ in rows], [target for _, target in rows])
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from intently_models.naming import descriptors
+from intently_models.text.names import descriptors
 from intently_models.training.domains import Domain, Intent
 
 

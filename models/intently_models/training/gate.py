@@ -1,4 +1,4 @@
-"""Retraining for a project: judge the recipe on held-out examples, and only then fit on all of them."""
+"""Whether a retrain helps a project: the recipe is tried with some examples held out, and judged on those."""
 
 import math
 from collections.abc import Sequence
@@ -6,29 +6,34 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import mean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from intently_models.calibration import Calibration
+from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.errors import ModelError
-from intently_models.manifest import CalibrationSpec, Section
 from intently_models.network import Network
 from intently_models.training.adaptation import Adaptation, adapt, within_budget
-from intently_models.training.calibrating import fit_calibration, negative_trials
+from intently_models.training.calibrating import fit_calibration, negative_samples
 from intently_models.training.domains import Domain, sample
-from intently_models.training.episodes import ABSENT
 from intently_models.training.loop import Run
-from intently_models.training.trial import Bench, Trial, TrialProject
+from intently_models.training.simulation import ExportedModel, Serving, SimulatedProject
 
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
 LOG_LOSS_SLACK = 0.01
-MOST_LOOKS = 3
+MOST_COMPARISONS = 3
 ENOUGH_HELD_OUT = 200  # to go by, even if chance could explain the result
 
 HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
-Chances = list[tuple[bool, float]]  # for each, whether that class leads, and its share of the confidence
+
+
+class Result(NamedTuple):
+    """Of one held-out example."""
+
+    is_right: bool
+    share: float  # of the classes' confidence, which its own class has
 
 
 class Figures(Section):
@@ -48,9 +53,14 @@ class Verdict(Section):
 
 
 def judge(
-    base: Path, domain: Domain, adaptation: Adaptation, run: Run, encoder_dir: Path | None = None
+    base: Path,
+    domain: Domain,
+    adaptation: Adaptation,
+    run: Run,
+    encoder_dir: Path | None = None,
+    serving: Serving | None = None,
 ) -> Verdict:
-    """A loss that may be chance gets another look, with other examples held out. All looks count."""
+    """A loss that may be chance gets another comparison, with other examples held out. All of them count."""
     domain, random = within_budget(domain, run.random("sample")), run.random("held out")
     kept, held = _hold_out(domain, [], random)
     if len(kept.intents) < 2 or len(held) < FEWEST_HELD_OUT:
@@ -62,58 +72,34 @@ def judge(
         return Verdict(accepted=False, reason=reason, held_out=len(held))
 
     used: HeldOut = []
-    old: Chances = []
-    new: Chances = []
-    for _ in range(MOST_LOOKS):
-        before, after, calibration = _look(Network.load(base, encoder_dir), kept, held, adaptation, run)
+    old: list[Result] = []
+    new: list[Result] = []
+    for _ in range(MOST_COMPARISONS):
+        network = Network.load(base, encoder_dir)
+        before, after, calibration = _compare(network, kept, held, adaptation, run, serving)
         used, old, new = used + held, old + before, new + after
-        verdict = _compare(old, new)
+        verdict = _verdict(old, new)
         if verdict.accepted or _is_clearly_worse(old, new) or len(used) >= ENOUGH_HELD_OUT:
             break
         kept, held = _hold_out(domain, used, random)
     return verdict.model_copy(update={"calibration": calibration})
 
 
-def _look(
-    network: Network, kept: Domain, held: HeldOut, adaptation: Adaptation, run: Run
-) -> tuple[Chances, Chances, CalibrationSpec]:
+def _compare(
+    network: Network, kept: Domain, held: HeldOut, adaptation: Adaptation, run: Run, serving: Serving | None
+) -> tuple[list[Result], list[Result], CalibrationSpec]:
     """The held-out examples before the recipe and after it, and a calibration for its result."""
     start = network.manifest.calibration
     if start is None:
         raise ModelError("The base model has no calibration: its training did not finish.")
-    before = _ask(TrialProject(Bench(network), kept.intents), held, run)
+    before = _results(SimulatedProject(ExportedModel(network), kept, serving), held, run)
     adapt(network.to(run.device), kept, adaptation, run)
-    bench = Bench(network)
-    project = TrialProject(bench, kept.intents)
-    after = _ask(project, held, run)
-    negatives = negative_trials(bench, project, held, run.random("negatives"))
-    calibration = fit_calibration([*after, *negatives], start.matcher_weight, start)
-    # Both by the base's calibration, since the new one has seen these very examples.
-    return _chances(before, start), _chances(after, start), calibration
-
-
-def retrain(
-    base: Path,
-    domain: Domain,
-    verdict: Verdict,
-    out: Path,
-    adaptation: Adaptation,
-    run: Run,
-    encoder_dir: Path | None = None,
-) -> None:
-    """Write a model folder that stands alone: it holds the base's update as well as its own."""
-    network = Network.load(base, encoder_dir).to(run.device)
-    adapt(network, within_budget(domain, run.random("sample")), adaptation, run)
-    manifest = network.manifest
-    record = {"base": manifest.name, "adaptation": adaptation.model_dump(), "seed": run.seed}
-    network.manifest = manifest.model_copy(
-        update={
-            "name": "retrained",
-            "calibration": verdict.calibration or manifest.calibration,
-            "training": record,
-        }
-    )
-    network.save(out)
+    project = SimulatedProject(ExportedModel(network), kept, serving)
+    # Still with the base's calibration, since the new one sees these very examples.
+    after = _results(project, held, run)
+    samples = [project.sample(text, label) for text, label in held]
+    samples += negative_samples(project, held, run.random("negatives"))
+    return before, after, fit_calibration(samples, start.matcher_weight, start)
 
 
 def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, HeldOut]:
@@ -127,58 +113,51 @@ def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, He
         )
     ]
     held = sample(spare, MOST_HELD_OUT, random)
-    gone = set(held)
+    # From every class, since one that stores a query's very text wins it under any model.
+    gone = {text for text, _ in held}
     intents = [
-        replace(intent, examples=[text for text in intent.examples if (text, label) not in gone])
-        for label, intent in enumerate(domain.intents)
+        replace(intent, examples=[text for text in intent.examples if text not in gone])
+        for intent in domain.intents
     ]
-    return replace(domain, intents=intents), held
+    out_of_scope = [text for text in domain.out_of_scope if text not in gone]
+    return replace(domain, intents=intents, out_of_scope=out_of_scope), held
 
 
-def _ask(project: TrialProject, held: HeldOut, run: Run) -> list[Trial]:
-    trials = []
+def _results(project: SimulatedProject, held: HeldOut, run: Run) -> list[Result]:
+    results = []
     for done, (text, label) in enumerate(held, 1):
-        trials.append(project.ask(text, label))
+        ranking, name = project.confidences(text), project.index.classes[label].stored.name
+        results.append(Result(next(iter(ranking)) == name, ranking.get(name, 0) / sum(ranking.values())))
         run.progress("testing", done, len(held))
-    return trials
+    return results
 
 
-def _chances(trials: Sequence[Trial], spec: CalibrationSpec) -> Chances:
-    calibration = Calibration(spec)
-    rows = []
-    for trial in trials:
-        confidences = calibration.confidences(trial.evidence)
-        share = 0.0 if trial.target == ABSENT else confidences[trial.target] / confidences.sum()
-        rows.append((bool(confidences.argmax() == trial.target), share))
-    return rows
-
-
-def _log_losses(rows: Chances) -> NDArray[np.float64]:
+def _log_losses(results: Sequence[Result]) -> NDArray[np.float64]:
     # The floor keeps one mislabelled example from outweighing all the others.
-    return np.array([-math.log(max(share, 0.01)) for _, share in rows])
+    return np.array([-math.log(max(share, 0.01)) for _, share in results])
 
 
-def _figures(rows: Chances) -> Figures:
-    return Figures(accuracy=mean(right for right, _ in rows), log_loss=_log_losses(rows).mean())
+def _figures(results: Sequence[Result]) -> Figures:
+    return Figures(accuracy=mean(right for right, _ in results), log_loss=_log_losses(results).mean())
 
 
-def _is_clearly_worse(old: Chances, new: Chances) -> bool:
+def _is_clearly_worse(old: Sequence[Result], new: Sequence[Result]) -> bool:
     """Whether log loss has risen by more than two standard errors."""
     rises = _log_losses(new) - _log_losses(old)
     return bool(rises.mean() > 2 * rises.std() / len(rises) ** 0.5)
 
 
-def _compare(old: Chances, new: Chances) -> Verdict:
+def _verdict(old: Sequence[Result], new: Sequence[Result]) -> Verdict:
     """A few dozen examples measure accuracy coarsely, so log loss settles what chance could explain."""
     before, after = _figures(old), _figures(new)
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
     won, lost = changes.count(1), changes.count(-1)
     by_chance = abs(won - lost) <= (won + lost) ** 0.5
     accepted = won > lost or (by_chance and after.log_loss <= before.log_loss + LOG_LOSS_SLACK)
-    excuse = ", a gap that chance explains" if accepted and lost > won else ""
+    remark = ", a gap that chance explains" if accepted and lost > won else ""
     reason = (
         f"The retrained model is {'no worse' if accepted else 'worse'} on {len(old)} held-out examples: it "
-        f"mends {won} and breaks {lost}{excuse}. Accuracy goes from {before.accuracy:.1%} to "
+        f"fixes {won} and breaks {lost}{remark}. Accuracy goes from {before.accuracy:.1%} to "
         f"{after.accuracy:.1%}, and log loss from {before.log_loss:.3f} to {after.log_loss:.3f}."
     )
     return Verdict(accepted=accepted, reason=reason, held_out=len(old), before=before, after=after)

@@ -1,4 +1,4 @@
-"""The words that a model takes for common, when it mends typos."""
+"""The words that a model takes for common, when it corrects typos."""
 
 import re
 from collections import Counter

@@ -8,14 +8,14 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import cross_entropy, pad
 
-from intently_models.calibration import BASE_SCALE
-from intently_models.manifest import PriorSpec, Section
+from intently_models.artifact.manifest import PriorSpec, Section
+from intently_models.engine import SUPPORT_SIZE
 from intently_models.network import Network
-from intently_models.runtime import SUPPORT_SIZE
+from intently_models.scoring import prior
+from intently_models.scoring.calibration import BASE_SCALE
 from intently_models.training.domains import Domain
 from intently_models.training.episodes import ABSENT, Episode, ShortlistEpisodes, matcher_inputs
 from intently_models.training.loop import Run, optimise
-from intently_models.training.ridge import prior_scores
 from intently_models.training.state_cache import StateCache
 
 NONE_PRIOR = 0.3  # below this prior, "none of these" leads
@@ -34,7 +34,7 @@ class MatcherTraining(Section):
 def train_matcher(
     network: Network, domains: Sequence[Domain], states_of: StateCache, training: MatcherTraining, run: Run
 ) -> None:
-    """With the encoder frozen. The matcher learns to decide alone, and to mend what the prior gets wrong."""
+    """With the encoder frozen. The matcher learns to decide alone, and to correct the prior's errors."""
     if not training.steps:
         return
     intents = [intent for domain in domains for intent in domain.intents]
@@ -69,4 +69,5 @@ def train_matcher(
 def _prior(episode: Episode, vectors: Tensor, spec: PriorSpec) -> Tensor:
     sizes = torch.tensor([len(intent.texts) for intent in episode.support])
     one_hot = torch.eye(len(sizes)).repeat_interleave(sizes, 0).to(vectors)
-    return prior_scores(vectors[: len(episode.queries)], vectors[len(episode.queries) :], one_hot, spec)
+    scores: Tensor = prior.solve(vectors @ vectors.T, one_hot, spec, torch).scores  # on meaning alone
+    return scores

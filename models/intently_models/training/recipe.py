@@ -12,14 +12,14 @@ import torch
 from pydantic import Field, JsonValue, PositiveFloat, field_validator
 from tokenizers.models import WordPiece
 
-from intently_models.calibration import SIGNALS
+from intently_models.artifact.folder import write_manifest
+from intently_models.artifact.hub import pin_encoder
+from intently_models.artifact.manifest import Manifest, MatcherSpec, PriorSpec, Section
 from intently_models.errors import ModelError
-from intently_models.folder import write_manifest
-from intently_models.hub import pin_encoder
 from intently_models.knowledge import Knowledge
-from intently_models.manifest import Manifest, MatcherSpec, PriorSpec, Section
 from intently_models.network import Network
-from intently_models.training.calibrating import draw_trials, fit_calibration
+from intently_models.scoring.signals import SIGNALS
+from intently_models.training.calibrating import draw_samples, fit_calibration
 from intently_models.training.domains import Domain, cap_examples, hold_out_classes, with_queries
 from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
 from intently_models.training.exclusion import Exclusion
@@ -27,8 +27,8 @@ from intently_models.training.grammar import Grammar
 from intently_models.training.lexicon import common_words
 from intently_models.training.loop import Run
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
+from intently_models.training.simulation import ExportedModel, accuracy
 from intently_models.training.state_cache import StateCache
-from intently_models.training.trial import Bench, accuracy
 
 CHECKPOINTS = "checkpoints"
 SERVING_MGIMN: dict[str, JsonValue] = {
@@ -118,7 +118,7 @@ def train(
     tune_encoder(network, seen, tuning, resuming(network.manifest.encoder.files, shared, ridge), exclusion)
     network.round_as_stored(recipe.update_rank)
     if recipe.mend_typos:  # only now, so that the encoder has learned to read the typos that get through
-        network.mend_typos(common_words(seen))
+        network.correct_typos(common_words(seen))
     random = run.random("examples")
     seen, unseen = (
         [cap_examples(one, recipe.examples_per_class, random) for one in part] for part in (seen, unseen)
@@ -136,13 +136,13 @@ def train(
 
     held = {domain.name: domain.intents for domain in unseen}
     whole = [replace(one, intents=[*one.intents, *held.get(one.name, [])]) for one in seen]
-    trials = draw_trials(Bench(network), whole, unseen, recipe.trials, run)
+    samples = draw_samples(ExportedModel(network), whole, unseen, recipe.trials, run)
     weight = recipe.matcher_training.weight
     validation = Validation(
         classes=sum(map(len, held.values())),
-        prior=accuracy(trials, [trial.evidence.prior for trial in trials]),
-        matcher=accuracy(trials, [trial.evidence.matcher for trial in trials]),
-        together=accuracy(trials, [trial.evidence.scores(weight) for trial in trials]),
+        prior=accuracy(samples, [one.evidence.prior for one in samples]),
+        matcher=accuracy(samples, [one.evidence.matcher for one in samples]),
+        together=accuracy(samples, [one.evidence.scores(weight) for one in samples]),
     )
     record = {
         "recipe": recipe.model_dump(exclude={"encoder"}),
@@ -150,7 +150,7 @@ def train(
         "excluded_texts": len(exclusion.keys),
         "validation": validation.model_dump(),
     }
-    calibration = fit_calibration(trials, weight, ignored=recipe.ignored_signals)
+    calibration = fit_calibration(samples, weight, ignored=recipe.ignored_signals)
     manifest = network.manifest.model_copy(update={"calibration": calibration, "training": record})
     write_manifest(out, manifest)
     shutil.rmtree(out / CHECKPOINTS, ignore_errors=True)

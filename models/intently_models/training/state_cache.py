@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from intently_models.encoder import TEXTS_PER_PASS, States
 from intently_models.network import Network
+from intently_models.network.transformer import TEXTS_PER_PASS, States
 from intently_models.training.domains import Domain
 from intently_models.training.loop import Run
 

@@ -23,15 +23,15 @@ from intently.api import (
 from intently.api.admission import Admission
 from intently.api.loopback import LoopbackOnly
 from intently.api.problems import handle_errors
-from intently.api.watching import Watched, log_query
-from intently.logs import configure_logs
-from intently.machine import (
+from intently.api.prometheus import Metrics
+from intently.api.request_log import RequestLog, log_query
+from intently.process.logs import configure_logs
+from intently.process.resources import (
     RETURN_SECONDS,
     allow_many_connections,
     keep_little_free_memory,
     return_free_memory,
 )
-from intently.metrics import Metrics
 from intently.service import Service
 from intently.settings import Settings
 
@@ -55,7 +55,7 @@ ROUTERS = [
 class _App(docs.DescribedApp):
     def build_middleware_stack(self) -> ASGIApp:
         """Outside even the handler of crashes, so that a 500 has its id too."""
-        return Watched(super().build_middleware_stack())
+        return RequestLog(super().build_middleware_stack())
 
 
 def create_app(service: Service | None = None) -> FastAPI:
@@ -73,7 +73,7 @@ def create_app(service: Service | None = None) -> FastAPI:
             running.repeat(return_free_memory, RETURN_SECONDS)
             app.state.service, app.state.metrics = running, Metrics(running)
             if settings.log_texts:
-                running.classifier.observers.append(log_query)
+                running.queries.observers.append(log_query)
             gc.collect()
             gc.freeze()  # or every full collection walks all the imported modules, in the middle of a query
             yield

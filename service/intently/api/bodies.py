@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
@@ -13,13 +13,18 @@ from intently.errors import Invalid, TooLarge
 
 SMALL_BYTES = 32 * 1024  # so much is always let in, or large writes could crowd queries out
 SILENT_SECONDS = 60  # a client that has vanished must not keep its share of the memory
+_JSON_TYPE = (b"content-type", b"application/json")
 
 
 class LimitedRequest(Request):
     """Call `release` when it is answered."""
 
-    def __init__(self, original: Request, setting: str) -> None:
+    def __init__(self, original: Request, setting: str, *, as_json: bool = False) -> None:
+        if as_json and _JSON_TYPE not in original.scope["headers"]:  # `curl -d` calls everything a form
+            others = [header for header in original.scope["headers"] if header[0] != b"content-type"]
+            original.scope["headers"] = [*others, _JSON_TYPE]
         super().__init__(original.scope, original.receive)
+        self._parsed: Any = None
         self._admission: Admission = original.app.state.admission
         self._setting = setting
         self._limit: int = getattr(original.app.state.service.settings, setting)
@@ -33,22 +38,10 @@ class LimitedRequest(Request):
             self._make_room(size)
             yield chunk
 
-    async def read_json(self) -> None:
-        """Whatever type the body claims: `curl -d` calls everything a form."""
-        if not (body := await self.body()):
-            return
-        try:
-            self._json = _DECODER.decode(body.decode().removeprefix("\ufeff"))
-        except UnicodeDecodeError as error:
-            raise Invalid(f"The body is not UTF-8 at byte {error.start}. Send JSON in UTF-8.") from None
-        except RecursionError:
-            raise Invalid("The body's JSON is nested too deeply. Flatten it.") from None
-        except ValueError as error:
-            raise Invalid(f"The body is not valid JSON: {error}.") from None
-        if self.headers.get("content-type") != "application/json":
-            others = [header for header in self.scope["headers"] if header[0] != b"content-type"]
-            self.scope["headers"] = [*others, (b"content-type", b"application/json")]
-            del self._headers
+    async def json(self) -> Any:
+        if self._parsed is None and (body := await self.body()):
+            self._parsed = _parse(body)
+        return self._parsed
 
     def release(self) -> None:
         if self._reserved:
@@ -72,6 +65,17 @@ class LimitedRequest(Request):
                 return await anext(chunks, None)
         except TimeoutError:
             raise ClientDisconnect from None
+
+
+def _parse(body: bytes) -> Any:
+    try:
+        return _DECODER.decode(body.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise Invalid(f"The body is not UTF-8 at byte {error.start}. Send JSON in UTF-8.") from None
+    except RecursionError:
+        raise Invalid("The body's JSON is nested too deeply. Flatten it.") from None
+    except ValueError as error:
+        raise Invalid(f"The body is not valid JSON: {error}.") from None
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -8,9 +8,9 @@ from pydantic import AfterValidator
 from pydantic_core import to_json
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from intently.access import Caller
 from intently.schemas.common import PROJECT_NAME_PATTERN, Revised, Target, Window
 from intently.service import Service
+from intently.serving.access import Caller
 from intently.text import normalize
 
 

@@ -3,12 +3,12 @@ from typing import Annotated
 from fastapi import Body, Response
 from pydantic import Discriminator, Field, Tag
 
-from intently.access import Scope
 from intently.api.calls import Paging, Reading, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
 from intently.schemas.classes import Class, ClassContent, ClassPatch, ClassSummary, CreatedClasses, NewClass
 from intently.schemas.common import ClassName, Page, Revised
+from intently.serving.access import Scope
 
 router = new_router("classes")
 

@@ -1,13 +1,14 @@
-"""A query starts here, and goes on in intently.classify.classifier."""
+"""A query starts here, and goes on in intently.serving.queries."""
 
 from fastapi import Request, Response
 
-from intently.access import Scope
 from intently.api.calls import Call, ProjectQuery, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import QuickRoute, needs, new_router
-from intently.schemas.classify import Answer, Answers, Batch, Options, Query
+from intently.schemas.classify import Answers, Batch, Query, QueryOptions
 from intently.schemas.common import Revised
+from intently.serving.access import Scope
+from intently_models.engine import Answer
 
 router = new_router("classify", QuickRoute)
 
@@ -28,7 +29,7 @@ async def classify_batch(batch: Batch, request: Request, project: ProjectQuery =
     return respond(Revised(Answers(results=answers.value), answers.revision))
 
 
-async def _classify(call: Call, texts: list[str], options: Options) -> Revised[list[Answer]]:
+async def _classify(call: Call, texts: list[str], options: QueryOptions) -> Revised[list[Answer]]:
     if options.explain:
         call.caller.require(Scope.WRITE, "`explain` shows stored examples, so it")
-    return await call.service.classifier.classify(call.project, texts, options)
+    return await call.service.queries.classify(call.project, texts, options.for_engine())

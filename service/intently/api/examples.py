@@ -2,12 +2,12 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from intently.access import Scope
 from intently.api.calls import Paging, Reading, RowId, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.classes import CreatedExamples, Example, ExamplePatch, NewExamples
 from intently.schemas.common import Page
+from intently.serving.access import Scope
 
 router = new_router("examples")
 

@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from intently.access import is_loopback
 from intently.api.problems import problem
+from intently.serving.access import is_loopback
 
 
 class LoopbackOnly:

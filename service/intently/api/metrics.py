@@ -1,8 +1,8 @@
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 
-from intently.access import Scope
 from intently.api.routing import needs, new_router
+from intently.serving.access import Scope
 
 router = new_router("operations")
 

@@ -1,11 +1,11 @@
 from fastapi import Request, Response
 from pydantic import BaseModel
 
-from intently.access import Scope
 from intently.api.calls import Reading, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.projects import Info
+from intently.serving.access import Scope
 
 router = new_router("operations")
 

@@ -1,11 +1,11 @@
 from fastapi import Request, Response
 
-from intently.access import Scope
 from intently.api.calls import Call, IfRevision, Paging, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.common import Page, ProjectName
 from intently.schemas.projects import ProjectDetails, ProjectPatch
+from intently.serving.access import Scope
 
 router = new_router("projects")
 

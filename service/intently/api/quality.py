@@ -2,7 +2,6 @@ from typing import Annotated
 
 from fastapi import Body, Query, Response
 
-from intently.access import Scope
 from intently.api.calls import Paging, Reading, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
@@ -10,6 +9,7 @@ from intently.schemas.common import Revised
 from intently.schemas.conflicts import CHECKED_EXAMPLES, ConflictKind, Conflicts
 from intently.schemas.evaluation import Evaluation, EvaluationRequest
 from intently.schemas.review import Review, ReviewDecision, Reviewed
+from intently.serving.access import Scope
 
 router = new_router("quality")
 
@@ -19,8 +19,10 @@ router = new_router("quality")
 async def evaluate(call: Reading, request: Annotated[EvaluationRequest | None, Body()] = None) -> Response:
     """Score a test set or, with none, cross-validate the stored examples."""
     service = call.service
-    trial = await service.at_length(service.evaluator.run, call.project, request or EvaluationRequest())
-    return respond(Revised(trial.evaluation, trial.evaluation.revision))
+    evaluated = await service.run_long_task(
+        service.evaluator.run, call.project, request or EvaluationRequest()
+    )
+    return respond(Revised(evaluated.evaluation, evaluated.evaluation.revision))
 
 
 @router.get("/conflicts", response_model=Conflicts)
@@ -36,7 +38,7 @@ async def list_conflicts(
     """Texts with two labels, examples that look mislabelled, and classes that overlap or are too small."""
     service = call.service
     return respond(
-        await service.at_length(service.conflicts.search, call.project, kind, max_examples, window)
+        await service.run_long_task(service.conflicts.search, call.project, kind, max_examples, window)
     )
 
 
@@ -44,7 +46,7 @@ async def list_conflicts(
 @needs(Scope.WRITE)
 async def list_review_groups(call: Reading, window: Paging, q: Words = "") -> Response:
     """Unsure and refused queries, grouped by likeness. The project's `log_queries` turns the log on."""
-    return respond(await call.service.at_length(call.service.review.groups, call.project, q, window))
+    return respond(await call.service.run_long_task(call.service.review.groups, call.project, q, window))
 
 
 @router.post("/review", response_model=Reviewed, responses=problem_responses(412))

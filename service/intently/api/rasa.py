@@ -6,15 +6,15 @@ import regex
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from intently.access import Scope
 from intently.api.calls import Call, ProjectQuery, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.errors import Invalid, NotFound
-from intently.schemas.classify import Answer, Options
 from intently.schemas.common import Revised
 from intently.schemas.rasa import Parsed, ParsedIntent, ParseRequest
+from intently.serving.access import Scope
 from intently.text import check_lengths, is_blank, normalize
+from intently_models.engine import Answer, Options
 
 router = new_router("rasa")
 
@@ -54,7 +54,7 @@ async def _named(call: Call, text: str) -> Revised[list[ParsedIntent]] | None:
 
 
 async def _classified(call: Call, text: str) -> Revised[list[ParsedIntent]]:
-    answers = await call.service.classifier.classify(call.project, [] if is_blank(text) else [text], _OPTIONS)
+    answers = await call.service.queries.classify(call.project, [] if is_blank(text) else [text], _OPTIONS)
     return Revised(_ranking(answers.value[0]) if answers.value else [], answers.revision)
 
 

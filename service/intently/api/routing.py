@@ -10,17 +10,18 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from intently.access import Scope
-from intently.api.admission import Admission, Lane
+from intently.api.admission import Admission, RequestQueue
 from intently.api.bodies import LimitedRequest
 from intently.api.problems import problem_responses
 from intently.schemas.common import PROJECT_NAME_PATTERN
 from intently.service import Service
+from intently.serving.access import Scope
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 REVISION_HEADER = {"X-Revision": {"description": "The project's revision.", "schema": {"type": "integer"}}}
+WITH_BODY = frozenset({"POST", "PUT", "PATCH"})
 _ONLY_A_PROJECT = re.compile(f"(?:project=({PROJECT_NAME_PATTERN.strip('^$')}))?")
 
 
@@ -65,7 +66,7 @@ class GuardedRoute(APIRoute):
             extra = {"security": [{"key": []}], "x-scope": self.needs.scope.value}
         if self.needs.scope in (Scope.WRITE, Scope.ADMIN):
             statuses.append(429)
-        if {"POST", "PUT", "PATCH"}.intersection(options.get("methods") or ()):
+        if WITH_BODY.intersection(options.get("methods") or ()):
             statuses += [400, 413]
         options["responses"] = responses | problem_responses(*statuses) | (options.get("responses") or {})
         options["openapi_extra"] = extra | (options.get("openapi_extra") or {})
@@ -81,23 +82,23 @@ class GuardedRoute(APIRoute):
 
         async def guard(original: Request) -> Response:
             service: Service = original.app.state.service
-            request = LimitedRequest(original, needs.limit)
+            request = LimitedRequest(original, needs.limit, as_json=takes_json)
             if needs.scope:
                 caller = request.scope["auth"] = service.keyring.identify(_key(request, needs))
                 caller.require(needs.scope)
             try:
                 if takes_json:
-                    await request.read_json()
+                    await request.json()  # here, since FastAPI would turn its errors into a bare 400
                 if needs.scope in (None, Scope.CLASSIFY):
                     return await handle(request)
-                async with self._lane(request).turn():
+                async with self._queue(request).turn():
                     return await handle(request)
             finally:
                 request.release()
 
         return guard
 
-    def _lane(self, request: Request) -> Lane:
+    def _queue(self, request: Request) -> RequestQueue:
         admission: Admission = request.app.state.admission
         if iscoroutinefunction(self.endpoint):
             return admission.long_tasks

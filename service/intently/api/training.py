@@ -1,12 +1,12 @@
 from fastapi import Request, Response
 
-from intently.access import Scope
 from intently.api.calls import Paging, Reading, RowId, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
 from intently.api.uploads import UPLOAD, read_upload
 from intently.schemas.common import Page
 from intently.schemas.training import Job, ModelDetails, ModelId, RetrainOptions
+from intently.serving.access import Scope
 
 router = new_router("training")
 
@@ -45,7 +45,7 @@ def cancel_job(id: RowId, call: Writing) -> Response:
 @needs(Scope.ADMIN)
 def list_models(call: Reading, window: Paging) -> Response:
     """The models that the project may use: the newest first, and the built-in ones last."""
-    return respond(call.service.library.search(call.project, window))
+    return respond(call.service.versions.search(call.project, window))
 
 
 @router.post(
@@ -59,7 +59,7 @@ def list_models(call: Reading, window: Paging) -> Response:
 async def upload_model(request: Request, call: Writing) -> Response:
     """Check a ZIP of a model folder and store it for the project. It is not activated."""
     archive, _ = await read_upload(request)
-    return respond(await call.service.at_length(call.service.library.upload, call.target, archive), 201)
+    return respond(await call.service.run_long_task(call.service.versions.upload, call.target, archive), 201)
 
 
 @router.post(
@@ -70,7 +70,7 @@ async def upload_model(request: Request, call: Writing) -> Response:
 @needs(Scope.ADMIN)
 def activate_model(id: ModelId, call: Writing) -> Response:
     """Switch the project to a model, forward or back. If many texts must be encoded first, a job does it."""
-    result = call.service.library.activate(call.target, id)
+    result = call.service.versions.activate(call.target, id)
     return respond(result, 202 if isinstance(result.value, Job) else 200)
 
 
@@ -82,6 +82,6 @@ def activate_model(id: ModelId, call: Writing) -> Response:
 @needs(Scope.ADMIN)
 def download_model(id: ModelId, call: Reading) -> Response:
     """The model's folder as a ZIP of safetensors and JSON, which `POST /admin/models` takes."""
-    archive = call.service.library.archive(call.project, id)
+    archive = call.service.versions.archive(call.project, id)
     headers = {"X-Revision": str(archive.revision), "Content-Disposition": f'attachment; filename="{id}.zip"'}
     return Response(archive.value, headers=headers, media_type="application/zip")

@@ -9,7 +9,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 
-from intently.access import Scope
 from intently.api.calls import Call, Reading, respond
 from intently.api.problems import explained, problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
@@ -18,6 +17,7 @@ from intently.errors import IntentlyError
 from intently.formats import WRITERS, Dataset, ExportFormat
 from intently.schemas.common import Revised
 from intently.schemas.transfer import ImportEvent, ImportFailure, ImportOptions, ImportReport
+from intently.serving.access import Scope
 
 log = logging.getLogger(__name__)
 router = new_router("transfer")
@@ -47,12 +47,12 @@ async def import_file(request: Request, options: Annotated[ImportOptions, Query(
     options = _validated(fields | dict(request.query_params))
     call = _permitted(request, options)
     service = call.service
-    dataset = await service.at_length(service.importer.read, data, options)
+    dataset = await service.run_long_task(service.importer.read, data, options)
     if options.progress:
-        await service.at_length(service.importer.preview, call.target, dataset, options)  # for its status
+        await service.run_long_task(service.importer.preview, call.target, dataset, options)  # for its status
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         return StreamingResponse(_start(call, dataset, options), headers=headers, media_type=_LINES)
-    report = await service.at_length(service.importer.run, call.target, dataset, options)
+    report = await service.run_long_task(service.importer.run, call.target, dataset, options)
     return respond(Revised(report, report.revision))
 
 
@@ -66,7 +66,7 @@ async def import_file(request: Request, options: Annotated[ImportOptions, Query(
 @needs(Scope.WRITE)
 async def export_file(call: Reading, format: ExportFormat = "jsonl") -> Response:
     """The classes and examples. Only `json` also holds descriptions, thresholds, metadata and settings."""
-    file = await call.service.at_length(call.service.exporter.run, call.project, format)
+    file = await call.service.run_long_task(call.service.exporter.run, call.project, format)
     headers = {
         "X-Revision": str(file.revision),
         "Content-Disposition": f'attachment; filename="{call.project}{WRITERS[format].suffix}"',

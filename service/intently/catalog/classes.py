@@ -7,9 +7,11 @@ from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
 from intently.store import classes, contents, projects
 from intently.store.database import Database
-from intently.store.records import StoredClass, stand_ins
-from intently.store.write import writing
+from intently.store.plan import Draft, Plan
+from intently.store.write import Write, writing
 from intently.text import check_lengths
+from intently_models.engine.project import StoredClass
+from intently_models.text.names import descriptors
 
 
 class Classes:
@@ -32,16 +34,22 @@ class Classes:
         if not drafts:
             raise Invalid("The list of classes is empty. Send at least one.")
         names = [draft.name for draft in drafts]
-        with self._writer.storing(target, drafts, [], "create") as (write, _):
-            created = {c.name: c for c in contents.classes_by_name(write.connection, write.project.id, names)}
-        return Revised([_shown(created[name]) for name in names], write.project.revision)
+
+        def created(write: Write, _: Plan) -> list[Class]:
+            stored = {c.name: c for c in contents.classes_by_name(write.connection, write.project.id, names)}
+            return [_shown(stored[name]) for name in names]
+
+        return self._writer.store(target, Draft(drafts, [], "create"), created)
 
     def put(self, target: Target, name: str, content: ClassContent) -> tuple[Revised[Class], bool]:
         """Also says whether the class is new."""
-        draft = NewClass(name=name, **dict(content))
-        with self._writer.storing(target, [draft], [], "overwrite") as (write, plan):
-            stored = contents.class_named(write.connection, write.project.id, name)
-        return Revised(_shown(stored), write.project.revision), bool(plan.new_classes)
+
+        def stored(write: Write, plan: Plan) -> tuple[StoredClass, bool]:
+            return contents.class_named(write.connection, write.project.id, name), bool(plan.new_classes)
+
+        draft = Draft([NewClass(name=name, **dict(content))], [], "overwrite")
+        result = self._writer.store(target, draft, stored)
+        return Revised(_shown(result.value[0]), result.revision), result.value[1]
 
     def patch(self, target: Target, name: str, patch: ClassPatch) -> Revised[Class]:
         check_lengths([patch.description or ""], self._settings.max_text_length)
@@ -49,11 +57,13 @@ class Classes:
         values = {field: getattr(patch, field) for field in patch.model_fields_set} | {"name": new_name}
         before = self.get(target.project, name).value
         description = values.get("description", before.description)
-        texts = stand_ins(new_name, description, has_examples=bool(before.examples))
-        with self._writer.writing(target, texts, create=False) as write:
+        texts = descriptors(new_name, description, has_examples=bool(before.examples))
+
+        def change(write: Write) -> Class:
             classes.update(write, contents.class_named(write.connection, write.project.id, name), values)
-            stored = contents.class_named(write.connection, write.project.id, new_name)
-        return Revised(_shown(stored), write.project.revision)
+            return _shown(contents.class_named(write.connection, write.project.id, new_name))
+
+        return self._writer.commit(target, texts, change, create=False)
 
     def delete(self, target: Target, name: str) -> Revised[None]:
         with writing(self._database, target, create=False) as write:
@@ -62,11 +72,6 @@ class Classes:
 
 
 def _shown(stored: StoredClass) -> Class:
-    return Class(
-        id=stored.id,
-        name=stored.name,
-        description=stored.description,
-        threshold=stored.threshold,
-        metadata=stored.metadata,
-        examples=[ClassExample(id=example_id, text=text) for example_id, text in stored.examples.items()],
-    )
+    settings = {name: getattr(stored, name) for name in classes.SETTINGS}
+    examples = [ClassExample(id=example_id, text=text) for example_id, text in stored.examples.items()]
+    return Class(id=stored.id, name=stored.name, examples=examples, **settings)

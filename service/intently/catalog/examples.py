@@ -8,7 +8,7 @@ from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
 from intently.store import classes, contents, examples, projects
 from intently.store.database import Database
-from intently.store.plan import check_class_size
+from intently.store.plan import Draft, Plan, check_class_size
 from intently.store.write import Write, writing
 
 
@@ -31,26 +31,26 @@ class Examples:
 
     def add(self, target: Target, new: NewExamples) -> Revised[CreatedExamples]:
         label = new.label
-        if label is None:
-            storing = self._writer.storing(target, [], new.texts, "merge")
-        else:
+        if label is not None:
             with self._database.read() as connection:  # before the texts are encoded in vain
                 _class_id(connection, projects.get(connection, target.project).id, label)
-            storing = self._writer.storing(target, [NewClass(name=label, examples=new.texts)], [], "merge")
-        with storing as (write, plan):
+
+        def created(write: Write, plan: Plan) -> CreatedExamples:
             if plan.new_classes:  # it was deleted meanwhile
                 raise contents.missing_class(plan.new_classes[0].name)
             _, ids = held_examples(write, label, new.texts)
-        created = CreatedExamples(
-            ids=[ids[text] for text in new.texts],
-            examples=[Example(id=ids[text], text=text, label=label) for text in dict.fromkeys(new.texts)],
-            revision=write.project.revision,
-        )
-        return Revised(created, write.project.revision)
+            return CreatedExamples(
+                ids=[ids[text] for text in new.texts],
+                examples=[Example(id=ids[text], text=text, label=label) for text in dict.fromkeys(new.texts)],
+                revision=write.project.revision,
+            )
+
+        return self._writer.store(target, examples_draft(label, new.texts), created)
 
     def patch(self, target: Target, example_id: int, patch: ExamplePatch) -> Revised[Example]:
         """If that would put a text twice in a class, the example that was there is kept and returned."""
-        with self._writer.writing(target, [patch.text] if patch.text else [], create=False) as write:
+
+        def change(write: Write) -> Example:
             old = examples.get(write.connection, write.project.id, example_id)
             moved = "label" in patch.model_fields_set
             label = patch.label if moved else examples.labelled(write.connection, old.id).label
@@ -62,7 +62,9 @@ class Examples:
                 examples.change(write, old, class_id, text)
             elif ids[text] != old.id:
                 examples.remove(write, [old])
-        return Revised(Example(id=ids.get(text, old.id), text=text, label=label), write.project.revision)
+            return Example(id=ids.get(text, old.id), text=text, label=label)
+
+        return self._writer.commit(target, [patch.text] if patch.text else [], change, create=False)
 
     def delete(self, target: Target, example_id: int) -> Revised[None]:
         with writing(self._database, target, create=False) as write:
@@ -75,6 +77,13 @@ def _class_id(connection: sa.Connection, project_id: int, label: str) -> int:
     if class_id is None:
         raise contents.missing_class(label)
     return class_id
+
+
+def examples_draft(label: str | None, texts: list[str]) -> Draft:
+    """Adds these texts to a class, or with no label to those that are out of scope."""
+    if label is None:
+        return Draft([], texts, "merge")
+    return Draft([NewClass(name=label, examples=texts)], [], "merge")
 
 
 def held_examples(write: Write, label: str | None, texts: Iterable[str]) -> tuple[int | None, dict[str, int]]:

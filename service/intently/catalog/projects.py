@@ -1,20 +1,20 @@
 from intently import __version__
-from intently.classify.indexes import Indexes
-from intently.models import Models
+from intently.registry.loader import ModelLoader
 from intently.schemas.common import Page, Revised, Target, Window
 from intently.schemas.projects import Info, ProjectDetails, ProjectPatch
+from intently.serving.indexes import Indexes
 from intently.settings import Settings
 from intently.store import changes, projects
 from intently.store.database import Database
 from intently.store.projects import Project
-from intently.store.records import Contents
 from intently.store.write import writing
-from intently_models.runtime import SUPPORT_SIZE
+from intently_models.engine import SUPPORT_SIZE
+from intently_models.engine.project import Contents
 
 
 class Projects:
     def __init__(
-        self, database: Database, models: Models, indexes: Indexes, settings: Settings, threads: int
+        self, database: Database, models: ModelLoader, indexes: Indexes, settings: Settings, threads: int
     ) -> None:
         self._database = database
         self._models = models

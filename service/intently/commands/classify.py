@@ -41,5 +41,7 @@ def classify(
         for chunk in chunks(lines, 1 if not texts and sys.stdin.isatty() else service.settings.max_batch):
             batch = Batch.model_validate({"texts": chunk, "explain": explain, **options})
             check_lengths(batch.texts, service.settings.max_text_length)
-            for outcome in service.classifier.run(service.indexes.current(project).index, batch.texts, batch):
+            for outcome in service.queries.run(
+                service.indexes.current(project).index, batch.texts, batch.for_engine()
+            ):
                 typer.echo(outcome.answer.model_dump_json())

@@ -39,7 +39,7 @@ def read_settings(**flags: object) -> "Settings":
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """What the user can mend gets a line and exit status 1, with no traceback."""
+    """What the user can correct gets a line and exit status 1, with no traceback."""
     from pydantic import ValidationError
 
     try:

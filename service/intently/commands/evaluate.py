@@ -81,12 +81,12 @@ def evaluate(
             with files.progress_bar("Encoding") as progress:
                 service.importer.run(Target(project), dataset, ImportOptions(settings=True), progress)
         model_ids = [name and _model_id(service, project, name) for name in (model, against)]
-        trials = []
+        runs = []
         for model_id in model_ids if against else model_ids[:1]:
             with files.progress_bar("Classifying") as progress:
                 asked = request.model_copy(update={"model": model_id})
-                trials.append(service.evaluator.run(project, asked, progress))
-        findings = Findings.of(*trials)
+                runs.append(service.evaluator.run(project, asked, progress))
+        findings = Findings.of(*runs)
         typer.echo(findings.as_json() if as_json else "\n".join(_lines(findings)))
         if html:
             html.write_text(render(findings), encoding="utf-8")
@@ -114,7 +114,7 @@ def _read(service: "Service", path: Path, options: "FileOptions") -> "Dataset":
 
 def _model_id(service: "Service", project: str, name: str) -> str:
     """A folder is stored with the project, as an uploaded one is. Nothing is activated."""
-    from intently_models.folder import built_in_models, read_manifest
+    from intently_models.artifact.folder import built_in_models, read_manifest
 
     if folder := built_in_models().get(name):
         return read_manifest(folder).name

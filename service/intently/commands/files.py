@@ -11,8 +11,8 @@ import typer
 from intently.commands.common import option
 
 if TYPE_CHECKING:
-    from intently.encodings import Progress
     from intently.formats import Dataset
+    from intently.registry.encoding_store import Progress
     from intently.schemas.transfer import FileOptions
     from intently.service import Service
 

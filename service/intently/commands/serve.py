@@ -26,12 +26,12 @@ def serve(
     import uvicorn
 
     from intently.api.app import create_app
+    from intently.api.prometheus import shared_metrics
     from intently.api.protocol import HttpProtocol
     from intently.demo import seed_demo
-    from intently.logs import configure_logs
-    from intently.metrics import shared_metrics
+    from intently.process.logs import configure_logs
     from intently.service import Service
-    from intently.trainer.beside import trainer_beside
+    from intently.trainer.embedded import embedded_trainer
 
     with plain_errors():
         settings = read_settings(
@@ -55,9 +55,9 @@ def serve(
     if app is None:
         service.close()
         del service
-    # Uvicorn finishes the requests in hand and then sends the signal again, which must unwind this block.
+    # Uvicorn finishes the running requests and then sends the signal again, which must unwind this block.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with shared_metrics(settings.workers), nullcontext() if settings.no_trainer else trainer_beside():
+    with shared_metrics(settings.workers), nullcontext() if settings.no_trainer else embedded_trainer():
         # No access log: a URL can hold a key, or a user's text.
         uvicorn.run(
             app or "intently.api.app:create_app",

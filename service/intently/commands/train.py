@@ -61,8 +61,8 @@ def train(
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
     from intently_models.knowledge.facts import read_facts
-    from intently_models.knowledge.learning import learn_knowledge
     from intently_models.training import recipe as recipes
+    from intently_models.training.knowledge_tables import learn_knowledge
     from intently_models.training.loop import Run, choose_device
 
     bars = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))

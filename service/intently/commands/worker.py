@@ -17,22 +17,22 @@ _DEVICE = typer.Option(
 def worker(
     device: Annotated[str | None, _DEVICE] = None,
     database_url: DatabaseUrl = None,
-    beside: Annotated[bool, typer.Option("--beside", hidden=True)] = False,
+    embedded: Annotated[bool, typer.Option("--embedded", hidden=True)] = False,
 ) -> None:
     """Run the trainer alone. It needs only the database."""
-    from intently.logs import configure_logs
+    from intently.process import children
+    from intently.process.logs import configure_logs
     from intently.store.migrate import open_database
-    from intently.trainer import children
     from intently.trainer.worker import Worker
 
-    if beside:  # a server's child
+    if embedded:  # a server's child
         os.nice(children.LOW_PRIORITY)
     with plain_errors():
         settings = read_settings(trainer_device=device, database_url=database_url)
         configure_logs(settings)
         # A worker that cannot train would take jobs from those that can, and fail them.
         if device not in (None, "cpu") and (
-            complaint := children.complaint_of("intently.trainer.check_device", device, seconds=600)
+            complaint := children.run_check("intently.trainer.check_device", device, seconds=600)
         ):
             raise Invalid(complaint)
         database = open_database(settings.database_url)
@@ -40,6 +40,6 @@ def worker(
         trainer = Worker(database, settings)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: trainer.stop())
-        if beside:
+        if embedded:
             children.when_parent_ends(trainer.stop)
         trainer.run()

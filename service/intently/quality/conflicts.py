@@ -8,16 +8,15 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import get_args
 
-from intently.classify.indexes import Indexes
-from intently.classify.project_index import ProjectIndex
-from intently.encodings import Encodings
-from intently.inference import Inference
-from intently.quality.second_opinion import Opinion, SecondOpinion
-from intently.quality.stored import Stored, by_wording, sample, stored_examples
+from intently.process.threads import InferencePool
+from intently.quality.examples import LabelledExample, by_wording, sample, stored_examples
+from intently.quality.leave_one_out import LeaveOneOut, Placement
 from intently.schemas.classes import Example
 from intently.schemas.common import Revised, Window
 from intently.schemas.conflicts import ConflictItem, ConflictKind, Conflicts, Neighbour
+from intently.serving.indexes import Indexes
 from intently.settings import Settings
+from intently_models.engine.index import ProjectIndex
 
 PULL_WEIGHT = 2.0
 MISLABELLED = 0.5  # the suspicion from which an example is listed
@@ -33,11 +32,8 @@ Ids = dict[tuple[str | None, str], int]  # by label and text
 
 
 class ConflictFinder:
-    def __init__(
-        self, indexes: Indexes, encodings: Encodings, inference: Inference, settings: Settings
-    ) -> None:
+    def __init__(self, indexes: Indexes, inference: InferencePool, settings: Settings) -> None:
         self._indexes = indexes
-        self._encodings = encodings
         self._inference = inference
         self._settings = settings
         self._searching = threading.Lock()
@@ -46,12 +42,12 @@ class ConflictFinder:
     def search(
         self, name: str, kind: ConflictKind | None, max_examples: int, window: Window
     ) -> Revised[Conflicts]:
-        index = self._indexes.current(name).index
+        view = self._indexes.current(name)
         with self._searching:
-            if not self._last or self._last[0] != (index.project.id, index.project.revision, max_examples):
-                index = index.without(())
+            if not self._last or self._last[0] != (view.project.id, view.project.revision, max_examples):
+                index = view.index.without(())
                 found = Revised(self._find(index, max_examples), index.project.revision)
-                self._last = (index.project.id, found.revision, max_examples), found
+                self._last = (view.project.id, found.revision, max_examples), found
             found = self._last[1]
         items = [item for item in found.value.items if kind in (None, item.kind)]
         page = {"items": items[window.offset : window.offset + window.limit], "total": len(items)}
@@ -59,9 +55,9 @@ class ConflictFinder:
 
     def _find(self, index: ProjectIndex, max_examples: int) -> Conflicts:
         stored = stored_examples(index)
-        judge = SecondOpinion(index, self._encodings, self._settings)
+        judge = LeaveOneOut(index, self._settings.shortlist_size)
         fair, odd = _choose(stored, judge.typicality, max_examples)
-        opinions = list(self._inference.map(judge.on, fair + odd))
+        placements = list(self._inference.map(judge.place, fair + odd))
         ids = {(example.label, example.text): example.id for example in stored}
 
         doubled = [copies for copies in by_wording(stored).values() if len({c.label for c in copies}) > 1]
@@ -70,10 +66,10 @@ class ConflictFinder:
             map(_duplicate, doubled),
             (
                 _mislabelled(one, ids)
-                for one in opinions
+                for one in placements
                 if one.lead > 0 and suspicion(one) >= MISLABELLED and one.example.id not in listed
             ),
-            chain(_namesakes(index), _overlaps(opinions, fair, ids)),
+            chain(_namesakes(index), _overlaps(placements, fair, ids)),
             _small_classes(index),
         ]
         items = [item for kind in kinds for item in sorted(kind, key=lambda item: -item.score)]
@@ -92,14 +88,14 @@ class ConflictFinder:
         )
 
 
-def suspicion(opinion: Opinion) -> float:
+def suspicion(placement: Placement) -> float:
     """A hard example is outvoted too, but only a misplaced one is also far from the rest of its class."""
-    return opinion.lead + PULL_WEIGHT * opinion.pull
+    return placement.lead + PULL_WEIGHT * placement.pull
 
 
 def _choose(
-    stored: list[Stored], typicality: dict[int, float], limit: int
-) -> tuple[list[Stored], list[Stored]]:
+    stored: list[LabelledExample], typicality: dict[int, float], limit: int
+) -> tuple[list[LabelledExample], list[LabelledExample]]:
     """The examples to check: a fair sample, which shows overlaps, and the oddest of the others."""
     sizes = Counter(example.label for example in stored if example.label)
     usual_size = sum(size**2 for size in sizes.values()) / max(1, sizes.total())
@@ -115,18 +111,18 @@ def _named(label: str | None) -> str:
     return "out of scope" if label is None else f"“{label}”"
 
 
-def _shown(examples: list[Stored]) -> list[Example]:
+def _shown(examples: list[LabelledExample]) -> list[Example]:
     return [Example(**example._asdict()) for example in examples[:SHOWN]]
 
 
-def _evidence(opinion: Opinion, ids: Ids) -> list[Neighbour]:
+def _evidence(placement: Placement, ids: Ids) -> list[Neighbour]:
     return [
         Neighbour(id=ids[label, text], text=text, label=label, score=cosine)
-        for label, text, cosine in opinion.nearest
+        for label, text, cosine in placement.nearest
     ]
 
 
-def _duplicate(copies: list[Stored]) -> ConflictItem:
+def _duplicate(copies: list[LabelledExample]) -> ConflictItem:
     labels = list(dict.fromkeys(copy.label for copy in copies))
     more = f" and {len(labels) - 2:,} more" if len(labels) > 2 else ""
     return ConflictItem(
@@ -139,15 +135,15 @@ def _duplicate(copies: list[Stored]) -> ConflictItem:
     )
 
 
-def _mislabelled(opinion: Opinion, ids: Ids) -> ConflictItem:
-    example = opinion.example
+def _mislabelled(placement: Placement, ids: Ids) -> ConflictItem:
+    example = placement.example
     return ConflictItem(
         kind="mislabelled",
-        message=f"It is labelled {_named(example.label)}, but reads like {_named(opinion.rival)}.",
-        score=suspicion(opinion),
-        labels=[example.label, opinion.rival],
+        message=f"It is labelled {_named(example.label)}, but reads like {_named(placement.rival)}.",
+        score=suspicion(placement),
+        labels=[example.label, placement.rival],
         examples=_shown([example]),
-        evidence=_evidence(opinion, ids),
+        evidence=_evidence(placement, ids),
     )
 
 
@@ -171,15 +167,17 @@ def _namesakes(index: ProjectIndex) -> Iterator[ConflictItem]:
                 "spacing or punctuation. Merge the two, or rename one.",
                 score=1,
                 labels=[other.name, largest.name],
-                examples=_shown([Stored(key, text, other.name) for key, text in other.examples.items()]),
+                examples=_shown(
+                    [LabelledExample(key, text, other.name) for key, text in other.examples.items()]
+                ),
                 evidence=[],
             )
 
 
-def _overlaps(opinions: list[Opinion], fair: list[Stored], ids: Ids) -> Iterator[ConflictItem]:
+def _overlaps(placements: list[Placement], fair: list[LabelledExample], ids: Ids) -> Iterator[ConflictItem]:
     checked, sampled = Counter(example.label for example in fair), {example.id for example in fair}
     strays = defaultdict(list)
-    for one in opinions:
+    for one in placements:
         if one.lead > 0 and one.example.label and one.rival and one.example.id in sampled:
             strays[tuple(sorted([one.example.label, one.rival]))].append(one)
     for (first, second), crossing in strays.items():
@@ -209,6 +207,6 @@ def _small_classes(index: ProjectIndex) -> Iterator[ConflictItem]:
                 message=f"{_named(name)} has {count}. Give it at least {FEW_EXAMPLES}, in different words.",
                 score=FEW_EXAMPLES - len(held),
                 labels=[name],
-                examples=_shown([Stored(key, text, name) for key, text in held.items()]),
+                examples=_shown([LabelledExample(key, text, name) for key, text in held.items()]),
                 evidence=[],
             )

@@ -5,33 +5,33 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from intently.catalog.projects import Projects
-from intently.classify.classifier import Classifier
-from intently.classify.indexes import Indexes
-from intently.classify.project_index import ProjectIndex
-from intently.encodings import Progress
 from intently.errors import Invalid
-from intently.models import Models
 from intently.quality import scores
-from intently.quality.scores import Verdict
-from intently.quality.stored import Stored, by_wording, sample, stored_examples, wording
-from intently.schemas.classify import Options
+from intently.quality.examples import LabelledExample, by_wording, sample, stored_examples, wording
+from intently.quality.scores import Prediction
+from intently.registry.encoding_store import Progress
+from intently.registry.loader import ModelLoader
 from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText
+from intently.serving.indexes import Indexes
+from intently.serving.queries import QueryService
 from intently.settings import Settings
 from intently.store import models as stored_models
 from intently.store.database import Database, chunks
 from intently.text import check_lengths
+from intently_models.engine import Options
+from intently_models.engine.index import ProjectIndex
 
 LISTED_MISTAKES = 1000
 CONFUSED_PAIRS = 20
 
-Question = Stored | LabelledText
+Question = LabelledExample | LabelledText
 Round = tuple[ProjectIndex, Sequence[Question]]
 
 
 @dataclass(frozen=True)
-class Trial:
+class EvaluationRun:
     evaluation: Evaluation
-    verdicts: list[Verdict]  # in the same order under any model
+    predictions: list[Prediction]  # in the same order under any model
 
 
 class Evaluator:
@@ -39,19 +39,19 @@ class Evaluator:
         self,
         database: Database,
         projects: Projects,
-        models: Models,
+        models: ModelLoader,
         indexes: Indexes,
-        classifier: Classifier,
+        queries: QueryService,
         settings: Settings,
     ) -> None:
         self._database = database
         self._projects = projects
         self._models = models
         self._indexes = indexes
-        self._classifier = classifier
+        self._queries = queries
         self._settings = settings
 
-    def run(self, name: str, request: EvaluationRequest, progress: Progress | None = None) -> Trial:
+    def run(self, name: str, request: EvaluationRequest, progress: Progress | None = None) -> EvaluationRun:
         check_lengths((one.text for one in request.examples or ()), self._settings.max_text_length)
         index = self._frozen_index(name, request.model)
         if not index.classes:
@@ -69,13 +69,13 @@ class Evaluator:
             warnings = _cross_validation_warnings(stored, asked, index.model.id in self._models.built_in)
 
         options = Options(top_k=1, threshold=request.threshold, retriever=request.retriever)
-        verdicts: list[Verdict] = []
+        predictions: list[Prediction] = []
         for held, questions in rounds:
             for chunk in chunks(questions, 200):
-                verdicts += self._ask(held, chunk, options)
+                predictions += self._ask(held, chunk, options)
                 if progress:
-                    progress(len(verdicts), total)
-        return Trial(_evaluation(index, request, verdicts, warnings), verdicts)
+                    progress(len(predictions), total)
+        return EvaluationRun(_evaluation(index, request, predictions, warnings), predictions)
 
     def _frozen_index(self, name: str, model_id: str | None) -> ProjectIndex:
         """A copy that later writes do not reach."""
@@ -88,11 +88,11 @@ class Evaluator:
             raise stored_models.missing(model_id)
         return self._indexes.build(project, contents, self._models.load(model_id))
 
-    def _ask(self, index: ProjectIndex, questions: Sequence[Question], options: Options) -> list[Verdict]:
-        outcomes = self._classifier.run(index, [question.text for question in questions], options)
+    def _ask(self, index: ProjectIndex, questions: Sequence[Question], options: Options) -> list[Prediction]:
+        outcomes = self._queries.run(index, [question.text for question in questions], options)
         return [
-            Verdict(
-                id=question.id if isinstance(question, Stored) else None,
+            Prediction(
+                id=question.id if isinstance(question, LabelledExample) else None,
                 text=question.text,
                 label=question.label,
                 first=outcome.answer.ranking[0].label,
@@ -103,7 +103,9 @@ class Evaluator:
         ]
 
 
-def _folds(index: ProjectIndex, stored: list[Stored], asked: list[Stored], count: int) -> Iterator[Round]:
+def _folds(
+    index: ProjectIndex, stored: list[LabelledExample], asked: list[LabelledExample], count: int
+) -> Iterator[Round]:
     """A stored text wins when it is asked, so every copy of a question leaves with it, from any class."""
     copies = by_wording(stored)
     groups = list(by_wording(asked).values())
@@ -113,7 +115,9 @@ def _folds(index: ProjectIndex, stored: list[Stored], asked: list[Stored], count
         yield index.without(left_out), [example for group in held_out for example in group]
 
 
-def _test_set_warnings(index: ProjectIndex, stored: list[Stored], examples: list[LabelledText]) -> list[str]:
+def _test_set_warnings(
+    index: ProjectIndex, stored: list[LabelledExample], examples: list[LabelledText]
+) -> list[str]:
     warnings = []
     unknown = sorted({one.label for one in examples if one.label} - index.ids_by_name.keys())
     if unknown:
@@ -127,7 +131,9 @@ def _test_set_warnings(index: ProjectIndex, stored: list[Stored], examples: list
     return warnings
 
 
-def _cross_validation_warnings(stored: list[Stored], asked: list[Stored], built_in: bool) -> list[str]:
+def _cross_validation_warnings(
+    stored: list[LabelledExample], asked: list[LabelledExample], built_in: bool
+) -> list[str]:
     warnings = []
     if len(asked) < len(stored):
         warnings.append(f"{len(asked):,} of {len(stored):,} examples were asked. max_examples raises that.")
@@ -140,30 +146,34 @@ def _cross_validation_warnings(stored: list[Stored], asked: list[Stored], built_
 
 
 def _evaluation(
-    index: ProjectIndex, request: EvaluationRequest, verdicts: list[Verdict], warnings: list[str]
+    index: ProjectIndex, request: EvaluationRequest, predictions: list[Prediction], warnings: list[str]
 ) -> Evaluation:
     thresholds = (request.threshold, index.project.threshold, index.model.runtime.manifest.threshold)
-    now = scores.in_force(verdicts, next(value for value in thresholds if value is not None))
-    curve, confusion, mistakes = scores.curve(verdicts), scores.confusion(verdicts), scores.mistakes(verdicts)
+    now = scores.in_force(predictions, next(value for value in thresholds if value is not None))
+    curve, confusion, mistakes = (
+        scores.curve(predictions),
+        scores.confusion(predictions),
+        scores.mistakes(predictions),
+    )
     classes = scores.class_scores(confusion)
     tested = [one.f1 for one in classes if one.support]
-    in_scope = [verdict for verdict in verdicts if verdict.label is not None]
+    in_scope = [prediction for prediction in predictions if prediction.label is not None]
     precise = (one for one in curve if one.precision is not None and one.precision >= request.precision)
     return Evaluation(
         method="test_set" if request.examples else "cross_validation",
         project=index.project.name,
         model=index.model.id,
         revision=index.project.revision,
-        examples=len(verdicts),
-        out_of_scope=len(verdicts) - len(in_scope),
-        accuracy=scores.share(sum(verdict.ranked_right for verdict in in_scope), len(in_scope)),
+        examples=len(predictions),
+        out_of_scope=len(predictions) - len(in_scope),
+        accuracy=scores.share(sum(prediction.ranked_right for prediction in in_scope), len(in_scope)),
         macro_f1=scores.share(sum(tested), len(tested)),
         out_of_scope_recall=now.out_of_scope_recall,
         at_threshold=now,
         wanted_precision=request.precision,
         suggested=next(precise, None),
         curve=curve,
-        calibration=scores.calibration(verdicts),
+        calibration=scores.calibration(predictions),
         classes=classes,
         confusion=confusion,
         confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],

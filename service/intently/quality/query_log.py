@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict, deque
 from datetime import UTC, datetime
 
-from intently.classify.pipeline import Outcome
+from intently.serving.queries import Served
 from intently.store import projects
 from intently.store import query_log as stored
 from intently.store.database import Database
@@ -20,13 +20,16 @@ class QueryLog:
     def __init__(self, database: Database, kept: int = KEPT_QUERIES) -> None:
         self._database = database
         self._kept = kept
-        self._waiting: deque[tuple[int, stored.Sighting]] = deque(maxlen=WAITING_QUERIES)
+        self._waiting: deque[tuple[int, stored.QueryRecord]] = deque(maxlen=WAITING_QUERIES)
         self._flushing = threading.Lock()
 
-    def observe(self, outcome: Outcome) -> None:
-        answer = outcome.answer
-        if outcome.project.log_queries and (answer.label is None or answer.confidence < UNSURE):
-            sighting = stored.Sighting(
+    def observe(self, served: Served) -> None:
+        project = served.view.project
+        for outcome in served.outcomes if project.log_queries else ():
+            answer = outcome.answer
+            if answer.label is not None and answer.confidence >= UNSURE:
+                continue
+            record = stored.QueryRecord(
                 text=outcome.text,
                 times=1,
                 last_seen=datetime.now(UTC),
@@ -36,18 +39,18 @@ class QueryLog:
                 model_id=answer.model,
                 vector=outcome.vector.astype("<f2").tobytes(),
             )
-            self._waiting.append((outcome.project.id, sighting))
+            self._waiting.append((project.id, record))
 
     def flush(self) -> None:
         """When it returns, all that this process observed before is in the database."""
         with self._flushing:
-            sightings: dict[int, dict[str, stored.Sighting]] = defaultdict(dict)
+            records: dict[int, dict[str, stored.QueryRecord]] = defaultdict(dict)
             for _ in range(len(self._waiting)):
-                project_id, sighting = self._waiting.popleft()
-                if earlier := sightings[project_id].get(sighting.text):
-                    sighting.times += earlier.times
-                sightings[project_id][sighting.text] = sighting
-            for project_id, by_text in sightings.items():
+                project_id, record = self._waiting.popleft()
+                if earlier := records[project_id].get(record.text):
+                    record.times += earlier.times
+                records[project_id][record.text] = record
+            for project_id, by_text in records.items():
                 with self._database.write() as connection:
                     if projects.lock_by_id(connection, project_id):
                         stored.add(connection, project_id, list(by_text.values()), self._kept)

@@ -7,19 +7,21 @@ from typing import Any
 
 import regex
 
-from intently.catalog.examples import held_examples
+from intently.catalog.examples import examples_draft, held_examples
 from intently.catalog.writer import Writer
-from intently.encodings import Encodings
 from intently.errors import NotFound
-from intently.models import Models
 from intently.quality.grouping import Vectors, group
 from intently.quality.query_log import QueryLog
-from intently.schemas.classes import Example, NewClass
+from intently.registry.encoding_store import EncodingStore
+from intently.registry.loader import ModelLoader
+from intently.schemas.classes import Example
 from intently.schemas.common import Revised, Target, Window
 from intently.schemas.review import LoggedQuery, Review, ReviewDecision, Reviewed, ReviewGroup
 from intently.store import projects, query_log
 from intently.store.database import Database
+from intently.store.plan import Plan
 from intently.store.projects import Project
+from intently.store.write import Write
 from intently_models.runtime import stack_vectors
 
 LIKENESS = 0.6  # any lower, and a missing intent shares its group with its neighbours
@@ -30,7 +32,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’]\p{L}+)?")
 
 class ReviewInbox:
     def __init__(
-        self, database: Database, log: QueryLog, models: Models, encodings: Encodings, writer: Writer
+        self, database: Database, log: QueryLog, models: ModelLoader, encodings: EncodingStore, writer: Writer
     ) -> None:
         self._database = database
         self._log = log
@@ -71,17 +73,19 @@ class ReviewInbox:
 
         logged |= {edit.id: edit.text for edit in decision.edits}
         label, texts = decision.label, list(dict.fromkeys(logged[key] for key in ids))
-        drafts = [] if label is None else [NewClass(name=label, examples=texts)]
-        with self._writer.storing(target, drafts, [] if drafts else texts, "merge") as (write, plan):
+
+        def reviewed(write: Write, plan: Plan) -> Reviewed:
             if query_log.remove(write.connection, write.project.id, ids) < len(ids):
                 raise _missing("One of the queries")
             _, example_ids = held_examples(write, label, texts)
-        return Reviewed(
-            examples=[Example(id=example_ids[text], text=text, label=label) for text in texts],
-            class_created=bool(plan.new_classes),
-            removed=len(ids),
-            revision=write.project.revision,
-        )
+            return Reviewed(
+                examples=[Example(id=example_ids[text], text=text, label=label) for text in texts],
+                class_created=bool(plan.new_classes),
+                removed=len(ids),
+                revision=write.project.revision,
+            )
+
+        return self._writer.store(target, examples_draft(label, texts), reviewed).value
 
     def _vectors(self, project: Project, rows: Sequence[Any]) -> Vectors:
         """Queries that were asked under another model are encoded again, once."""

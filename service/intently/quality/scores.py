@@ -24,7 +24,7 @@ STEPS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Prediction:
     id: int | None
     text: str
     label: str | None
@@ -46,18 +46,20 @@ def share(part: float, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def in_force(verdicts: Sequence[Verdict], threshold: float) -> OperatingPoint:
-    return _point(threshold, np.array([verdict.answered for verdict in verdicts]), *_truth(verdicts))
+def in_force(predictions: Sequence[Prediction], threshold: float) -> OperatingPoint:
+    return _point(
+        threshold, np.array([prediction.answered for prediction in predictions]), *_truth(predictions)
+    )
 
 
-def curve(verdicts: Sequence[Verdict]) -> list[OperatingPoint]:
-    confidences, truth = np.array([verdict.confidence for verdict in verdicts]), _truth(verdicts)
+def curve(predictions: Sequence[Prediction]) -> list[OperatingPoint]:
+    confidences, truth = np.array([prediction.confidence for prediction in predictions]), _truth(predictions)
     return [_point(step / STEPS, confidences >= step / STEPS, *truth) for step in range(STEPS + 1)]
 
 
-def confusion(verdicts: Sequence[Verdict]) -> list[ConfusionCell]:
+def confusion(predictions: Sequence[Prediction]) -> list[ConfusionCell]:
     """The largest cell first."""
-    counts = Counter((verdict.label, verdict.predicted) for verdict in verdicts)
+    counts = Counter((prediction.label, prediction.predicted) for prediction in predictions)
     return [ConfusionCell(label=pair[0], predicted=pair[1], count=n) for pair, n in counts.most_common()]
 
 
@@ -81,7 +83,7 @@ def class_scores(cells: Sequence[ConfusionCell]) -> list[ClassScore]:
     return sorted(found, key=lambda one: (not one.support, one.f1, one.label))
 
 
-def mistakes(verdicts: Sequence[Verdict]) -> list[Mistake]:
+def mistakes(predictions: Sequence[Prediction]) -> list[Mistake]:
     found = [
         Mistake(
             kind="refused" if one.ranked_right else "wrong_class" if one.label else "accepted",
@@ -91,40 +93,44 @@ def mistakes(verdicts: Sequence[Verdict]) -> list[Mistake]:
             predicted=one.first,
             confidence=one.confidence,
         )
-        for one in verdicts
+        for one in predictions
         if (one.first if one.answered else None) != one.label
     ]
     return sorted(found, key=lambda mistake: (mistake.kind == "refused", -mistake.confidence))
 
 
-def calibration(verdicts: Sequence[Verdict]) -> Calibration:
+def calibration(predictions: Sequence[Prediction]) -> Calibration:
     binned = defaultdict(list)
-    for verdict in verdicts:
-        binned[min(int(verdict.confidence * BINS), BINS - 1)].append(verdict)
+    for prediction in predictions:
+        binned[min(int(prediction.confidence * BINS), BINS - 1)].append(prediction)
     bins = [
         CalibrationBin(
             low=place / BINS,
             high=(place + 1) / BINS,
             count=len(held),
-            confidence=fmean(verdict.confidence for verdict in held),
-            accuracy=fmean(verdict.ranked_right for verdict in held),
+            confidence=fmean(prediction.confidence for prediction in held),
+            accuracy=fmean(prediction.ranked_right for prediction in held),
         )
         for place, held in sorted(binned.items())
     ]
     gaps = sum(one.count * abs(one.confidence - one.accuracy) for one in bins)
-    return Calibration(error=gaps / len(verdicts), bins=bins)
+    return Calibration(error=gaps / len(predictions), bins=bins)
 
 
-def compare(verdicts: Sequence[Verdict], baseline: Sequence[Verdict]) -> Comparison:
+def compare(predictions: Sequence[Prediction], baseline: Sequence[Prediction]) -> Comparison:
     """McNemar's exact test, on the examples that only one of two models ranks right."""
-    pairs = Counter((new.ranked_right, old.ranked_right) for new, old in zip(verdicts, baseline, strict=True))
+    pairs = Counter(
+        (new.ranked_right, old.ranked_right) for new, old in zip(predictions, baseline, strict=True)
+    )
     fixed, broken = pairs[True, False], pairs[False, True]
     tail = sum(comb(fixed + broken, k) for k in range(min(fixed, broken) + 1))
     return Comparison(fixed=fixed, broken=broken, p_value=min(1.0, 2 * tail / 2 ** (fixed + broken)))
 
 
-def _truth(verdicts: Sequence[Verdict]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    return np.array([v.ranked_right for v in verdicts]), np.array([v.label is not None for v in verdicts])
+def _truth(predictions: Sequence[Prediction]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    return np.array([v.ranked_right for v in predictions]), np.array(
+        [v.label is not None for v in predictions]
+    )
 
 
 def _point(

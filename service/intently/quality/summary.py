@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic_core import to_json
 
-from intently.quality.evaluator import Trial
+from intently.quality.evaluator import EvaluationRun
 from intently.quality.scores import compare
 from intently.schemas.evaluation import Comparison, Evaluation
 
@@ -35,10 +35,12 @@ class Findings:
     comparison: Comparison | None = None
 
     @classmethod
-    def of(cls, trial: Trial, baseline: Trial | None = None) -> Self:
+    def of(cls, evaluated: EvaluationRun, baseline: EvaluationRun | None = None) -> Self:
         if baseline is None:
-            return cls(trial.evaluation)
-        return cls(trial.evaluation, baseline.evaluation, compare(trial.verdicts, baseline.verdicts))
+            return cls(evaluated.evaluation)
+        return cls(
+            evaluated.evaluation, baseline.evaluation, compare(evaluated.predictions, baseline.predictions)
+        )
 
     def as_json(self) -> str:
         """What POST /evaluate answers, with `baseline` and `comparison` if there are two models."""
@@ -62,10 +64,10 @@ class Findings:
     def remarks(self) -> list[str]:
         result, remarks = self.evaluation, []
         if self.baseline and (compared := self.comparison):
-            verdict = "more than chance" if compared.p_value < SIGNIFICANT else "within chance"
+            prediction = "more than chance" if compared.p_value < SIGNIFICANT else "within chance"
             remarks.append(
                 f"Against {self.baseline.model}, {result.model} fixes {compared.fixed:,} and breaks "
-                f"{compared.broken:,}: {verdict} (McNemar's test, p = {compared.p_value:.2g})."
+                f"{compared.broken:,}: {prediction} (McNemar's test, p = {compared.p_value:.2g})."
             )
         wanted = f"a precision of {percent(result.wanted_precision)}"
         if point := result.suggested:

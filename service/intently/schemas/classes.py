@@ -5,7 +5,9 @@ from pydantic import Field
 from intently.schemas.common import ClassName, Description, Input, Metadata, Output, Text, Texts, Threshold
 
 
-class _ClassSettings(Input):
+class ClassSettings(Input):
+    """A new one also needs a column, and a field of `StoredClass` and of `Class`."""
+
     description: Description | None = None
     """Matched like an example, but never listed or counted."""
     threshold: Threshold | None = None
@@ -14,7 +16,7 @@ class _ClassSettings(Input):
     """Any JSON. It comes back when the class wins."""
 
 
-class ClassContent(_ClassSettings):
+class ClassContent(ClassSettings):
     examples: Texts = Field(default_factory=list)
 
 
@@ -22,7 +24,7 @@ class NewClass(ClassContent):
     name: ClassName
 
 
-class ClassPatch(_ClassSettings):
+class ClassPatch(ClassSettings):
     """Only the fields that are sent change. Null clears any of them but the name."""
 
     name: ClassName | None = None

@@ -1,15 +1,13 @@
-import operator
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from intently.schemas.common import ClassName, Input, Output, Retriever, Text, Texts, Threshold
+from intently_models.engine.answer import DEFAULT_TOP_K, Answer, Options
 
-Reason = Literal["match", "ambiguous", "out_of_scope", "no_classes"]
 
-
-class Options(Input):
-    top_k: int = Field(3, ge=1)
+class QueryOptions(Input):
+    top_k: int = Field(DEFAULT_TOP_K, ge=1)
     """How many classes to rank. No more come back than the shortlist holds."""
     threshold: Threshold | None = None
     """In place of the class's, the project's and the model's."""
@@ -20,67 +18,17 @@ class Options(Input):
     explain: bool = False
     """Add the closest examples, each stage's score and the word alignment. Needs the `write` scope."""
 
+    def for_engine(self) -> Options:
+        given = self.model_fields_set.intersection(QueryOptions.model_fields)
+        return Options(**{name: getattr(self, name) for name in given})
 
-class Query(Options):
+
+class Query(QueryOptions):
     text: Text
 
 
-class Batch(Options):
+class Batch(QueryOptions):
     texts: Texts
-
-
-class CloseExample(Output):
-    id: int
-    text: str
-    score: float
-    """Its cosine with the query."""
-
-
-class Stages(Output):
-    """Raw scores; higher is better."""
-
-    retrieval: float
-    prior: float
-    matcher: float
-
-
-class Ranked(Output):
-    label: str
-    confidence: float
-    examples: list[CloseExample] | None = Field(None, exclude_if=lambda value: value is None)
-    stages: Stages | None = Field(None, exclude_if=operator.not_)
-
-
-class WordAlignment(Output):
-    """How the query's words attend to those of the first class's closest example."""
-
-    example: str
-    query_words: list[str]
-    example_words: list[str]
-    weights: list[list[float]]
-    """A row for each of the query's words."""
-
-
-class Answer(Output):
-    label: str | None
-    """Null below the threshold."""
-    confidence: float
-    """The probability that the first class of `ranking` is right."""
-    reason: Reason
-    metadata: Any
-    """The winning class's."""
-    ranking: list[Ranked]
-    truncated: bool
-    """The model read only the start of the text."""
-    project: str
-    model: str
-    revision: int
-    stale: bool = Field(False, exclude_if=operator.not_)
-    """Present when the database was away, so that the answer may miss recent writes."""
-    warnings: list[str] = Field(default_factory=list, exclude_if=operator.not_)
-    alignment: WordAlignment | None = Field(None, exclude_if=operator.not_)
-    concepts: list[str] | None = Field(None, exclude_if=lambda value: value is None)
-    """With `explain` and a model that has knowledge: the concepts in the texts that the matcher read."""
 
 
 class Answers(Output):

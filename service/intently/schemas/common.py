@@ -1,10 +1,11 @@
 import math
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from intently.text import MAX_NAME_LENGTH, check_storable, clean_name, clean_text, is_blank, normalize
+from intently_models.engine.project import Retriever as Retriever
 
 T = TypeVar("T")
 
@@ -42,7 +43,6 @@ Description = Annotated[str, AfterValidator(_clean_description)]
 Metadata = Annotated[Any, AfterValidator(lambda value: _check_metadata(value))]
 ProjectName = Annotated[str, Field(pattern=PROJECT_NAME_PATTERN)]
 Threshold = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
-Retriever = Literal["faiss", "bm25", "hybrid"]
 
 
 class Input(BaseModel):

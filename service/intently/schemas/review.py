@@ -4,8 +4,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from intently.schemas.classes import Example
-from intently.schemas.classify import Reason
 from intently.schemas.common import ClassName, Input, Output, Text
+from intently_models.engine.answer import Reason
 
 QueryId = Annotated[int, Field(ge=0, lt=2**63)]
 

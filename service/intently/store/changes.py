@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from intently.store.contents import classes_by_id, classes_of, out_of_scope_by_id, out_of_scope_of
 from intently.store.projects import Project
-from intently.store.records import Contents
 from intently.store.tables import changes
+from intently_models.engine.project import Contents
 
 KEPT_REVISIONS = 100_000
 _CLASS, _OUT_OF_SCOPE = "class", "out_of_scope"

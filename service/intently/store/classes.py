@@ -5,16 +5,16 @@ from typing import Any
 import sqlalchemy as sa
 
 from intently.errors import Conflict
-from intently.schemas.classes import ClassSummary, NewClass
+from intently.schemas.classes import ClassSettings, ClassSummary, NewClass
 from intently.schemas.common import Page, Window
 from intently.store import projects
 from intently.store.database import chunks
 from intently.store.paging import page
-from intently.store.records import StoredClass
 from intently.store.tables import classes
 from intently.store.write import Write
+from intently_models.engine.project import StoredClass
 
-SETTINGS = ("description", "threshold", "metadata")
+SETTINGS = tuple(ClassSettings.model_fields)
 
 
 def name_taken(name: str) -> Conflict:
@@ -63,15 +63,15 @@ def update(write: Write, stored: StoredClass, values: Mapping[str, Any]) -> None
     write.connection.execute(classes.update().where(classes.c.id == stored.id), _as_row(values))
     write.changed_classes.add(stored.id)
     if (name, values.get("description", stored.description)) != (stored.name, stored.description):
-        write.released_texts.update(stored.stand_ins())
+        write.released_texts.update(stored.descriptors())
 
 
-def remove(write: Write, doomed: Sequence[StoredClass]) -> None:
-    for chunk in chunks(stored.id for stored in doomed):
+def remove(write: Write, removed_rows: Sequence[StoredClass]) -> None:
+    for chunk in chunks(stored.id for stored in removed_rows):
         write.connection.execute(classes.delete().where(classes.c.id.in_(chunk)))
         write.changed_classes.update(chunk)
-    projects.count_classes(write.connection, write.project.id, -len(doomed))
-    write.released_texts.update(text for stored in doomed for text in stored.texts())
+    projects.count_classes(write.connection, write.project.id, -len(removed_rows))
+    write.released_texts.update(text for stored in removed_rows for text in stored.texts())
 
 
 def count_examples(write: Write, added: Mapping[int | None, int]) -> None:

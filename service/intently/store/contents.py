@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from intently.errors import NotFound
 from intently.store.database import chunks
-from intently.store.records import StoredClass
 from intently.store.tables import classes, digest, examples
+from intently_models.engine.project import StoredClass
 
-_CLASSES = sa.select(*classes.c["id", "name", "description", "threshold", "metadata"])
+_CLASSES = sa.select(*(column for column in classes.c if column.name in StoredClass.__dataclass_fields__))
 _EXAMPLES = (
     sa.select(*examples.c["class_id", "id", "text"])
     .where(examples.c.class_id.in_(sa.bindparam("class_ids", expanding=True)))
@@ -66,9 +66,7 @@ def _out_of_scope(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) 
 
 def _load(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> list[StoredClass]:
     found = {
-        row.id: StoredClass(
-            row.id, row.name, row.description, row.threshold, row.metadata and json.loads(row.metadata)
-        )
+        row.id: StoredClass(**{**row._mapping, "metadata": row.metadata and json.loads(row.metadata)})
         for query in queries
         for row in connection.execute(query)
     }

@@ -182,9 +182,9 @@ def _parse(text: str) -> sa.URL:
 
 
 def _connect_to_postgres(_dialect: object, _record: object, arguments: Any, options: Any) -> Any:
-    from intently.store.postgres import WatchfulConnection  # psycopg takes a tenth of a second to import
+    from intently.store.postgres import ProbingConnection  # psycopg takes a tenth of a second to import
 
-    return WatchfulConnection.open(*arguments, **options)
+    return ProbingConnection.open(*arguments, **options)
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:

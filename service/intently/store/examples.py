@@ -81,11 +81,11 @@ def change(write: Write, old: StoredExample, class_id: int | None, text: str) ->
     write.released_texts.add(old.text)
 
 
-def remove(write: Write, doomed: Sequence[StoredExample]) -> None:
-    for chunk in chunks(example.id for example in doomed):
+def remove(write: Write, removed_rows: Sequence[StoredExample]) -> None:
+    for chunk in chunks(example.id for example in removed_rows):
         write.connection.execute(examples.delete().where(examples.c.id.in_(chunk)))
-    for example in doomed:
+    for example in removed_rows:
         write.example_changed(example.id, example.class_id)
         write.released_texts.add(example.text)
-    removed = Counter(example.class_id for example in doomed)
+    removed = Counter(example.class_id for example in removed_rows)
     count_examples(write, {class_id: -count for class_id, count in removed.items()})

@@ -12,14 +12,24 @@ from intently.settings import Settings
 from intently.store import classes, contents, examples
 from intently.store.examples import StoredExample
 from intently.store.projects import Project
-from intently.store.records import StoredClass, stand_ins
 from intently.store.write import Write
+from intently_models.engine.project import StoredClass
+from intently_models.text.names import descriptors
 
 # create:    every class must be new
 # merge:     only adds classes, examples, and settings that a class lacks
 # overwrite: each class that is given becomes exactly that
 # replace:   as overwrite, but settings that are not given stay, and all else in the project goes
 Mode = Literal["create", "merge", "overwrite", "replace"]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Classes and out-of-scope examples to store, and what becomes of those that are there."""
+
+    classes: Sequence[NewClass]
+    out_of_scope: Sequence[str]
+    mode: Mode
 
 
 @dataclass
@@ -30,7 +40,7 @@ class Plan:
     new_examples: list[tuple[str | None, str]] = field(default_factory=list)  # label and text
     removed_examples: list[StoredExample] = field(default_factory=list)  # but for those of removed classes
     class_ids: dict[str, int] = field(default_factory=dict)  # of the given classes that exist
-    stand_ins: list[str] = field(default_factory=list)
+    descriptors: list[str] = field(default_factory=list)
 
     @property
     def added(self) -> int:
@@ -42,18 +52,12 @@ class Plan:
 
     def texts(self) -> list[str]:
         """Those that may need encoding."""
-        return [text for _, text in self.new_examples] + self.stand_ins
+        return [text for _, text in self.new_examples] + self.descriptors
 
 
-def make_plan(
-    connection: sa.Connection,
-    project: Project | None,
-    drafts: Sequence[NewClass],
-    out_of_scope: Sequence[str],
-    mode: Mode,
-    settings: Settings,
-) -> Plan:
+def make_plan(connection: sa.Connection, project: Project | None, given: Draft, settings: Settings) -> Plan:
     """Raises if the result would break a rule or a limit. No project means one that is yet to be created."""
+    drafts, out_of_scope, mode = given.classes, given.out_of_scope, given.mode
     _check_distinct(drafts)
     existing: list[StoredClass] = []
     unlabelled: dict[int, str] = {}
@@ -126,7 +130,7 @@ def _plan_class(plan: Plan, draft: NewClass, stored: StoredClass | None, mode: M
             plan.changed_classes.append((stored, values))
         description = values.get("description", stored.description)
         size = _plan_examples(plan, draft.name, stored.id, stored.examples, draft.examples, mode)
-    plan.stand_ins += stand_ins(draft.name, description, has_examples=size > 0)
+    plan.descriptors += descriptors(draft.name, description, has_examples=size > 0)
     return size
 
 

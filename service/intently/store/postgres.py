@@ -20,7 +20,7 @@ class Frozen(psycopg.OperationalError, TimeoutError):
     pass
 
 
-class WatchfulConnection(psycopg.Connection[Any]):
+class ProbingConnection(psycopg.Connection[Any]):
     """A statement may take any time, such as to wait for a lock, as long as the server answers others."""
 
     _is_probe = False

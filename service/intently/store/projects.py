@@ -4,21 +4,20 @@ from typing import Any
 import sqlalchemy as sa
 
 from intently.errors import NotFound, RevisionMoved
-from intently.schemas.common import DEFAULT_PROJECT, Retriever, Target, Window
+from intently.schemas.common import DEFAULT_PROJECT, Target, Window
 from intently.store.database import Database, insert_if_absent
 from intently.store.paging import page
 from intently.store.tables import projects
+from intently_models.engine.project import ProjectState
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Project(ProjectState):
+    """A project's row."""
+
     id: int  # a name can be deleted and used again; an id cannot
-    name: str
-    revision: int
     class_count: int
     model_id: str | None
-    threshold: float | None
-    retriever: Retriever
     log_queries: bool
     log_retention_days: int
 
@@ -38,7 +37,7 @@ def head(database: Database, name: str) -> tuple[int, int] | None:
 
 def find(connection: sa.Connection, name: str) -> Project | None:
     row = connection.execute(sa.select(*_COLUMNS).where(projects.c.name == name)).first()
-    return Project(*row) if row else None
+    return Project(**row._mapping) if row else None
 
 
 def get(connection: sa.Connection, name: str) -> Project:
@@ -50,7 +49,7 @@ def get(connection: sa.Connection, name: str) -> Project:
 def search(connection: sa.Connection, only: str | None, window: Window) -> tuple[list[Project], int]:
     query = sa.select(*_COLUMNS).order_by(projects.c.id)
     rows, total = page(connection, query.where(projects.c.name == only) if only else query, window)
-    return [Project(*row) for row in rows], total
+    return [Project(**row._mapping) for row in rows], total
 
 
 def check_revision(target: Target, revision: int) -> None:
@@ -75,7 +74,7 @@ def advance(connection: sa.Connection, target: Target, *, create: bool) -> Proje
             raise missing(target.project)
         connection.execute(insert_if_absent(connection, projects).values(name=target.project))
     check_revision(target, row.revision - 1)
-    return Project(*row)
+    return Project(**row._mapping)
 
 
 def lock(connection: sa.Connection, target: Target) -> Project:
@@ -84,7 +83,7 @@ def lock(connection: sa.Connection, target: Target) -> Project:
     while (row := connection.execute(query).first()) is None:
         get(connection, target.project)  # it raises, unless the name was deleted and taken again meanwhile
     check_revision(target, row.revision)
-    return Project(*row)
+    return Project(**row._mapping)
 
 
 def lock_by_id(connection: sa.Connection, project_id: int) -> bool:

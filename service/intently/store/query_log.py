@@ -32,7 +32,7 @@ queries = sa.Table(
 
 
 @dataclass(slots=True)
-class Sighting:
+class QueryRecord:
     text: str
     times: int
     last_seen: datetime
@@ -43,7 +43,7 @@ class Sighting:
     vector: bytes
 
 
-def add(connection: sa.Connection, project_id: int, sightings: Sequence[Sighting], limit: int) -> None:
+def add(connection: sa.Connection, project_id: int, records: Sequence[QueryRecord], limit: int) -> None:
     """Past the limit, those that were asked longest ago go. The caller holds the project's lock."""
     in_project = queries.c.project_id == project_id
     again = (
@@ -51,8 +51,8 @@ def add(connection: sa.Connection, project_id: int, sightings: Sequence[Sighting
         .where(in_project, queries.c.digest == sa.bindparam("known"))
         .values(times=queries.c.times + sa.bindparam("more"))
     )
-    latest = [name for name in Sighting.__dataclass_fields__ if name not in ("text", "times")]
-    for chunk in chunks(sightings):
+    latest = [name for name in QueryRecord.__dataclass_fields__ if name not in ("text", "times")]
+    for chunk in chunks(records):
         by_digest = {digest(one.text): one for one in chunk}
         known = set(
             connection.scalars(sa.select(queries.c.digest).where(in_project, queries.c.digest.in_(by_digest)))

@@ -1,1 +1,1 @@
-"""Jobs and models: what the API asks for (jobs, library), and the processes that do it (worker, attempt)."""
+"""Training jobs: what the API asks for (jobs), and the processes that do it (worker, attempt)."""

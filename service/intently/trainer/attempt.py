@@ -4,13 +4,14 @@ import logging
 import sys
 from contextlib import closing
 
-from intently.catalog.switch import ModelSwitch
-from intently.encodings import Encodings
 from intently.errors import IntentlyError, Unavailable
-from intently.inference import Inference
-from intently.logs import configure_logs
-from intently.machine import usable_cpus
-from intently.models import Models
+from intently.process import children
+from intently.process.logs import configure_logs
+from intently.process.resources import usable_cpus
+from intently.process.threads import InferencePool
+from intently.registry.encoding_store import EncodingStore
+from intently.registry.loader import ModelLoader
+from intently.registry.switch import ModelSwitch
 from intently.schemas.common import Target
 from intently.schemas.training import RetrainOptions
 from intently.settings import Settings
@@ -18,8 +19,7 @@ from intently.store import jobs
 from intently.store.database import Database
 from intently.store.jobs import LeaseLost
 from intently.store.write import Write
-from intently.trainer import children
-from intently.trainer.claim import Claim
+from intently.trainer.lease import Lease
 from intently_models.errors import ModelError
 
 log = logging.getLogger("intently.trainer.attempt")
@@ -30,59 +30,60 @@ class Superseded(Exception):
 
 
 class Attempt:
-    def __init__(self, database: Database, claim: Claim, settings: Settings) -> None:
+    def __init__(self, database: Database, lease: Lease, settings: Settings) -> None:
         self._database = database
-        self._claim = claim
+        self._lease = lease
         self._threads = settings.threads or usable_cpus()
         self._settings = settings.model_copy(update={"device": "cpu", "threads": self._threads})
-        self._models = Models(database, self._settings)
+        self._models = ModelLoader(database, self._settings)
         # A project that has chosen no model follows the server's default, which may not be this machine's.
-        self._models.default_id = claim.job.replaces_id
+        self._models.default_id = lease.job.replaces_id
 
     def run(self) -> None:
         """Ends the job, unless another attempt may do better: then it raises."""
         try:
             if message := self._work():
-                self._claim.save(**jobs.ending("succeeded", message=message))
+                self._lease.save(**jobs.ending("succeeded", message=message))
         except (LeaseLost, Unavailable):
             raise
         except Exception as error:
-            self._claim.save(**jobs.ending("failed", error=_explain(error)))
+            self._lease.save(**jobs.ending("failed", error=_explain(error)))
 
     def _work(self) -> str | None:
         """Returns why the project was not switched."""
-        claim = self._claim
-        options = RetrainOptions.model_validate(claim.job.options or {})
-        if claim.job.model_id is None:
+        lease = self._lease
+        options = RetrainOptions.model_validate(lease.job.options or {})
+        model_id = lease.job.model_id
+        if model_id is None:
             from intently.trainer.retraining import retrain  # a switch alone needs no PyTorch
 
-            retrain(claim, options, self._database, self._models, self._settings)
-        if claim.job.model_id is None:
-            return f"The project keeps its model. {(claim.job.verdict or {})['reason']}"
-        route = f"POST /admin/models/{claim.job.model_id}/activate"
+            model_id, reason = retrain(lease, options, self._database, self._models, self._settings)
+            if model_id is None:
+                return f"The project keeps its model. {reason}"
+        route = f"POST /admin/models/{model_id}/activate"
         if not options.activate:
             return f"The model is stored. {route} switches to it."
         try:
-            self._switch(claim.job.model_id)
+            self._switch(model_id)
         except Superseded:
             return f"The project was given another model meanwhile, and keeps that. {route} switches anyway."
         return None
 
     def _switch(self, model_id: str) -> None:
-        claim, start = self._claim, self._claim.job.progress
+        lease, start = self._lease, self._lease.job.progress
 
         def progress(done: int, total: int) -> None:
-            claim.report("encoding the examples", start + (0.99 - start) * done / total)
+            lease.report("encoding the examples", start + (0.99 - start) * done / total)
 
         def finish(write: Write) -> None:
-            if self._models.id_of(write.project) not in (claim.job.replaces_id, model_id):
+            if self._models.id_of(write.project) not in (lease.job.replaces_id, model_id):
                 raise Superseded
-            claim.record(write.connection, **jobs.ending("succeeded", activated=True))
+            lease.record(write.connection, **jobs.ending("succeeded", activated=True))
 
         progress(0, 1)
-        with closing(Inference(self._threads)) as inference:
-            switch = ModelSwitch(self._database, self._models, Encodings(self._database, inference, 0))
-            switch.activate(Target(claim.project_name), self._models.load(model_id), progress, finish)
+        with closing(InferencePool(self._threads)) as inference:
+            switch = ModelSwitch(self._database, self._models, EncodingStore(self._database, inference, 0))
+            switch.activate(Target(lease.project_name), self._models.load(model_id), progress, finish)
 
 
 def _explain(error: Exception) -> str:
@@ -100,20 +101,20 @@ def _explain(error: Exception) -> str:
 
 
 def main(job_id: int, token: int) -> None:
-    children.be_expendable()
+    children.detach_as_child()
     settings = Settings()
     configure_logs(settings)
     with closing(Database(settings.database_url)) as database:
         jobs.limit_pauses(database, settings.job_lease_seconds)
         try:
-            claim = Claim(database, job_id, token)
-            Attempt(database, claim, settings).run()
+            lease = Lease(database, job_id, token)
+            Attempt(database, lease, settings).run()
         except LeaseLost:
             log.warning("Job %d was cancelled or its lease ran out, so this attempt ends", job_id)
         except Unavailable:
             sys.exit(1)  # the database has logged it
         else:
-            job = claim.job
+            job = lease.job
             log.info(
                 "Job %d %s. %s", job.id, job.status, job.error or job.message or f"{job.model_id} is active."
             )

@@ -4,25 +4,46 @@ from pathlib import Path
 
 import numpy as np
 
-from intently.trainer import children
+from intently.process import children
+from intently_models.engine import (
+    Contents,
+    Engine,
+    MemoryEncodings,
+    Model,
+    Options,
+    ProjectIndex,
+    ProjectState,
+    StoredClass,
+)
 from intently_models.errors import ModelError
-from intently_models.runtime import Candidate, Runtime
+from intently_models.runtime import Runtime
 from intently_models.runtime.prepared import write_receipt
+
+_NOT_FINITE = "The model answers a trial query with NaN or infinite values. Train it again."
 
 
 def export_and_try(folder: Path, into: Path, encoder_dir: Path | None) -> None:
-    from intently_models.export import export
     from intently_models.network import Network
+    from intently_models.onnx.export import export
 
     into.mkdir()
     export(Network.load(folder, encoder_dir), into)
     write_receipt(into, "trial")
     runtime = Runtime(into)
     longest = "where is my parcel " * runtime.manifest.encoder.max_tokens
-    query, *texts = runtime.encode(["I need help with my card", "my card is lost", "hello", longest])
-    scores = runtime.score(query, [Candidate(texts[:1], texts[1:2]), Candidate(texts[1:])])
-    if not all(np.isfinite(values).all() for values in (query.vector, scores.matcher, scores.confidence)):
-        raise ModelError("The model answers a trial query with NaN or infinite values. Train it again.")
+    if not np.isfinite(MemoryEncodings(runtime).vectors(["hello", longest])).all():
+        raise ModelError(_NOT_FINITE)
+    classes = [
+        StoredClass(1, "card", examples={1: "my card is lost"}),
+        StoredClass(2, "parcel", examples={2: longest}),
+    ]
+    index = ProjectIndex.build(
+        Model("trial", runtime), MemoryEncodings(runtime), ProjectState(), Contents(classes)
+    )
+    [outcome] = Engine().classify(index, Options(explain=True), ["I need help with my card"])
+    ranking = outcome.answer.ranking
+    if not all(one.stages and np.isfinite([one.confidence, one.stages.matcher]).all() for one in ranking):
+        raise ModelError(_NOT_FINITE)
 
 
 def _check_upload(folder: str, into: str, encoder_dir: str | None = None) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from intently.errors import Conflict
-from intently.models import Models
+from intently.registry.loader import ModelLoader
 from intently.schemas.common import Page, Revised, Target, Window
 from intently.schemas.training import Job, JobKind, RetrainOptions
 from intently.store import jobs, projects
@@ -17,7 +17,7 @@ NO_WORKER = "No worker is alive. Start one with `intently worker`, or serve with
 
 
 class Jobs:
-    def __init__(self, database: Database, models: Models) -> None:
+    def __init__(self, database: Database, models: ModelLoader) -> None:
         self._database = database
         self._models = models
 

@@ -3,68 +3,83 @@
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import torch
 
-from intently.models import Models, describe
+from intently.registry.loader import ModelLoader, describe
+from intently.registry.publication import Publication
 from intently.schemas.training import JobMetrics, RetrainOptions
+from intently.serving.queries import engine_of
 from intently.settings import Settings
 from intently.store import changes, projects
 from intently.store.database import Database
 from intently.trainer.check_model import export_and_try
-from intently.trainer.claim import Claim
-from intently.trainer.publication import Publication
+from intently.trainer.lease import Lease
 from intently_models.training import gate
-from intently_models.training.adaptation import Adaptation
+from intently_models.training.adaptation import Adaptation, fit_on_all
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.loop import Run, choose_device
+from intently_models.training.simulation import Serving
 
 # The part of its half that each stage roughly takes. Any other stage is short, and leaves the progress alone.
 STAGES = {"matcher": (0.1, 0.4), "encoder": (0.4, 0.95)}
 JUDGING, FITTING = (0.0, 0.5), (0.5, 0.9)
 
 
+class Retrained(NamedTuple):
+    model_id: str | None  # none if the gate refused
+    reason: str
+
+
 def retrain(
-    claim: Claim, options: RetrainOptions, database: Database, models: Models, settings: Settings
-) -> None:
-    """Leaves the job with a verdict and, if that accepts the recipe, with a model."""
+    lease: Lease, options: RetrainOptions, database: Database, models: ModelLoader, settings: Settings
+) -> Retrained:
+    """An attempt that follows another takes the verdict that the first has saved."""
     device, encoder_dir = choose_device(settings.trainer_device), settings.encoder_dir
     torch.set_num_threads(settings.threads or 1)
-    claim.save(device=device)
+    lease.save(device=device)
     adaptation = Adaptation(steps=options.steps) if options.steps else Adaptation()
-    domain = _domain(database, claim.project_name)
+    domain, serving = _project(database, lease.project_name, settings)
 
     def run(half: str, span: tuple[float, float]) -> Run:
         def progress(stage: str, done: int, total: int) -> None:
             share = _between(STAGES.get(stage, (0, 0)), done / max(1, total))
-            claim.report(f"{half}: {stage}", _between(span, share))
+            lease.report(f"{half}: {stage}", _between(span, share))
 
         return Run(options.seed, device, progress)
 
-    base_id = claim.job.base_id or claim.job.replaces_id
+    base_id = lease.job.base_id or lease.job.replaces_id
     with models.folder(base_id) as base, TemporaryDirectory() as scratch:
-        if claim.job.verdict is None:
-            verdict = gate.judge(base, domain, adaptation, run("judging", JUDGING), encoder_dir)
-            claim.save(verdict=verdict.model_dump(mode="json"))
-        verdict = gate.Verdict.model_validate(claim.job.verdict)
+        if lease.job.verdict:
+            verdict = gate.Verdict.model_validate(lease.job.verdict)
+        else:
+            verdict = gate.judge(base, domain, adaptation, run("judging", JUDGING), encoder_dir, serving)
+            lease.save(verdict=verdict.model_dump(mode="json"))
         if not verdict.accepted:
-            return
+            return Retrained(None, verdict.reason)
         folder, exported = Path(scratch, "model"), Path(scratch, "exported")
-        gate.retrain(base, domain, verdict, folder, adaptation, run("fitting", FITTING), encoder_dir)
-        claim.report("publishing", FITTING[1])
+        fit_on_all(
+            base, domain, verdict.calibration, folder, adaptation, run("fitting", FITTING), encoder_dir
+        )
+        lease.report("publishing", FITTING[1])
         export_and_try(folder, exported, encoder_dir)
-        metrics = JobMetrics.model_validate(claim.job.verdict).model_dump()
-        record = replace(describe(folder, "retrained"), base_id=base_id, job_id=claim.job.id, metrics=metrics)
+        metrics = JobMetrics.model_validate(verdict.model_dump()).model_dump()
+        record = replace(describe(folder, "retrained"), base_id=base_id, job_id=lease.job.id, metrics=metrics)
         publication = Publication.of(folder, exported, record)
-    with claim.project_locked() as (connection, project):
-        claim.record(connection, model_id=publication.store(connection, project, settings.kept_models))
+    with lease.project_locked() as (connection, project):
+        model_id = publication.store(connection, project, settings.kept_models)
+        lease.record(connection, model_id=model_id)
+    return Retrained(model_id, verdict.reason)
 
 
-def _domain(database: Database, project_name: str) -> Domain:
+def _project(database: Database, name: str, settings: Settings) -> tuple[Domain, Serving]:
     with database.read() as connection:
-        contents = changes.everything(connection, projects.get(connection, project_name))
+        project = projects.get(connection, name)
+        contents = changes.everything(connection, project)
     intents = [Intent(one.name, list(one.examples.values()), one.description) for one in contents.classes]
-    return Domain(project_name, intents, list(contents.out_of_scope.values()))
+    domain = Domain(name, intents, list(contents.out_of_scope.values()))
+    return domain, Serving(engine_of(settings), project.retriever)
 
 
 def _between(span: tuple[float, float], share: float) -> float:

@@ -11,11 +11,11 @@ import uuid
 from contextlib import suppress
 
 from intently.errors import Unavailable
+from intently.process import children
 from intently.settings import Settings
 from intently.store import jobs
 from intently.store.database import Database
 from intently.store.jobs import LeaseLost, StoredJob
-from intently.trainer import children
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Worker:
         jobs.limit_pauses(database, settings.job_lease_seconds)
 
     def run(self) -> None:
-        """Until `stop`. A job in hand then goes back to the queue, for the next worker."""
+        """Until `stop`. A running job then goes back to the queue, for the next worker."""
         log.info("The trainer is waiting for jobs")
         while not self._stopping:
             with suppress(Unavailable):

@@ -4,15 +4,16 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from intently.catalog.writer import Writer
-from intently.encodings import Progress
 from intently.formats import Dataset, ReadLimits, read_dataset
+from intently.registry.encoding_store import Progress
 from intently.schemas.classes import NewClass
 from intently.schemas.common import Target
 from intently.schemas.transfer import ClassChange, FileOptions, ImportOptions, ImportReport, SkippedEntry
 from intently.settings import Settings
 from intently.store import projects
 from intently.store.database import Database
-from intently.store.plan import Plan
+from intently.store.plan import Draft, Plan
+from intently.store.write import Write
 
 LISTED = 1000
 SAMPLE = 3
@@ -33,7 +34,7 @@ class Importer:
         # The revision first: if a write comes in between, importing with it as `if_revision` is refused.
         with self._database.read() as connection:
             project = projects.find(connection, target.project)
-        plan = self._writer.plan(target, _drafts(dataset), dataset.out_of_scope, options.mode)
+        plan = self._writer.plan(target, _draft(dataset, options))
         return _report(dataset, options, plan, project.revision if project else 0)
 
     def run(
@@ -42,18 +43,22 @@ class Importer:
         """All or nothing, in one revision. The project answers as before until then."""
         if options.dry_run:
             return self.preview(target, dataset, options)
-        storing = self._writer.storing(target, _drafts(dataset), dataset.out_of_scope, options.mode, progress)
-        with storing as (write, plan):
+
+        def finish(write: Write, plan: Plan) -> Plan:
             projects.update(write.connection, write.project.id, **_settings(dataset, options) or {})
-        return _report(dataset, options, plan, write.project.revision)
+            return plan
+
+        stored = self._writer.store(target, _draft(dataset, options), finish, progress)
+        return _report(dataset, options, stored.value, stored.revision)
 
 
-def _drafts(dataset: Dataset) -> list[NewClass]:
+def _draft(dataset: Dataset, options: ImportOptions) -> Draft:
     """What a file does not say stays unset, so that a spreadsheet does not clear a class's description."""
-    return [
+    classes = [
         NewClass.model_construct(**{name: value for name, value in vars(entry).items() if value is not None})
         for entry in dataset.classes
     ]
+    return Draft(classes, dataset.out_of_scope, options.mode)
 
 
 def _settings(dataset: Dataset, options: ImportOptions) -> dict[str, Any] | None:

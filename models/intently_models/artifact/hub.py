@@ -1,0 +1,71 @@
+"""The pretrained encoder's files: from the model hub or from a folder, checked against their hashes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import get_args
+
+from intently_models.artifact.folder import BUNDLED_ENCODER, file_hash
+from intently_models.artifact.manifest import EncoderFile, EncoderSpec
+from intently_models.errors import ModelError
+
+ENCODER_FILES: tuple[EncoderFile, ...] = get_args(EncoderFile)
+
+
+def pin_encoder(name_or_dir: str) -> tuple[EncoderSpec, Path]:
+    """Fetch an encoder to train from, and record exactly which files it has."""
+    files = Path(name_or_dir)
+    if files.is_dir():
+        name, revision = "bundled", None
+    else:
+        from huggingface_hub import snapshot_download
+
+        try:
+            files = Path(snapshot_download(name_or_dir, allow_patterns=list(ENCODER_FILES)))
+        except Exception as error:  # the hub's client lets through its HTTP library's errors
+            raise ModelError(
+                f"The encoder {name_or_dir!r} is not a folder, and could not be downloaded "
+                f"({_first_line(error)}). Check the name, or give a folder that holds its files."
+            ) from error
+        name, revision = name_or_dir, files.name
+    hashes = {file: file_hash(files / file) for file in ENCODER_FILES if (files / file).is_file()}
+    if not {"config.json", "model.safetensors"} <= hashes.keys():
+        raise ModelError(f"The encoder {name_or_dir!r} needs a config.json and a model.safetensors.")
+    return EncoderSpec(name=name, revision=revision, files=hashes), files
+
+
+def locate_encoder(spec: EncoderSpec, model_folder: Path, encoder_dir: Path | None = None) -> Path:
+    """`encoder_dir` holds the files themselves, or a folder for each encoder under the end of its name."""
+    if spec.revision is None:
+        files = model_folder / BUNDLED_ENCODER
+    elif encoder_dir is None:
+        files = _download(spec.name, spec.revision, spec.files)
+    else:
+        named = encoder_dir / spec.name.split("/")[-1]
+        files = named if named.is_dir() else encoder_dir
+    for name, expected in spec.files.items():
+        if not (files / name).is_file():
+            raise ModelError(f"{files} lacks {name}, a file of the encoder {spec.name}.")
+        if file_hash(files / name) != expected:
+            raise ModelError(
+                f"{files / name} is not the file that the model was trained from: its hash differs. "
+                f"Replace it with that of {spec.name} at revision {spec.revision}."
+            )
+    return files
+
+
+def _download(name: str, revision: str, files: Iterable[str]) -> Path:
+    from huggingface_hub import hf_hub_download  # slow to import, and a prepared model never needs it
+
+    try:
+        paths = [hf_hub_download(name, file, revision=revision) for file in files]
+    except Exception as error:  # as above
+        raise ModelError(
+            f"The encoder {name} could not be downloaded ({_first_line(error)}). On a machine with a "
+            f"network, run `hf download {name} {' '.join(files)} --revision {revision} --local-dir DIR`, "
+            "copy that folder here, and set INTENTLY_ENCODER_DIR to it."
+        ) from error
+    return Path(paths[0]).parent
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,76 @@
+"""The settings of a model folder, as `model.json` holds them."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+# Formats 2 and 3 added the fields with `exclude_if`. They are left out where unused, so that a model keeps
+# its format when it is retrained or exported, and a replica of an earlier release can still load it.
+FORMAT_VERSION = 3
+
+EncoderFile = Literal[
+    "config.json",
+    "model.safetensors",
+    "special_tokens_map.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "vocab.txt",
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class EncoderSpec(Section):
+    name: str = Field(pattern=r"^[\w.-]+(/[\w.-]+)?$", max_length=200)
+    revision: str | None = Field(None, pattern=r"^[0-9a-f]{40}$")
+    """The model hub's commit. Without one, the files lie in the model folder, under `encoder/`."""
+    files: dict[EncoderFile, Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]] = Field(min_length=2)
+    """Each file's SHA-256."""
+    latin_only: bool = False
+    """The encoder's vectors mean nothing for text in other scripts, though it has tokens for some."""
+    max_tokens: int = Field(128, ge=8, le=512)
+    precision: Literal["int8", "fp32"] = "int8"
+    common_words: str = Field("", max_length=500_000, exclude_if=lambda words: not words)
+    """With spaces between them, the most frequent first. If there are any, typos are corrected."""
+
+
+class MatcherSpec(Section):
+    name: str
+    options: dict[str, JsonValue] = {}
+    max_tokens: int = Field(32, ge=1, le=512)
+
+
+class PriorSpec(Section):
+    sharpness: float = Field(2.0, gt=0, le=50)
+    ridge: float = Field(0.1, ge=1e-3)
+    spelling_weight: float = Field(0.12, ge=0, le=1)
+    centre_pull: float = Field(0.0, ge=0, le=10, exclude_if=lambda pull: not pull)
+
+
+class Layer(Section):
+    weight: list[list[float]]
+    bias: list[float]
+
+
+class CalibrationSpec(Section):
+    matcher_weight: float
+    """A class's score is its prior plus this times the matcher's score."""
+    signals: list[str] | None = Field(None, exclude_if=lambda names: names is None)
+    """What the hidden layer reads, in order. Formats 1 and 2 name none, and read `ORIGINAL_SIGNALS`."""
+    hidden: Layer
+    output: Layer
+
+
+class Manifest(Section):
+    format_version: int = FORMAT_VERSION
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
+    encoder: EncoderSpec
+    matcher: MatcherSpec
+    prior: PriorSpec = PriorSpec()
+    calibration: CalibrationSpec | None = None
+    """Absent only while the model is being trained."""
+    threshold: float = Field(0.5, ge=0, le=1)
+    training: dict[str, JsonValue] = {}
+    """A record of how the model was made. Nothing reads it."""

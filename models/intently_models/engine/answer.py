@@ -1,0 +1,82 @@
+"""What the engine is asked for, and what it answers."""
+
+import operator
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from intently_models.engine.project import Retriever
+
+DEFAULT_TOP_K = 3
+
+Reason = Literal["match", "ambiguous", "out_of_scope", "no_classes"]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    top_k: int | None = None
+    threshold: float | None = None  # in place of the class's, the project's and the model's
+    retriever: Retriever | None = None
+    candidates: Sequence[str] | None = None  # only these classes may win
+    explain: bool = False
+    left_out: Set[int] = frozenset()  # classes to treat as if they were not stored, by id
+
+
+class _Result(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class CloseExample(_Result):
+    id: int
+    text: str
+    score: float
+    """Its cosine with the query."""
+
+
+class Stages(_Result):
+    """Raw scores; higher is better."""
+
+    retrieval: float
+    prior: float
+    matcher: float
+
+
+class Ranked(_Result):
+    label: str
+    confidence: float
+    examples: list[CloseExample] | None = Field(None, exclude_if=lambda value: value is None)
+    stages: Stages | None = Field(None, exclude_if=operator.not_)
+
+
+class WordAlignment(_Result):
+    """How the query's words attend to those of the first class's closest example."""
+
+    example: str
+    query_words: list[str]
+    example_words: list[str]
+    weights: list[list[float]]
+    """A row for each of the query's words."""
+
+
+class Answer(_Result):
+    label: str | None
+    """Null below the threshold."""
+    confidence: float
+    """The probability that the first class of `ranking` is right."""
+    reason: Reason
+    metadata: Any
+    """The winning class's."""
+    ranking: list[Ranked]
+    truncated: bool
+    """The model read only the start of the text."""
+    project: str
+    model: str
+    revision: int
+    stale: bool = Field(False, exclude_if=operator.not_)
+    """Present when the database was away, so that the answer may miss recent writes."""
+    warnings: list[str] = Field(default_factory=list, exclude_if=operator.not_)
+    alignment: WordAlignment | None = Field(None, exclude_if=operator.not_)
+    concepts: list[str] | None = Field(None, exclude_if=lambda value: value is None)
+    """With `explain` and a model that has knowledge: the concepts in the texts that the matcher read."""

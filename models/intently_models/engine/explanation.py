@@ -1,0 +1,39 @@
+"""What `explain` adds to an answer. It changes no label, confidence or order."""
+
+from collections.abc import Sequence
+
+from intently_models.engine.answer import Answer, CloseExample, Stages, WordAlignment
+from intently_models.engine.decision import Scores
+from intently_models.engine.shortlist import Entry, Shortlist
+from intently_models.runtime import Candidate, Encoding, Runtime
+
+EXPLAINED_EXAMPLES = 5
+
+
+def explain(
+    runtime: Runtime,
+    query: Encoding,
+    shortlist: Shortlist,
+    support: Sequence[Candidate],
+    scores: Scores,
+    answer: Answer,
+) -> Answer:
+    """`support` is what the matcher read of each entry."""
+    places = {entry.owner.name: place for place, entry in enumerate(shortlist.entries) if entry.owner}
+    ranking = []
+    for ranked in answer.ranking:
+        place = places[ranked.label]
+        entry = shortlist.entries[place]
+        stages = Stages(retrieval=entry.retrieval, prior=scores.prior[place], matcher=scores.matcher[place])
+        ranking.append(ranked.model_copy(update={"examples": _close_examples(entry), "stages": stages}))
+    closest = support[places[ranking[0].label]].texts[0]
+    alignment = WordAlignment(example=closest.text, **runtime.align(query, closest)._asdict())
+    return answer.model_copy(
+        update={"ranking": ranking, "alignment": alignment, "concepts": runtime.concepts(support)}
+    )
+
+
+def _close_examples(entry: Entry) -> list[CloseExample]:
+    ids = {text: example_id for example_id, text in entry.owner.examples.items()} if entry.owner else {}
+    nearest = zip(entry.examples[:EXPLAINED_EXAMPLES], entry.similarities, strict=False)
+    return [CloseExample(id=ids[text], text=text, score=score) for text, score in nearest]

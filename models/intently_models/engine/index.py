@@ -1,0 +1,150 @@
+"""One project in memory, under one model: its texts, their vectors, and the indexes that search them."""
+
+import threading
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from readerwriterlock.rwlock import RWLockFair
+
+from intently_models.arrays import Floats
+from intently_models.engine.model import EncodingSource, Model
+from intently_models.engine.project import Contents, ProjectState, Retriever, StoredClass
+from intently_models.retrieval import LexicalIndex, VectorIndex
+
+_CLASSES_PER_LOOKUP = 200
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class IndexedClass:
+    """Never changed, only replaced, so a query can go on using it after it has let go of the lock."""
+
+    stored: StoredClass
+    texts: list[str]  # the examples, then the descriptors
+    vectors: Floats  # a row for each text
+
+    @property
+    def example_vectors(self) -> Floats:
+        return self.vectors[: len(self.stored.examples)]
+
+    @property
+    def descriptors(self) -> list[str]:
+        return self.texts[len(self.stored.examples) :]
+
+    def centre(self) -> Floats:
+        total: Floats = self.vectors.sum(axis=0)
+        return total / np.float32(np.linalg.norm(total) or 1)
+
+
+class ProjectIndex:
+    """Hold `lock.gen_rlock()` while you use the attributes. One thread at a time may call `apply`."""
+
+    def __init__(self, model: Model, encodings: EncodingSource, project: ProjectState) -> None:
+        self.model = model
+        self.encodings = encodings
+        self.project = project
+        self.lock = RWLockFair()
+        self.classes: dict[int, IndexedClass] = {}
+        self.ids_by_name: dict[str, int] = {}
+        self.holders: dict[str, list[int]] = {}  # the classes that hold each text
+        self.centres = VectorIndex(model.runtime.dimension)
+        self.lexical: LexicalIndex | None = None  # until a query asks for it
+        self.out_of_scope: dict[int, str] = {}
+        self.out_of_scope_texts: set[str] = set()
+        self.out_of_scope_vectors = VectorIndex(model.runtime.dimension)
+        self._building_lexical = threading.Lock()
+
+    @classmethod
+    def build(
+        cls, model: Model, encodings: EncodingSource, project: ProjectState, contents: Contents
+    ) -> "ProjectIndex":
+        index = cls(model, encodings, project)
+        index.apply(project, contents)
+        return index
+
+    def apply(
+        self, project: ProjectState, contents: Contents, *, known: "ProjectIndex | None" = None
+    ) -> None:
+        """Move to that revision. All that is slow or can fail comes before the lock and the first change."""
+        entries = list(self._indexed(contents.classes, known or self))
+        centres = np.array([entry.centre() for entry in entries])
+        unlabelled = self.encodings.vectors(list(contents.out_of_scope.values()))
+        with self.lock.gen_wlock():
+            self._replace_classes(contents.removed_classes, entries, centres)
+            self._replace_out_of_scope(contents, unlabelled)
+            self.project = project
+
+    def lacks_lexical(self, retriever: Retriever | None) -> bool:
+        return self.lexical is None and (retriever or self.project.retriever) != "faiss"
+
+    def build_lexical(self) -> LexicalIndex:
+        """The caller holds the lock for reading."""
+        with self._building_lexical:
+            if self.lexical is None:
+                lexical = LexicalIndex()
+                lexical.upsert({class_id: entry.texts for class_id, entry in self.classes.items()})
+                self.lexical = lexical
+            return self.lexical
+
+    def without(self, example_ids: Collection[int]) -> "ProjectIndex":
+        """A copy that answers as the project would if these examples had never been stored."""
+
+        def kept(examples: dict[int, str]) -> dict[int, str]:
+            return {key: text for key, text in examples.items() if key not in left_out}
+
+        left_out = set(example_ids)
+        with self.lock.gen_rlock():
+            classes = [replace(c.stored, examples=kept(c.stored.examples)) for c in self.classes.values()]
+            project, contents = self.project, Contents(classes, kept(self.out_of_scope))
+        copy = ProjectIndex(self.model, self.encodings, project)
+        copy.apply(project, contents, known=self)
+        return copy
+
+    def _indexed(self, classes: list[StoredClass], known: "ProjectIndex") -> Iterator[IndexedClass]:
+        for start in range(0, len(classes), _CLASSES_PER_LOOKUP):
+            chunk = classes[start : start + _CLASSES_PER_LOOKUP]
+            rows: dict[str, Floats] = {}
+            for stored in chunk:
+                if old := known.classes.get(stored.id):
+                    rows.update(zip(old.texts, old.vectors, strict=True))
+            texts = [stored.texts() for stored in chunk]
+            absent = [text for own in texts for text in own if text not in rows]
+            rows.update(zip(absent, self.encodings.vectors(absent), strict=True))
+            for stored, own in zip(chunk, texts, strict=True):
+                yield IndexedClass(stored, own, np.array([rows[text] for text in own]))
+
+    def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
+        ids = [entry.stored.id for entry in entries]
+        gone = [class_id for class_id in removed if class_id in self.classes]
+        for class_id in [*gone, *ids]:
+            if old := self.classes.pop(class_id, None):
+                del self.ids_by_name[old.stored.name]
+                for text in set(old.texts):
+                    self.holders[text].remove(class_id)
+                    if not self.holders[text]:
+                        del self.holders[text]
+        for class_id, entry in zip(ids, entries, strict=True):
+            self.classes[class_id] = entry
+            self.ids_by_name[entry.stored.name] = class_id
+            for text in set(entry.texts):
+                self.holders.setdefault(text, []).append(class_id)
+        _update(self.centres, gone, ids, centres)
+        if self.lexical is not None:
+            self.lexical.remove(gone)
+            self.lexical.upsert({entry.stored.id: entry.texts for entry in entries})
+
+    def _replace_out_of_scope(self, contents: Contents, vectors: Floats) -> None:
+        gone = [key for key in contents.removed_out_of_scope if key in self.out_of_scope]
+        for example_id in [*gone, *contents.out_of_scope]:
+            if example_id in self.out_of_scope:
+                self.out_of_scope_texts.remove(self.out_of_scope.pop(example_id))
+        self.out_of_scope.update(contents.out_of_scope)
+        self.out_of_scope_texts.update(contents.out_of_scope.values())
+        _update(self.out_of_scope_vectors, gone, list(contents.out_of_scope), vectors)
+
+
+def _update(index: VectorIndex, gone: list[int], ids: list[int], vectors: Floats) -> None:
+    if gone:
+        index.remove(gone)
+    if ids:
+        index.upsert(ids, vectors)

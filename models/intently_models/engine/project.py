@@ -1,0 +1,49 @@
+"""What the engine knows of a project, as plain values."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from intently_models.text.names import descriptors
+
+Retriever = Literal["faiss", "bm25", "hybrid"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProjectState:
+    """Those of a project's settings that change an answer, and the revision at which they hold."""
+
+    name: str = "default"
+    revision: int = 0
+    threshold: float | None = None
+    retriever: Retriever = "faiss"
+
+
+@dataclass(slots=True)
+class StoredClass:
+    id: int
+    name: str
+    description: str | None = None
+    threshold: float | None = None
+    metadata: Any = None
+    examples: dict[int, str] = field(default_factory=dict)  # by id, in the order of the ids
+
+    def descriptors(self) -> list[str]:
+        return descriptors(self.name, self.description, has_examples=bool(self.examples))
+
+    def texts(self) -> list[str]:
+        return [*self.examples.values(), *self.descriptors()]
+
+
+@dataclass
+class Contents:
+    """All that a project holds, or the part of it that has changed."""
+
+    classes: list[StoredClass] = field(default_factory=list)
+    out_of_scope: dict[int, str] = field(default_factory=dict)
+    removed_classes: set[int] = field(default_factory=set)
+    removed_out_of_scope: set[int] = field(default_factory=set)
+
+    def texts(self) -> list[str]:
+        """Each text that needs an encoding, once."""
+        in_classes = (text for stored in self.classes for text in stored.texts())
+        return list(dict.fromkeys([*in_classes, *self.out_of_scope.values()]))

@@ -1,0 +1,91 @@
+"""The transformers encoder, as training runs it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from intently_models.errors import ModelError
+from intently_models.text.tokenization import TokenizedText
+
+ROW_LENGTH = 32
+TEXTS_PER_PASS = 192
+
+
+class States(NamedTuple):
+    tokens: list[Tensor]  # for each text, [the tokens that a matcher sees, hidden_size]
+    cls: Tensor  # [n_text, hidden_size]
+    mean: Tensor  # [n_text, hidden_size]
+
+    @property
+    def vectors(self) -> Tensor:
+        return nn.functional.normalize(self.mean, dim=-1)
+
+
+def load_pretrained(files: Path) -> tuple[Any, Tokenizer]:
+    """The model's class, and so its parts, depend on the folder."""
+    transformers.logging.set_verbosity_error()  # it would list the pretraining heads that we drop
+    transformers.logging.disable_progress_bar()
+    local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        # On short texts, plain attention is faster than the fused kernels, and it exports.
+        model = transformers.AutoModel.from_pretrained(
+            files, use_safetensors=True, attn_implementation="eager", dtype=torch.float32, **local
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(files, **local).backend_tokenizer
+    except Exception as error:  # transformers raises many kinds for a folder that it cannot read
+        raise ModelError(f"The encoder cannot be loaded: {error}") from error
+    model.pooler = None
+    return model, tokenizer
+
+
+def encode(model: nn.Module, tokenized_texts: Sequence[TokenizedText]) -> States:
+    states: list[Tensor] = []
+    for start in range(0, len(tokenized_texts), TEXTS_PER_PASS):
+        states += _encode_packed(
+            model, [one.tokens.ids for one in tokenized_texts[start : start + TEXTS_PER_PASS]]
+        )
+    return States(
+        tokens=[text[tokenized.content] for text, tokenized in zip(states, tokenized_texts, strict=True)],
+        cls=torch.stack([text[0] for text in states]),
+        mean=torch.stack([text.mean(0) for text in states]),
+    )
+
+
+def _encode_packed(model: nn.Module, texts: list[list[int]]) -> list[Tensor]:
+    """Several texts share a row, each attending to itself alone. Padding would double the work."""
+    length = _round_up(max(map(len, texts)), ROW_LENGTH)
+    used: list[int] = []
+    starts = [0] * len(texts)
+    for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
+        size = len(texts[index])
+        row = next((row for row, taken in enumerate(used) if taken + size <= length), len(used))
+        if row == len(used):
+            used.append(0)
+        starts[index] = row * length + used[row]
+        used[row] += size
+
+    sizes = torch.tensor([len(text) for text in texts])
+    owners = torch.arange(len(texts)).repeat_interleave(sizes)
+    positions = torch.arange(len(owners)) - (sizes.cumsum(0) - sizes)[owners]
+    places = torch.tensor(starts)[owners] + positions
+    # RoBERTa and MPNet count positions from after their padding token.
+    first_position = getattr(model.embeddings, "padding_idx", -1) + 1
+    grid = torch.zeros(
+        3, _round_up(len(used), 2) * length, dtype=torch.long
+    )  # few shapes: kernels are cached
+    tokens = torch.tensor([token for text in texts for token in text])
+    grid[:, places] = torch.stack([tokens, positions + first_position, owners + 1])
+    device = next(model.parameters()).device
+    ids, position_ids, owner = grid.view(3, -1, length).to(device)
+    mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4)
+    states: Tensor = model(input_ids=ids, position_ids=position_ids, attention_mask=mask).last_hidden_state
+    return list(states.flatten(0, 1)[places.to(device)].float().split(sizes.tolist()))
+
+
+def _round_up(number: int, step: int) -> int:
+    return -(-number // step) * step

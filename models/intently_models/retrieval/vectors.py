@@ -1,0 +1,141 @@
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+import faiss
+import numpy as np
+from faiss import swig_ptr
+from numpy.typing import NDArray
+
+from intently_models.retrieval.hits import Hits, best_hits
+
+FLAT_LIMIT = 2048
+_CODE_BYTES = 128
+_MAX_RERANKED = 8192
+_MARGIN = 3
+_MAX_SPARE_ROWS = 1024
+_BYTES_PER_ID = 100  # an entry in a dict, with its two integers
+
+
+class VectorIndex:
+    """Inner-product search over unit vectors, on one thread.
+
+    Up to `FLAT_LIMIT` vectors it is flat. Beyond that, the Hamming distances between FAISS's LSH codes
+    pick the likely rows, and only those are scored exactly. FAISS's kernels run on arrays kept here,
+    because its index classes scan every vector to remove one.
+    """
+
+    def __init__(self, dimension: int) -> None:
+        self.dimension = dimension
+        self._is_hashed = False  # until it outgrows the flat search
+        self._rows: dict[int, int] = {}
+        self._ids = np.empty(0, np.int64)
+        self._vectors = np.empty((0, dimension), np.float32)
+        self._codes = np.empty((0, _CODE_BYTES), np.uint8)
+        self._columns = (self._ids, self._vectors, self._codes)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in self._columns) + _BYTES_PER_ID * len(self)
+
+    def upsert(self, ids: Sequence[int], vectors: NDArray[np.float32]) -> None:
+        if len(ids) == 0:
+            return
+        vectors = _checked(vectors, (len(ids), self.dimension))
+        self._make_room(len(self) + len(ids))
+        rows = [self._rows.setdefault(id_, len(self._rows)) for id_ in ids]
+        self._ids[rows], self._vectors[rows] = ids, vectors
+        if self._is_hashed:
+            self._codes[rows] = _hash(vectors)
+        elif len(self) > FLAT_LIMIT:
+            self._codes[: len(self)], self._is_hashed = _hash(self._vectors[: len(self)]), True
+
+    def remove(self, ids: Iterable[int]) -> None:
+        """Ignores ids that are not indexed."""
+        for id_ in ids:
+            row, last = self._rows.pop(id_, None), len(self._rows)
+            if row is not None and row != last:
+                self._rows[int(self._ids[last])] = row
+                for column in self._columns:
+                    column[row] = column[last]
+        self._make_room(len(self))
+
+    def search(self, vector: NDArray[np.float32], k: int, among: Collection[int] | None = None) -> Hits:
+        vector = _checked(vector, (self.dimension,))
+        if among is None:
+            rows = np.arange(len(self), dtype=np.int64)
+        else:
+            rows = np.fromiter({self._rows[id_] for id_ in among if id_ in self._rows}, np.int64)
+        if len(rows) > FLAT_LIMIT and k < FLAT_LIMIT:
+            distances = self._hamming_distances(vector)
+            rows = rows[_likely_rows(distances if among is None else distances[rows], k)]
+        return best_hits(self._ids[rows], self._inner_products(vector, rows), k)
+
+    def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
+        query = _hash(vector[None])
+        distances = np.empty(len(self), np.int32)
+        faiss.hammings(  # type: ignore[attr-defined]
+            swig_ptr(query), swig_ptr(self._codes), 1, len(self), _CODE_BYTES, swig_ptr(distances)
+        )
+        return distances
+
+    def _inner_products(self, vector: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        # Pair by pair: a matrix product would round a score differently from one row to another.
+        scores = np.empty(len(rows), np.float32)
+        pointers = swig_ptr(scores), swig_ptr(vector), swig_ptr(self._vectors), swig_ptr(rows)
+        with _one_thread():
+            faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))  # type: ignore[attr-defined]
+        return scores
+
+    def _make_room(self, n_rows: int) -> None:
+        spare = min(n_rows // 8, _MAX_SPARE_ROWS)
+        if not n_rows <= len(self._ids) <= n_rows + 2 * spare:
+            for column in self._columns:
+                # realloc moves a large array's pages without copying them. No view of a column is ever kept.
+                column.resize((n_rows + spare, *column.shape[1:]), refcheck=False)
+
+
+@cache
+def _hasher(dimension: int) -> faiss.IndexLSH:
+    """The signs after a fixed random rotation. Nothing is trained, so a code depends on its vector alone."""
+    return faiss.IndexLSH(dimension, 8 * _CODE_BYTES, True, False)
+
+
+def _hash(vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
+    with _one_thread():
+        return np.asarray(_hasher(vectors.shape[1]).sa_encode(vectors))
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Put back afterwards, since in a trainer PyTorch reads the same setting."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
+
+
+def _likely_rows(distances: NDArray[np.int32], k: int) -> NDArray[np.intp]:
+    """Where the distance is too near the k-th to tell: a count of d bits is uncertain by about sqrt(d).
+
+    The cut is made at a distance, never within a tie, where the order of the rows would decide.
+    """
+    kth = np.partition(distances, k)[k]
+    limit = int(kth + _MARGIN * np.sqrt(kth + 1))
+    if np.count_nonzero(distances <= limit) > _MAX_RERANKED:
+        limit = np.partition(distances, _MAX_RERANKED)[_MAX_RERANKED]
+    return np.flatnonzero(distances <= limit)
+
+
+def _checked(vectors: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """FAISS is handed bare pointers, and trusts their type, layout and length."""
+    if vectors.shape != shape:
+        raise ValueError(f"Expected vectors of shape {shape}, not {vectors.shape}.")
+    if not np.isfinite(vectors).all():
+        raise ValueError("A vector holds NaN or infinity.")
+    return np.ascontiguousarray(vectors, np.float32)

@@ -1,0 +1,34 @@
+"""The one interface between a model and the library that runs its two networks."""
+
+from typing import NamedTuple, Protocol
+
+from intently_models.arrays import Floats
+from intently_models.packing import Packing, SupportLayout
+
+
+class EncoderOutput(NamedTuple):
+    means: Floats  # [n_text, dimension]
+    sentences: Floats  # [n_text, sentence_width]
+    tokens: Floats  # [n_token, token_width], packed as the input was
+
+
+class MatcherInput(NamedTuple):
+    """One query, and the texts of its shortlist class by class."""
+
+    query_tokens: Floats  # [length, token_width]
+    query_sentence: Floats  # [sentence_width]
+    cosines: Floats  # [n_text]
+    tokens: Floats  # [n_token, token_width], packed
+    sentences: Floats  # [n_text, sentence_width]
+    is_descriptor: Floats  # [n_text]
+    knowledge: Floats  # [knowledge_width]
+
+
+class Backend(Protocol):
+    """Must be safe to share between threads, and give a text the same result in any batch."""
+
+    def encode(self, texts: Packing) -> EncoderOutput: ...
+
+    def match(self, inputs: MatcherInput, layout: SupportLayout) -> Floats:
+        """[n_way] scores."""
+        ...

@@ -1,0 +1,88 @@
+"""What is computed once for a text, and the bytes that it is stored as."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from intently_models.arrays import Floats
+from intently_models.scoring.prior import TextFeatures
+from intently_models.text.spelling import SPELLING_WIDTH, spelling_vector
+from intently_models.text.tokenization import TokenizedText
+
+# `states` is a header, then the matcher's sentence vector, then one row for each token.
+_HEADER = np.dtype(
+    [("truncated", "?"), ("legibility", "<f4"), ("norm", "<f4"), ("spelling", "i1", SPELLING_WIDTH)]
+)
+_HEADER_NUMBERS = struct.Struct("<?ff")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Encoding:
+    text: str
+    vector: Floats  # the mean of the encoder's states, of length 1
+    states: bytes
+
+    @property
+    def vector_bytes(self) -> bytes:
+        return self.vector.astype("<f2").tobytes()
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.states[0])
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.text) + self.vector.nbytes + len(self.states) + 300  # Python's objects
+
+
+def stack_vectors(blobs: Sequence[bytes]) -> Floats:
+    """[n, dimension] from the `vector_bytes` of one or more texts."""
+    return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), -1).astype(np.float32)
+
+
+def stack_features(encodings: Sequence[Encoding]) -> TextFeatures:
+    headers = np.frombuffer(b"".join([one.states[: _HEADER.itemsize] for one in encodings]), _HEADER)
+    vectors = np.frombuffer(b"".join([one.vector.data for one in encodings]), np.float32)
+    spellings = headers["spelling"].astype(np.float32)
+    spellings /= np.sqrt(np.einsum("ij,ij->i", spellings, spellings).clip(1))[:, None]
+    return TextFeatures(vectors.reshape(len(headers), -1), spellings, headers["legibility"], headers["norm"])
+
+
+class StateFormat:
+    """Packs a matcher's states: the sentence vector in half precision, and tokens in a byte a number."""
+
+    def __init__(self, token_width: int, sentence_width: int) -> None:
+        self._row = np.dtype([("scale", "<f4"), ("values", "i1", (token_width,))])
+        self._tokens_start = _HEADER.itemsize + 2 * sentence_width
+
+    def pack(
+        self, text: str, tokenized: TokenizedText, mean: Floats, sentence: Floats, tokens: Floats
+    ) -> Encoding:
+        """Rounded as stored, so that a text scores the same before and after a restart."""
+        norm = float(np.sqrt(mean @ mean)) or 1.0
+        rows = np.empty(len(tokens), self._row)
+        rows["scale"] = scales = np.abs(tokens).max(1).clip(1e-12) / 127
+        rows["values"] = np.rint(tokens / scales[:, None])
+        parts = [
+            _HEADER_NUMBERS.pack(tokenized.truncated, tokenized.legibility, norm),
+            spelling_vector(tokenized.seen).tobytes(),
+            sentence.astype("<f2").tobytes(),
+            rows.tobytes(),
+        ]
+        return Encoding(text, (mean / norm).astype(np.float16).astype(np.float32), b"".join(parts))
+
+    def sentences(self, encodings: Sequence[Encoding]) -> Floats:
+        return stack_vectors([one.states[_HEADER.itemsize : self._tokens_start] for one in encodings])
+
+    def count_tokens(self, encoding: Encoding) -> int:
+        return (len(encoding.states) - self._tokens_start) // self._row.itemsize
+
+    def tokens(self, encodings: Sequence[Encoding]) -> tuple[Floats, list[int]]:
+        """All the texts' tokens end to end, and each text's length."""
+        blobs = [one.states[self._tokens_start :] for one in encodings]
+        rows = np.frombuffer(b"".join(blobs), self._row)
+        tokens = rows["values"].astype(np.float32)
+        tokens *= rows["scale"][:, None]
+        return tokens, [len(blob) // self._row.itemsize for blob in blobs]

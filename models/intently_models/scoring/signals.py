@@ -1,0 +1,78 @@
+"""What the calibration may look at, by name. A model's manifest says which of them it reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from intently_models.arrays import Floats
+from intently_models.scoring.prior import TextFeatures
+
+# Those of a manifest that names none, in its order. A new signal is added to SIGNALS alone.
+ORIGINAL_SIGNALS = (
+    *("prior", "matcher", "nearest", "average", "spelling", "cohesion", "fewness"),
+    *("rival's prior", "rival's nearest", "no rival"),
+    *("explained", "legibility", "norm", "letters", "shortness", "pieces"),
+)
+SIGNALS = ORIGINAL_SIGNALS
+
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+
+
+class Evidence(NamedTuple):
+    """All that is known of one query and its shortlist."""
+
+    classes: Mapping[str, Floats]  # each [n_way]
+    query: Mapping[str, float]
+
+    @property
+    def prior(self) -> Floats:
+        return self.classes["prior"]
+
+    @property
+    def matcher(self) -> Floats:
+        return self.classes["matcher"]
+
+    def scores(self, matcher_weight: float) -> Floats:
+        return self.prior + np.float32(matcher_weight) * self.matcher
+
+    def signals(self, scores: Floats, names: Sequence[str]) -> Floats:
+        """Of the class that leads by these scores, of the runner-up and of the query."""
+        first, *others = np.argsort(-scores, kind="stable").tolist()
+        values = {
+            **{name: column.item(first) for name, column in self.classes.items()},
+            "rival's prior": self.prior.item(others[0]) if others else 0,
+            "rival's nearest": self.classes["nearest"].item(others[0]) if others else 0,
+            "no rival": not others,
+            **self.query,
+        }
+        return np.array([values[name] for name in names], np.float32)
+
+
+def class_signals(similarity: Floats, texts: TextFeatures, sizes: NDArray[np.int64]) -> dict[str, Floats]:
+    """`similarity` and `texts` have the query first, and then the shortlist's texts class by class."""
+    starts = sizes.cumsum() - sizes
+    to_query = similarity[0, 1:]
+    within = np.add.reduceat(np.add.reduceat(similarity[1:, 1:], starts), starts, 1).diagonal()
+    return {
+        "nearest": np.maximum.reduceat(to_query, starts),
+        "average": np.add.reduceat(to_query, starts) / sizes,
+        "spelling": np.maximum.reduceat(texts.spellings[1:] @ texts.spellings[0], starts),
+        "cohesion": np.where(sizes > 1, (within - sizes) / np.maximum(1, sizes * (sizes - 1)), 0.5),
+        "fewness": np.reciprocal(sizes, dtype=np.float32),
+    }
+
+
+def query_signals(text: str, n_tokens: int, texts: TextFeatures) -> dict[str, float]:
+    """What tells junk from a question. `texts` has the query first."""
+    start = text[:200].replace(" ", "")
+    letters = sum(map(len, _LETTERS.findall(start)))
+    return {
+        "legibility": texts.legibility[0],
+        "norm": np.log(texts.norms[0]),
+        "letters": letters / max(1, len(start)),
+        "shortness": 1 / max(1, letters) ** 0.5,
+        "pieces": min(1.0, n_tokens / max(1, letters)),
+    }

@@ -1,0 +1,1 @@
+"""What is done to a text before the encoder reads it."""

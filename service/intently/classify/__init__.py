@@ -1,1 +1,0 @@
-"""Answering a query. Read in this order: classifier, pipeline, shortlist, decision."""

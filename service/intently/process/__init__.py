@@ -1,0 +1,1 @@
+"""What a process needs whatever it serves: threads, logs, resources and child processes."""

@@ -1,0 +1,133 @@
+"""A text's encoding, from memory, else from the database, else from the model."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from intently.errors import Unavailable
+from intently.process.threads import InferencePool
+from intently.store import encodings as stored
+from intently.store import projects
+from intently.store.database import Database, chunks
+from intently_models.engine import Model
+from intently_models.runtime import Encoding, stack_vectors
+
+Progress = Callable[[int, int], None]  # texts encoded so far, and in all; raising stops the work
+
+_ENTRY_BYTES = 700  # of the Python objects around an encoding's arrays
+
+
+class EncodingCache:
+    """The encodings that were used last, under a budget. Keyed by content, so none is ever wrong."""
+
+    def __init__(self, budget_bytes: int) -> None:
+        self._entries: LRUCache[tuple[str, str], Encoding] = LRUCache(budget_bytes, _size_of)
+        self._fingerprints: set[str] = set()
+        self._lock = threading.Lock()
+
+    @property
+    def nbytes(self) -> float:
+        return self._entries.currsize
+
+    def get(self, fingerprint: str, texts: Iterable[str]) -> dict[str, Encoding]:
+        with self._lock:
+            return {text: found for text in texts if (found := self._entries.get((fingerprint, text)))}
+
+    def put(self, fingerprint: str, encoding: Encoding) -> None:
+        if _size_of(encoding) <= self._entries.maxsize:
+            with self._lock:
+                self._fingerprints.add(fingerprint)
+                self._entries[fingerprint, encoding.text] = encoding
+
+    def keep_only(self, fingerprints: set[str]) -> int:
+        """Drop the other models' encodings, and return how many there were."""
+        with self._lock:
+            if self._fingerprints <= fingerprints:
+                return 0
+            self._fingerprints &= fingerprints
+            dropped = [key for key in self._entries if key[0] not in fingerprints]
+            for key in dropped:
+                del self._entries[key]
+            return len(dropped)
+
+
+def _size_of(encoding: Encoding) -> int:
+    return encoding.nbytes + _ENTRY_BYTES
+
+
+class EncodingStore:
+    def __init__(self, database: Database, inference: InferencePool, budget_bytes: int) -> None:
+        self.cache = EncodingCache(budget_bytes)
+        self._database = database
+        self._inference = inference
+
+    def load(self, project_id: int, model: Model, texts: Sequence[str]) -> dict[str, Encoding]:
+        """The few that one query needs. This one runs on an inference thread; the others wait for one."""
+        runtime = model.runtime
+        found = self.cache.get(runtime.fingerprint, texts)
+        if absent := {text for text in texts if text not in found}:
+            rows = {}
+            with suppress(Unavailable):  # the revision was checked already, and the model can do without
+                rows = stored.find(self._database, project_id, runtime.fingerprint, absent, "vector, states")
+            for text in absent:
+                found[text] = (
+                    runtime.restore(text, *rows[text]) if text in rows else runtime.encode([text])[0]
+                )
+                self.cache.put(runtime.fingerprint, found[text])
+        return found
+
+    def vectors(self, project_id: int, model: Model, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row for each of a project's texts. Any that the database lacks is encoded and stored."""
+        if not texts:
+            return np.empty((0, model.runtime.dimension), np.float32)
+        rows = stored.find(self._database, project_id, model.runtime.fingerprint, texts, "vector")
+        blobs = {text: row[0] for text, row in rows.items()}
+        absent = [text for text in dict.fromkeys(texts) if text not in blobs]
+        for chunk in chunks(self.encode(model, absent)):
+            blobs.update({text: vector for text, vector, _ in chunk})
+            with suppress(Unavailable):  # a full disk must not stop queries
+                self.store(project_id, model, chunk)
+        return stack_vectors([blobs[text] for text in texts])
+
+    def missing(self, project_id: int | None, model: Model, texts: Iterable[str]) -> list[str]:
+        distinct = list(dict.fromkeys(texts))
+        if project_id is None:
+            return distinct
+        present = stored.find(self._database, project_id, model.runtime.fingerprint, distinct, "1")
+        return [text for text in distinct if text not in present]
+
+    def encode(
+        self, model: Model, texts: Sequence[str], progress: Progress | None = None
+    ) -> Iterator[stored.Row]:
+        """Shortest first, since texts of like length share the encoder's passes."""
+        encodings = self._inference.map(model.runtime.encode, sorted(texts, key=len))
+        for done, encoding in enumerate(encodings, start=1):
+            yield encoding.text, encoding.vector_bytes, encoding.states
+            if progress and (done % 100 == 0 or done == len(texts)):
+                progress(done, len(texts))
+
+    def store(self, project_id: int, model: Model, rows: Sequence[stored.Row]) -> None:
+        """In a transaction of its own. No answer changes, so the revision does not either."""
+        with self._database.write() as connection:
+            if projects.lock_by_id(connection, project_id):
+                stored.add(connection, project_id, model.runtime.fingerprint, rows)
+
+
+@dataclass(frozen=True)
+class ProjectEncodings:
+    """The engine's `EncodingSource` for one project under one model."""
+
+    store: EncodingStore
+    project_id: int
+    model: Model
+
+    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self.store.vectors(self.project_id, self.model, texts)
+
+    def load(self, texts: Sequence[str]) -> dict[str, Encoding]:
+        return self.store.load(self.project_id, self.model, texts)

@@ -1,0 +1,170 @@
+"""A query's way to the engine: admit it, find its project's current index, and take an inference thread.
+
+It goes on in intently_models.engine.pipeline.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from time import perf_counter
+from weakref import WeakValueDictionary
+
+from intently.errors import Invalid, Overloaded
+from intently.process.threads import Batcher, InferencePool
+from intently.schemas.common import Revised
+from intently.serving.indexes import Indexes, View
+from intently.settings import Settings
+from intently.text import check_lengths
+from intently_models.engine import SUPPORT_SIZE, Answer, Engine, Model, Options, Outcome, ProjectIndex
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Request:
+    project: str
+    texts: Sequence[str]
+    options: Options
+    arrived: float = field(default_factory=perf_counter)
+    view: View | None = None  # if the index is known to be up to date
+
+
+@dataclass(frozen=True, slots=True)
+class Served:
+    """A request that was answered, as its observers see it."""
+
+    view: View
+    outcomes: list[Outcome]  # one for each text
+    seconds: dict[str, float]  # of the stages before the engine
+
+
+def engine_of(settings: Settings) -> Engine:
+    return Engine(settings.shortlist_size, settings.support_size or SUPPORT_SIZE)
+
+
+class QueryService:
+    """Answers the queries of every project, from the event loop."""
+
+    def __init__(
+        self, indexes: Indexes, engine: Engine, inference: InferencePool, settings: Settings
+    ) -> None:
+        # Each is told of every request that `classify` answers. It runs on the event loop: it must not wait.
+        self.observers: list[Callable[[Served], None]] = []
+        self.waiting = 0  # texts
+        self._indexes = indexes
+        self._engine = engine
+        self._inference = inference
+        self._settings = settings
+        self._batcher: Batcher[_Request, Served | None] = Batcher(inference, self._answer_together)
+        self._loaders = ThreadPoolExecutor(16, "load")
+        self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def classify(self, project: str, texts: Sequence[str], options: Options) -> Revised[list[Answer]]:
+        self._admit(texts)
+        request = _Request(project, texts, options)
+        self.waiting += len(texts)
+        try:
+            served = await (self._answer_one(request) if len(texts) == 1 else self._answer_many(request))
+        finally:
+            self.waiting -= len(texts)
+        for observe in self.observers:
+            try:
+                observe(served)
+            except Exception:
+                log.exception("An observer of queries failed")
+        answers = [outcome.answer for outcome in served.outcomes]
+        if served.view.stale:
+            answers = [answer.model_copy(update={"stale": True}) for answer in answers]
+        return Revised(answers, answers[0].revision if answers else served.view.project.revision)
+
+    def run(self, index: ProjectIndex, texts: Sequence[str], options: Options) -> list[Outcome]:
+        """For work outside a query, such as an evaluation: any number of clean texts, and no observers."""
+        classify = partial(self._engine.classify, index, options)
+        return _in_order(texts, self._inference.map(classify, sorted(texts, key=len)))
+
+    def close(self) -> None:
+        self._loaders.shutdown(cancel_futures=True)
+
+    def _admit(self, texts: Sequence[str]) -> None:
+        settings = self._settings
+        if len(texts) > settings.max_batch:
+            raise Invalid(
+                f"The batch has {len(texts):,} texts, and the limit is {settings.max_batch:,}. "
+                "Split it, or raise INTENTLY_MAX_BATCH."
+            )
+        check_lengths(texts, settings.max_text_length)
+        if self.waiting and self.waiting + len(texts) > settings.max_waiting_texts:
+            raise Overloaded(
+                f"{self.waiting:,} texts are waiting already. Try again shortly, or add replicas."
+            )
+
+    async def _answer_one(self, request: _Request) -> Served:
+        if served := await self._batcher.run(request):  # nearly every query ends with this one hop
+            return served
+        view, seconds = await self._load(request)
+        served = await self._batcher.run(replace(request, view=view))
+        assert served
+        return replace(served, seconds=seconds)
+
+    async def _answer_many(self, request: _Request) -> Served:
+        view, seconds = await self._load(request)
+        classify = partial(self._engine.classify, view.index, request.options)
+        by_length = await self._inference.map_async(classify, sorted(request.texts, key=len))
+        return Served(view, _in_order(request.texts, by_length), seconds)
+
+    def _answer_together(self, requests: list[_Request]) -> list[Served | Exception | None]:
+        """On an inference thread, for requests of one text. None means that the index must be loaded."""
+        taken = perf_counter()
+        results: dict[_Request, Served | Exception | None] = dict.fromkeys(requests)
+        by_model: dict[Model, list[tuple[_Request, View]]] = {}
+        for request in requests:
+            try:
+                if view := request.view or self._check(request):
+                    by_model.setdefault(view.index.model, []).append((request, view))
+            except Exception as error:
+                results[request] = error
+        check_seconds = (perf_counter() - taken) / len(requests)
+        for model, ready in by_model.items():
+            started = perf_counter()
+            queries = model.runtime.encode([request.texts[0] for request, _ in ready])
+            encode_seconds = (perf_counter() - started) / len(ready)
+            for (request, view), query in zip(ready, queries, strict=True):
+                try:
+                    outcome = self._engine.answer(view.index, request.options, query, encode_seconds)
+                except Exception as error:
+                    results[request] = error
+                else:
+                    seconds = {"queue": taken - request.arrived, "check": check_seconds}
+                    results[request] = Served(view, [outcome], seconds)
+        return list(results.values())
+
+    def _check(self, request: _Request) -> View | None:
+        view = self._indexes.check(request.project, request.arrived)
+        return view if view and not view.index.lacks_lexical(request.options.retriever) else None
+
+    async def _load(self, request: _Request) -> tuple[View, dict[str, float]]:
+        """Loading can take long, so it keeps off the inference threads, and takes one thread a project."""
+
+        def load() -> tuple[View, dict[str, float]]:
+            started = perf_counter()
+            queued = {"queue": started - request.arrived}
+            if view := self._check(request):
+                return view, queued | {"check": perf_counter() - started}
+            view = self._indexes.current(request.project, request.arrived)
+            if view.index.lacks_lexical(request.options.retriever):
+                with view.index.lock.gen_rlock():
+                    view.index.build_lexical()
+            return view, queued | {"load": perf_counter() - started}
+
+        async with self._loading.setdefault(request.project, asyncio.Lock()):
+            return await asyncio.wrap_future(self._loaders.submit(load))
+
+
+def _in_order(texts: Sequence[str], by_length: Iterable[Outcome]) -> list[Outcome]:
+    """Texts are answered shortest first, since those of like length share the encoder's passes."""
+    places = sorted(range(len(texts)), key=lambda place: len(texts[place]))
+    outcomes = dict(zip(places, by_length, strict=True))
+    return [outcomes[place] for place in range(len(texts))]
