@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 R = TypeVar("R")
 Arguments = TypeVarTuple("Arguments")
 
-LONG_TASKS = 6  # imports, evaluations and the like that run at once; the others wait their turn
+LONG_TASKS = 16  # imports, evaluations and the like that run at once; the others wait their turn
 
 
 class Service:

@@ -77,7 +77,7 @@ class Settings(BaseSettings):
     preload: str = "default"
     """Projects, separated by commas, that are loaded before serving and never count as idle."""
 
-    max_text_length: PositiveInt = 10_000
+    max_text_length: PositiveInt = 100_000
     """Characters in a text."""
     max_batch: PositiveInt = 256
     """Texts in a batch."""

@@ -56,5 +56,7 @@ def check_lengths(texts: Iterable[str], limit: int) -> None:
         if len(text) > limit:
             raise Invalid(
                 f"The text that starts {text[:40]!r} has {len(text):,} characters, and the limit is "
-                f"{limit:,}. Shorten it, or raise INTENTLY_MAX_TEXT_LENGTH."
+                f"{limit:,}. Shorten it, or raise INTENTLY_MAX_TEXT_LENGTH.",
+                code="text_too_long",
+                limit=limit,
             )

@@ -12,7 +12,7 @@ BAD_TEXTS = [
     ("\u2060\ufe0f\u00ad\u3164\u2800\x07", "blank"),
     ("a\0b", "NUL"),
     ("a\ud83d", "surrogate"),
-    ("x" * 10_001, "characters"),
+    ("x" * 100_001, "characters"),
     ("a" + "\u0301\u0316" * 100_000, "combining"),
 ]
 

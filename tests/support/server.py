@@ -81,6 +81,7 @@ def assert_problem(response, status, *words):
     assert response.headers["content-type"] == "application/problem+json"
     problem = response.json()
     assert problem["status"] == status
+    assert problem["code"].isidentifier()
     for word in words:
         assert word in problem["detail"]
 

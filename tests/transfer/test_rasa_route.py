@@ -39,7 +39,7 @@ def test_a_buttons_payload_names_its_intent(bank):
 
 
 def test_what_cannot_be_read_is_refused(bank):
-    for body in ({}, {"text": 1}, {"text": "a\0"}, {"text": "a" * 10_001}, {"text": "a" + "\u0301" * 300}):
+    for body in ({}, {"text": 1}, {"text": "a\0"}, {"text": "a" * 100_001}, {"text": "a" + "\u0301" * 300}):
         assert_problem(bank.post("/model/parse", json=body), 422)
 
 

@@ -51,7 +51,8 @@ class LimitedRequest(Request):
         if size > self._limit:
             raise TooLarge(
                 f"The body is larger than {self._limit:,} bytes. "
-                f"Send it in parts, or raise INTENTLY_{self._setting.upper()}."
+                f"Send it in parts, or raise INTENTLY_{self._setting.upper()}.",
+                limit=self._limit,
             )
         if size > max(SMALL_BYTES, self._reserved):
             self._admission.reserve(self._setting, self._limit, size - self._reserved)

@@ -1,17 +1,25 @@
 """What routes take and give. The dependencies are async, or FastAPI would send each to a thread."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Path, Query, Request, Response
 from pydantic import AfterValidator
 from pydantic_core import to_json
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from intently.api.admission import Admission
+from intently.errors import Cancelled
+from intently.registry.encoding_store import Progress
 from intently.schemas.common import PROJECT_NAME_PATTERN, Revised, Target, Window
 from intently.service import Service
 from intently.serving.access import Caller
 from intently.text import normalize
+
+R = TypeVar("R")
+Arguments = TypeVarTuple("Arguments")
 
 
 class _AnyText(PathConvertor):
@@ -38,17 +46,49 @@ class Call:
     service: Service
     caller: Caller
     project: str
+    request: Request
     if_revision: int | None = None
 
     @classmethod
     def of(cls, request: Request, project: str | None, if_revision: int | None = None) -> "Call":
         caller: Caller = request.auth
         chosen = request.scope["intently.project"] = caller.choose_project(project)  # for the log
-        return cls(request.app.state.service, caller, chosen, if_revision)
+        return cls(request.app.state.service, caller, chosen, request, if_revision)
 
     @property
     def target(self) -> Target:
         return Target(self.project, self.if_revision)
+
+    async def run_long_task(self, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
+        """For work that can take minutes. It runs to its end even if the client leaves."""
+        admission: Admission = self.request.app.state.admission
+        async with admission.transfers.turn(self.project):
+            return await self.service.run_long_task(work, *arguments)
+
+    async def run_while_connected(
+        self, work: Callable[[*Arguments, Progress], R], *arguments: *Arguments
+    ) -> R:
+        """For long work that is of no use without its client. The body must have been read.
+
+        The work's last argument is a `Progress`, which raises once the client has left: call it often.
+        """
+
+        async def disconnect() -> None:
+            while (await self.request.receive())["type"] != "http.disconnect":
+                pass
+
+        def stop_if_left(done: int, total: int) -> None:
+            if left.done():
+                raise Cancelled("The client left, so the work was stopped.")
+
+        admission: Admission = self.request.app.state.admission
+        left = asyncio.create_task(disconnect())
+        try:
+            async with admission.analyses.turn(self.project):
+                stop_if_left(0, 0)
+                return await self.service.run_long_task(lambda: work(*arguments, stop_if_left))
+        finally:
+            left.cancel()
 
 
 async def _reading(request: Request, project: ProjectQuery = None) -> Call:

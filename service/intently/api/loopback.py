@@ -4,6 +4,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from intently.api.problems import problem
+from intently.errors import Forbidden
 from intently.serving.access import is_loopback
 
 
@@ -20,7 +21,7 @@ class LoopbackOnly:
             headers = Headers(scope=scope)
             if foreign := self._foreign_header(headers.get("host", "localhost"), headers.get("origin")):
                 detail = f"This server has no key, so it refuses a foreign {foreign}. Set INTENTLY_API_KEY."
-                app = problem(403, detail)
+                app = problem(Forbidden(detail, code="foreign_origin"))
         await app(scope, receive, send)
 
     def _foreign_header(self, host: str, origin: str | None) -> str | None:

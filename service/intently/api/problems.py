@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from intently.errors import IntentlyError, Invalid, Unavailable
+from intently.errors import IntentlyError, Invalid, MethodNotAllowed, NotFound, Unavailable, Unreadable
 from intently_models.errors import ModelError
 
 log = logging.getLogger(__name__)
@@ -24,15 +24,22 @@ _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Problem(BaseModel):
+    """Some errors add the values that their detail names, such as `limit` or `name`."""
+
     type: str
     title: str
     status: int
     detail: str
+    code: str
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
-    return Response(json.dumps(body), status, headers, MEDIA_TYPE)
+def problem(error: IntentlyError) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(error.status).phrase, **members(error)}
+    return Response(json.dumps(body), error.status, error.headers, MEDIA_TYPE)
+
+
+def members(error: IntentlyError) -> dict[str, Any]:
+    return {"status": error.status, "detail": error.detail, "code": error.code, **error.facts}
 
 
 def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -57,18 +64,19 @@ def handle_errors(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():
-            return problem(422, " ".join(map(_describe, error.errors()[:_SHOWN_ERRORS])))
+            return problem(Invalid(" ".join(map(_describe, error.errors()[:_SHOWN_ERRORS]))))
         case HTTPException(status_code=404 | 405):
             detail = f"There is no route {request.method} {request.scope['path'][:200]}. /docs lists them."
-            return problem(error.status_code, detail, _allowed(request) if error.status_code == 405 else None)
-        case HTTPException():
-            return problem(error.status_code, error.detail, error.headers)
+            if error.status_code == 404:
+                return problem(NotFound(detail, code="route_not_found"))
+            return problem(MethodNotAllowed(detail, _allowed(request)))
+        case HTTPException():  # Starlette's, for a form that it cannot read
+            return problem(Unreadable(error.detail))
         case ClientDisconnect():
-            return problem(400, "The body stopped coming before its end. Send it again.")
+            return problem(Unreadable("The body stopped coming before its end. Send it again."))
         case OSError():  # the server logs the other failures itself, and then drops the connection
             log.error("A request failed", exc_info=error)
-    refusal = explained(error)
-    return problem(refusal.status, refusal.detail, refusal.headers)
+    return problem(explained(error))
 
 
 def explained(error: Exception) -> IntentlyError:
@@ -77,9 +85,12 @@ def explained(error: Exception) -> IntentlyError:
         case IntentlyError():
             return error
         case ModelError():
-            return Invalid(str(error))
+            return Invalid(str(error), code="bad_model")
         case OSError() if error.errno in _DISK_FULL:
-            return Unavailable("The server's disk is full. Make room for its temporary files, and try again.")
+            return Unavailable(
+                "The server's disk is full. Make room for its temporary files, and try again.",
+                code="disk_full",
+            )
     return IntentlyError("The server failed, and its log says why. Please report it as a bug.")
 
 

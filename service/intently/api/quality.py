@@ -19,7 +19,7 @@ router = new_router("quality")
 async def evaluate(call: Reading, request: Annotated[EvaluationRequest | None, Body()] = None) -> Response:
     """Score a test set or, with none, cross-validate the stored examples."""
     service = call.service
-    evaluated = await service.run_long_task(
+    evaluated = await call.run_while_connected(
         service.evaluator.run, call.project, request or EvaluationRequest()
     )
     return respond(Revised(evaluated.evaluation, evaluated.evaluation.revision))
@@ -38,7 +38,7 @@ async def list_conflicts(
     """Texts with two labels, examples that look mislabelled, and classes that overlap or are too small."""
     service = call.service
     return respond(
-        await service.run_long_task(service.conflicts.search, call.project, kind, max_examples, window)
+        await call.run_long_task(service.conflicts.search, call.project, kind, max_examples, window)
     )
 
 
@@ -46,7 +46,7 @@ async def list_conflicts(
 @needs(Scope.WRITE)
 async def list_review_groups(call: Reading, window: Paging, q: Words = "") -> Response:
     """Unsure and refused queries, grouped by likeness. The project's `log_queries` turns the log on."""
-    return respond(await call.service.run_long_task(call.service.review.groups, call.project, q, window))
+    return respond(await call.run_long_task(call.service.review.groups, call.project, q, window))
 
 
 @router.post("/review", response_model=Reviewed, responses=problem_responses(412))

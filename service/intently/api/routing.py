@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
 from inspect import iscoroutinefunction
 from typing import Any, TypeVar
@@ -13,7 +14,8 @@ from pydantic import BaseModel
 from intently.api.admission import Admission, RequestQueue
 from intently.api.bodies import LimitedRequest
 from intently.api.problems import problem_responses
-from intently.schemas.common import PROJECT_NAME_PATTERN
+from intently.errors import Invalid
+from intently.schemas.common import DEFAULT_PROJECT, PROJECT_NAME_PATTERN
 from intently.service import Service
 from intently.serving.access import Scope
 
@@ -38,7 +40,8 @@ def needs(
 ) -> Callable[[Endpoint], Endpoint]:
     """Every route says this, below its path. No scope makes it public.
 
-    With `upload` the body may be as large as a file; with `token_in_query` the key may come as `?token=`.
+    With `upload` the body may be as large as a file. With `token_in_query` the key may come as `token`,
+    in the query or the body.
     `limit` names the setting that bounds the body, where that is not the usual one.
     """
 
@@ -83,15 +86,15 @@ class GuardedRoute(APIRoute):
         async def guard(original: Request) -> Response:
             service: Service = original.app.state.service
             request = LimitedRequest(original, needs.limit, as_json=takes_json)
-            if needs.scope:
-                caller = request.scope["auth"] = service.keyring.identify(_key(request, needs))
-                caller.require(needs.scope)
             try:
+                if needs.scope:
+                    caller = request.scope["auth"] = service.keyring.identify(await _key(request, needs))
+                    caller.require(needs.scope)
                 if takes_json:
                     await request.json()  # here, since FastAPI would turn its errors into a bare 400
                 if needs.scope in (None, Scope.CLASSIFY):
                     return await handle(request)
-                async with self._queue(request).turn():
+                async with self._queue(request).turn(_project_of(request)):
                     return await handle(request)
             finally:
                 request.release()
@@ -101,7 +104,7 @@ class GuardedRoute(APIRoute):
     def _queue(self, request: Request) -> RequestQueue:
         admission: Admission = request.app.state.admission
         if iscoroutinefunction(self.endpoint):
-            return admission.long_tasks
+            return admission.long_requests
         return admission.reads if request.method == "GET" else admission.writes
 
 
@@ -128,8 +131,23 @@ class QuickRoute(GuardedRoute):
         return handle
 
 
-def _key(request: Request, needs: Needs) -> str | None:
+def _project_of(request: Request) -> str:
+    """Before the route has checked it, and so only good for taking turns."""
+    named = request.path_params.get("name") if request.scope["path"].startswith("/projects/") else None
+    own: str | None = request.auth.project
+    return own or named or request.query_params.get("project") or DEFAULT_PROJECT
+
+
+async def _key(request: Request, needs: Needs) -> str | None:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return secret.encode("latin-1").strip().decode(errors="surrogateescape")
-    return request.query_params.get("token") if needs.token_in_query else None
+    if not needs.token_in_query:
+        return None
+    if token := request.query_params.get("token"):
+        return token
+    with suppress(Invalid):  # the route refuses the body, once the caller is known
+        match await request.json():
+            case {"token": str(token)}:  # as Rasa's own client sends it
+                return token
+    return None

@@ -57,9 +57,12 @@ def list_models(call: Reading, window: Paging) -> Response:
 )
 @needs(Scope.ADMIN, upload=True, limit="max_model_bytes")
 async def upload_model(request: Request, call: Writing) -> Response:
-    """Check a ZIP of a model folder and store it for the project. It is not activated."""
+    """Check a ZIP of a model folder and store it for the project. It is not activated.
+
+    If the client leaves before the check has ended, nothing is stored.
+    """
     archive, _ = await read_upload(request)
-    return respond(await call.service.run_long_task(call.service.versions.upload, call.target, archive), 201)
+    return respond(await call.run_while_connected(call.service.versions.upload, call.target, archive), 201)
 
 
 @router.post(

@@ -47,12 +47,12 @@ async def import_file(request: Request, options: Annotated[ImportOptions, Query(
     options = _validated(fields | dict(request.query_params))
     call = _permitted(request, options)
     service = call.service
-    dataset = await service.run_long_task(service.importer.read, data, options)
+    dataset = await call.run_long_task(service.importer.read, data, options)
     if options.progress:
-        await service.run_long_task(service.importer.preview, call.target, dataset, options)  # for its status
+        await call.run_long_task(service.importer.preview, call.target, dataset, options)  # for its status
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         return StreamingResponse(_start(call, dataset, options), headers=headers, media_type=_LINES)
-    report = await service.run_long_task(service.importer.run, call.target, dataset, options)
+    report = await call.run_long_task(service.importer.run, call.target, dataset, options)
     return respond(Revised(report, report.revision))
 
 
@@ -66,7 +66,7 @@ async def import_file(request: Request, options: Annotated[ImportOptions, Query(
 @needs(Scope.WRITE)
 async def export_file(call: Reading, format: ExportFormat = "jsonl") -> Response:
     """The classes and examples. Only `json` also holds descriptions, thresholds, metadata and settings."""
-    file = await call.service.run_long_task(call.service.exporter.run, call.project, format)
+    file = await call.run_long_task(call.service.exporter.run, call.project, format)
     headers = {
         "X-Revision": str(file.revision),
         "Content-Disposition": f'attachment; filename="{call.project}{WRITERS[format].suffix}"',

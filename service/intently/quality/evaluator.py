@@ -55,7 +55,10 @@ class Evaluator:
         check_lengths((one.text for one in request.examples or ()), self._settings.max_text_length)
         index = self._frozen_index(name, request.model)
         if not index.classes:
-            raise Invalid(f"The project {name!r} has no classes to evaluate. Import or add some first.")
+            raise Invalid(
+                f"The project {name!r} has no classes to evaluate. Import or add some first.",
+                code="no_classes",
+            )
         stored = stored_examples(index)
         rounds: Iterator[Round]
         if request.examples:
@@ -64,7 +67,10 @@ class Evaluator:
         else:
             asked = sample(stored, request.max_examples, request.seed)
             if not asked:
-                raise Invalid("The project has no examples to cross-validate. Add some, or send a test set.")
+                raise Invalid(
+                    "The project has no examples to cross-validate. Add some, or send a test set.",
+                    code="no_examples",
+                )
             total, rounds = len(asked), _folds(index, stored, asked, request.folds)
             warnings = _cross_validation_warnings(stored, asked, index.model.id in self._models.built_in)
 

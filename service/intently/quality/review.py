@@ -100,7 +100,10 @@ class ReviewInbox:
 
 
 def _missing(which: str) -> NotFound:
-    return NotFound(f"{which} is not in the log: it was reviewed, or has expired. Read GET /review again.")
+    return NotFound(
+        f"{which} is not in the log: it was reviewed, or has expired. Read GET /review again.",
+        code="query_not_found",
+    )
 
 
 def _terms(text: str) -> list[str]:

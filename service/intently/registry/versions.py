@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from intently.errors import Invalid, Unavailable
 from intently.process import children
+from intently.registry.encoding_store import Progress
 from intently.registry.loader import ModelLoader, describe
 from intently.registry.publication import Publication
 from intently.registry.switch import ModelSwitch
@@ -72,13 +73,17 @@ class ModelVersions:
         revision = self._switch.activate(target, model)
         return Revised(self.get(target.project, model_id).value, revision)
 
-    def upload(self, target: Target, archive: bytes) -> Revised[ModelDetails]:
+    def upload(
+        self, target: Target, archive: bytes, progress: Progress | None = None
+    ) -> Revised[ModelDetails]:
         with self._checking, TemporaryDirectory(prefix="intently-") as scratch:
             folder, exported = Path(scratch, "model"), Path(scratch, "exported")
             unpack(archive, folder)
             self._check(folder, exported)
             record = replace(describe(folder, "uploaded"), base_id=self._base_of(folder))
             publication = Publication.of(folder, exported, record)
+        if progress:
+            progress(1, 1)
         with writing(self._database, target) as write:
             model_id = publication.store(write.connection, write.project, self._settings.kept_models)
         self._models.exports.sweep()

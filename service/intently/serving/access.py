@@ -32,12 +32,19 @@ class Caller:
         if _RANKS[self.scope] < _RANKS[scope]:
             raise Forbidden(
                 f"{action} needs the scope '{scope}', and the key has '{self.scope}'. "
-                f"Make one with `intently keys create --scope {scope}`."
+                f"Make one with `intently keys create --scope {scope}`.",
+                code="scope_too_small",
+                needed=scope,
+                scope=self.scope,
             )
 
     def choose_project(self, name: str | None) -> str:
         if name and self.project not in (None, name):
-            raise Forbidden(f"The key is for the project {self.project!r} alone. Use another for {name!r}.")
+            raise Forbidden(
+                f"The key is for the project {self.project!r} alone. Use another for {name!r}.",
+                code="wrong_project",
+                project=self.project,
+            )
         return name or self.project or DEFAULT_PROJECT
 
 
@@ -90,4 +97,6 @@ class Keyring:
         stored = self._keys.get(keys.id_in(secret))
         if stored and hmac.compare_digest(given, stored[0]):
             return stored[1]
-        raise Unauthorized("The key is wrong, or was revoked. Check it against `intently keys list`.")
+        raise Unauthorized(
+            "The key is wrong, or was revoked. Check it against `intently keys list`.", code="key_wrong"
+        )

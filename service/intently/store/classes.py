@@ -20,7 +20,9 @@ SETTINGS = tuple(ClassSettings.model_fields)
 def name_taken(name: str) -> Conflict:
     return Conflict(
         f"The class {name!r} exists. Choose another name, replace it with PUT /classes/NAME, "
-        "or add to it with POST /examples."
+        "or add to it with POST /examples.",
+        code="class_exists",
+        name=name,
     )
 
 

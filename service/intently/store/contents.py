@@ -34,7 +34,11 @@ def classes_by_name(connection: sa.Connection, project_id: int, names: Iterable[
 
 
 def missing_class(name: str) -> NotFound:
-    return NotFound(f"This project has no class {name!r}. GET /classes lists them; POST /classes adds one.")
+    return NotFound(
+        f"This project has no class {name!r}. GET /classes lists them; POST /classes adds one.",
+        code="class_not_found",
+        name=name,
+    )
 
 
 def class_named(connection: sa.Connection, project_id: int, name: str) -> StoredClass:

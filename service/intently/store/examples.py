@@ -31,7 +31,9 @@ def get(connection: sa.Connection, project_id: int, example_id: int) -> StoredEx
     )
     if row := connection.execute(query).first():
         return StoredExample(*row)
-    raise NotFound(f"This project has no example {example_id}. GET /examples lists them.")
+    raise NotFound(
+        f"This project has no example {example_id}. GET /examples lists them.", code="example_not_found"
+    )
 
 
 def labelled(connection: sa.Connection, example_id: int) -> Example:

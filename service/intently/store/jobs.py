@@ -97,7 +97,7 @@ def get(connection: sa.Connection, project_id: int, job_id: int) -> StoredJob:
     query = sa.select(*_COLUMNS).where(jobs.c.project_id == project_id, jobs.c.id == job_id)
     if job := _first(connection, query):
         return job
-    raise NotFound(f"This project has no job {job_id}. GET /admin/jobs lists them.")
+    raise NotFound(f"This project has no job {job_id}. GET /admin/jobs lists them.", code="job_not_found")
 
 
 def search(connection: sa.Connection, project_id: int, window: Window) -> tuple[list[StoredJob], int]:

@@ -59,7 +59,9 @@ class Entry:
 
 
 def missing(model_id: str) -> NotFound:
-    return NotFound(f"This project has no model {model_id!r}. GET /admin/models lists them.")
+    return NotFound(
+        f"This project has no model {model_id!r}. GET /admin/models lists them.", code="model_not_found"
+    )
 
 
 def add(

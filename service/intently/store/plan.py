@@ -98,7 +98,10 @@ def check_class_size(name: str, size: int, settings: Settings) -> None:
     if size > settings.max_class_examples:
         raise Invalid(
             f"The class {name!r} would have {size:,} examples, and the limit is "
-            f"{settings.max_class_examples:,}. Send fewer, or raise INTENTLY_MAX_CLASS_EXAMPLES."
+            f"{settings.max_class_examples:,}. Send fewer, or raise INTENTLY_MAX_CLASS_EXAMPLES.",
+            code="too_many_examples",
+            name=name,
+            limit=settings.max_class_examples,
         )
 
 
@@ -106,7 +109,9 @@ def _check_class_count(count: int, settings: Settings) -> None:
     if count > settings.max_classes:
         raise Invalid(
             f"The project would have {count:,} classes, and the limit is {settings.max_classes:,}. "
-            "Use another project, or raise INTENTLY_MAX_CLASSES."
+            "Use another project, or raise INTENTLY_MAX_CLASSES.",
+            code="too_many_classes",
+            limit=settings.max_classes,
         )
 
 

@@ -26,7 +26,11 @@ _COLUMNS = [projects.c[name] for name in Project.__dataclass_fields__]
 
 
 def missing(name: str) -> NotFound:
-    return NotFound(f"There is no project {name!r}. GET /projects lists them, and a first write creates one.")
+    return NotFound(
+        f"There is no project {name!r}. GET /projects lists them, and a first write creates one.",
+        code="project_not_found",
+        name=name,
+    )
 
 
 def head(database: Database, name: str) -> tuple[int, int] | None:

@@ -47,7 +47,9 @@ class Jobs:
             jobs.cancel(connection, jobs.get(connection, project.id, job_id).id)
             job = jobs.get(connection, project.id, job_id)
             if job.status != "cancelled":
-                raise Conflict(f"Job {job_id} has {job.status} already, so it cannot be cancelled.")
+                raise Conflict(
+                    f"Job {job_id} has {job.status} already, so it cannot be cancelled.", code="job_ended"
+                )
             return Revised(_shown(connection, job), project.revision)
 
     def _ask(self, target: Target, kind: JobKind, model_id: str | None = None, **values: Any) -> Revised[Job]:
@@ -72,7 +74,9 @@ class Jobs:
             elif job.kind != kind or model_id not in (None, job.model_id):
                 raise Conflict(
                     f"A project has one live job, and job {job.id} ({job.kind}) is {job.status}. "
-                    f"Wait for it, or cancel it with DELETE /admin/jobs/{job.id}."
+                    f"Wait for it, or cancel it with DELETE /admin/jobs/{job.id}.",
+                    code="job_running",
+                    job=job.id,
                 )
             return Revised(_shown(connection, job), project.revision)
 
