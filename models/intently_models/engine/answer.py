@@ -12,6 +12,8 @@ from intently_models.engine.project import Retriever
 DEFAULT_TOP_K = 3
 
 Reason = Literal["match", "ambiguous", "out_of_scope", "no_classes"]
+ThresholdSource = Literal["request", "class", "project", "model"]
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,7 @@ class Options:
     retriever: Retriever | None = None
     candidates: Sequence[str] | None = None  # only these classes may win
     explain: bool = False
+    multi: bool = False  # list each class that the text asks for
     left_out: Set[int] = frozenset()  # classes to treat as if they were not stored, by id
 
 
@@ -50,6 +53,15 @@ class Ranked(_Result):
     stages: Stages | None = Field(None, exclude_if=operator.not_)
 
 
+class Requested(_Result):
+    """One of the classes that a text asks for."""
+
+    label: str
+    confidence: float
+    metadata: Any
+    span: Span
+
+
 class WordAlignment(_Result):
     """How the query's words attend to those of the first class's closest example."""
 
@@ -61,6 +73,8 @@ class WordAlignment(_Result):
 
 
 class Answer(_Result):
+    id: str = ""
+    """Names this answer, for `/feedback`."""
     label: str | None
     """Null below the threshold."""
     confidence: float
@@ -69,14 +83,25 @@ class Answer(_Result):
     metadata: Any
     """The winning class's."""
     ranking: list[Ranked]
+    span: Span
+    """The part that decided: its start and end, in code points of the text."""
+    negated: str | None
+    """The class that the text declines."""
+    intents: list[Requested] | None = Field(None, exclude_if=lambda value: value is None)
+    """With `multi`: each class that the text asks for, in the text's order."""
+    threshold: float | None
+    """The confidence that the first class of `ranking` needed. Null if there is none."""
+    threshold_source: ThresholdSource | None
     truncated: bool
-    """The model read only the start of the text."""
+    """A part that might have mattered was not read."""
     project: str
     model: str
     revision: int
     stale: bool = Field(False, exclude_if=operator.not_)
     """Present when the database was away, so that the answer may miss recent writes."""
     warnings: list[str] = Field(default_factory=list, exclude_if=operator.not_)
+    out_of_scope_examples: list[CloseExample] | None = Field(None, exclude_if=operator.not_)
+    """With `explain`: the stored out-of-scope examples that outscored the first class, nearest first."""
     alignment: WordAlignment | None = Field(None, exclude_if=operator.not_)
     concepts: list[str] | None = Field(None, exclude_if=lambda value: value is None)
     """With `explain` and a model that has knowledge: the concepts in the texts that the matcher read."""

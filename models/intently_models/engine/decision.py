@@ -7,9 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intently_models.arrays import Floats
-from intently_models.engine.answer import DEFAULT_TOP_K, Answer, Options, Ranked, Reason
+from intently_models.engine.answer import (
+    DEFAULT_TOP_K,
+    Answer,
+    Options,
+    Ranked,
+    Reason,
+    Requested,
+    ThresholdSource,
+)
 from intently_models.engine.model import Model
-from intently_models.engine.project import StoredClass
+from intently_models.engine.project import ProjectState, StoredClass
 from intently_models.engine.shortlist import Shortlist
 from intently_models.errors import ModelError
 from intently_models.runtime import Candidate, Encoding, Runtime
@@ -68,27 +76,49 @@ def decide(
     ranked = _rank(shortlist, scores) if scores else []
     winner, confidence = None, 0.0
     reason: Reason = "no_classes"
+    threshold, source = None, None
     if ranked:
         first, confidence = ranked[0]
-        model_threshold = model.runtime.manifest.threshold
-        thresholds = (options.threshold, first.threshold, shortlist.project.threshold, model_threshold)
-        if confidence >= next(value for value in thresholds if value is not None):
+        threshold, source = threshold_of(first, model, shortlist.project, options)
+        if confidence >= threshold:
             winner, reason = first, "match"
         else:
             reason = "ambiguous" if sum(share for _, share in ranked) > 0.5 else "out_of_scope"
     shown = ranked[: options.top_k or DEFAULT_TOP_K]
+    span, intents = (0, len(query.text)), []
+    if winner:
+        intents.append(
+            Requested(label=winner.name, confidence=confidence, metadata=winner.metadata, span=span)
+        )
     return Answer(
         label=winner.name if winner else None,
         confidence=confidence,
         reason=reason,
         metadata=winner.metadata if winner else None,
         ranking=[Ranked(label=owner.name, confidence=share) for owner, share in shown],
+        span=span,
+        negated=None,
+        intents=intents if options.multi else None,
+        threshold=threshold,
+        threshold_source=source,
         truncated=query.truncated,
         project=shortlist.project.name,
         model=model.id,
         revision=shortlist.project.revision,
         warnings=shortlist.warnings,
     )
+
+
+def threshold_of(
+    owner: StoredClass, model: Model, project: ProjectState, options: Options
+) -> tuple[float, ThresholdSource]:
+    choices: dict[ThresholdSource, float | None] = {
+        "request": options.threshold,
+        "class": owner.threshold,
+        "project": project.threshold,
+        "model": model.runtime.manifest.threshold,
+    }
+    return next((value, source) for source, value in choices.items() if value is not None)
 
 
 def _rank(shortlist: Shortlist, scores: Scores) -> list[tuple[StoredClass, float]]:

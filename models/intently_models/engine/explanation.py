@@ -28,9 +28,16 @@ def explain(
         ranking.append(ranked.model_copy(update={"examples": _close_examples(entry), "stages": stages}))
     closest = support[places[ranking[0].label]].texts[0]
     alignment = WordAlignment(example=closest.text, **runtime.align(query, closest)._asdict())
-    return answer.model_copy(
-        update={"ranking": ranking, "alignment": alignment, "concepts": runtime.concepts(support)}
-    )
+    stronger = [
+        CloseExample(id=example_id, text=text, score=score)
+        for entry, confidence in zip(shortlist.entries, scores.confidence, strict=True)
+        if confidence > answer.confidence
+        for example_id, text, score in zip(
+            entry.out_of_scope_ids, entry.examples, entry.similarities, strict=False
+        )
+    ]
+    added = {"alignment": alignment, "concepts": runtime.concepts(support), "out_of_scope_examples": stronger}
+    return answer.model_copy(update={"ranking": ranking, **added})
 
 
 def _close_examples(entry: Entry) -> list[CloseExample]:

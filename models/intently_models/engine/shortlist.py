@@ -28,6 +28,7 @@ class Entry:
     similarities: Sequence[float]  # of the examples
     descriptors: Sequence[str] = ()
     retrieval: float = 0.0
+    out_of_scope_ids: Sequence[int] = ()  # of the examples, if they are the project's out-of-scope ones
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,10 +122,11 @@ def _entry(index: ProjectIndex, class_id: int, retrieval: float, query: Encoding
 
 
 def _out_of_scope(index: ProjectIndex, query: Encoding, count: int) -> Entry:
-    nearest = {query.text: 1.0} if query.text in index.out_of_scope_texts else {}
-    for example_id, similarity in index.out_of_scope_vectors.search(query.vector, count):
-        nearest.setdefault(index.out_of_scope[example_id], similarity)
-    return Entry(None, list(nearest)[:count], list(nearest.values())[:count])
+    hits = index.out_of_scope_vectors.search(query.vector, count)
+    if query.text in index.out_of_scope_texts:  # texts of unknown tokens all have one vector
+        hits = _joined([(key, 1.0) for key, text in index.out_of_scope.items() if text == query.text], hits)
+    ids, similarities = zip(*hits[:count], strict=True)
+    return Entry(None, [index.out_of_scope[key] for key in ids], similarities, out_of_scope_ids=ids)
 
 
 def _rivals(
