@@ -13,6 +13,7 @@ from intently.store.tables import metadata
 
 def run(connection: sa.Connection) -> None:
     context.configure(connection=connection, target_metadata=metadata, render_as_batch=True)
+    context.config.attributes["is_new_database"] = not context.get_context().get_current_heads()
     with context.begin_transaction():
         context.run_migrations()
 

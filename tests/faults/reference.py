@@ -14,6 +14,7 @@ NAMES = [*tiny_task(), "faq/hours", "What is it?", "تحية", *(f"intent_{n}" f
 TEXTS = [*(text for texts in tiny_task(6).values() for text in texts), "🙏", "😡", "é", "pizza"]
 UNSET = {"description": None, "threshold": None, "metadata": None}
 SETTINGS = {"threshold": None, "retriever": "faiss", "log_queries": False, "log_retention_days": 30}
+SETTINGS |= {"log_sample": 0, "log_redact": True, "multi_label": False, "history_days": 90}
 
 
 @dataclass

@@ -12,9 +12,19 @@ class ProjectPatch(Input):
     log_queries: bool = False
     """Keep unsure queries for review."""
     log_retention_days: int = Field(30, ge=1, le=3650)
+    log_sample: float = Field(0, ge=0, le=1, allow_inf_nan=False)
+    """The share of confident answers that are logged as well."""
+    log_redact: bool = True
+    """Mask personal data in logged and uploaded queries."""
+    multi_label: bool = False
+    """Labels overlap: a text that is stored in several classes has all of them."""
+    history_days: int = Field(90, ge=0, le=3650)
+    """How long a write can be seen and undone. Lowering it deletes older history; 0 keeps none."""
 
 
 class ProjectDetails(Output):
+    id: int
+    """A project that is deleted and made again gets another."""
     name: str
     revision: int
     class_count: int
@@ -24,6 +34,10 @@ class ProjectDetails(Output):
     retriever: Retriever
     log_queries: bool
     log_retention_days: int
+    log_sample: float
+    log_redact: bool
+    multi_label: bool
+    history_days: int
 
 
 class Info(Output):

@@ -7,7 +7,7 @@ from intently.errors import NotFound, RevisionMoved
 from intently.schemas.common import DEFAULT_PROJECT, Target, Window
 from intently.store.database import Database, insert_if_absent
 from intently.store.paging import page
-from intently.store.tables import projects
+from intently.store.tables import new_token, projects
 from intently_models.engine.project import ProjectState
 
 
@@ -15,11 +15,17 @@ from intently_models.engine.project import ProjectState
 class Project(ProjectState):
     """A project's row."""
 
-    id: int  # a name can be deleted and used again; an id cannot
+    id: int  # a project that is deleted and made again gets another
+    token: int  # random, and new with each revision: key caches on this
+    erased_revision: int  # that of the last erasure, or 0
     class_count: int
     model_id: str | None
     log_queries: bool
     log_retention_days: int
+    log_sample: float
+    log_redact: bool
+    history_days: int
+    multi_label: bool = False
 
 
 _COLUMNS = [projects.c[name] for name in Project.__dataclass_fields__]
@@ -70,7 +76,7 @@ def advance(connection: sa.Connection, target: Target, *, create: bool) -> Proje
     statement = (
         projects.update()
         .where(projects.c.name == target.project)
-        .values(revision=projects.c.revision + 1)
+        .values(revision=projects.c.revision + 1, token=new_token())
         .returning(*_COLUMNS)
     )
     while (row := connection.execute(statement).first()) is None:

@@ -1,6 +1,7 @@
 """The core tables. Any module of this package may define more on `metadata`, with a migration."""
 
 import hashlib
+import secrets
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -35,6 +36,11 @@ def digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
+def new_token() -> int:
+    """Identifies a revision. Its number cannot: a restored database hands numbers and ids out again."""
+    return secrets.randbits(63)
+
+
 def project_column(*, nullable: bool = False) -> sa.Column[int]:
     """For a row that goes when its project does. Begin an index with it, or that deletion scans."""
     return sa.Column("project_id", Id, sa.ForeignKey("projects.id", ondelete="CASCADE"), nullable=nullable)
@@ -56,6 +62,12 @@ projects = sa.Table(
     sa.Column("retriever", sa.Text, nullable=False, default="faiss"),
     sa.Column("log_queries", sa.Boolean, nullable=False, default=False),
     sa.Column("log_retention_days", sa.Integer, nullable=False, default=30),
+    sa.Column("token", sa.BigInteger, nullable=False, default=new_token),
+    sa.Column("erased_revision", sa.BigInteger, nullable=False, default=0),
+    sa.Column("multi_label", sa.Boolean, nullable=False, default=False),
+    sa.Column("history_days", sa.Integer, nullable=False, default=90),
+    sa.Column("log_sample", sa.Double, nullable=False, default=0.0),
+    sa.Column("log_redact", sa.Boolean, nullable=False, default=True),
     sqlite_autoincrement=True,
 )
 
