@@ -16,6 +16,7 @@ class ProjectState:
     revision: int = 0
     threshold: float | None = None
     retriever: Retriever = "faiss"
+    multi_label: bool = False  # labels overlap, so each is a yes-or-no decision of its own
 
 
 @dataclass(slots=True)

@@ -25,7 +25,6 @@ class Project(ProjectState):
     log_sample: float
     log_redact: bool
     history_days: int
-    multi_label: bool = False
 
 
 _COLUMNS = [projects.c[name] for name in Project.__dataclass_fields__]
