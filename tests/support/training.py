@@ -33,7 +33,7 @@ class Worker:
         )
 
     def attempt(self):
-        """The process of the job in hand, once there is one."""
+        """The process of the running job, once there is one."""
         return eventually(psutil.Process(self.process.pid).children, JOB_SECONDS)[0]
 
     def signal_all(self, number):
@@ -65,12 +65,12 @@ def refreshed(client, job):
 
 
 def job_when(client, job, condition):
-    def look():
+    def poll():
         now = refreshed(client, job)
         assert condition(now) or now["status"] in ("queued", "running"), str(now)
         return now if condition(now) else None
 
-    return eventually(look, JOB_SECONDS, every=0.1)
+    return eventually(poll, JOB_SECONDS, every=0.1)
 
 
 def finished(client, job):

@@ -190,7 +190,7 @@ def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_wor
     assert [model["id"] for model in models_of(client).values() if model["job"]] == [job["model"]]
 
 
-def test_a_server_replaces_its_trainer_and_stops_it_after_the_requests_in_hand(tmp_path, tiny, cache):
+def test_a_server_replaces_its_trainer_and_stops_it_after_the_running_requests(tmp_path, tiny, cache):
     with Server(f"sqlite:///{tmp_path}/db", no_trainer=False, model=tiny, cache_dir=cache) as server:
         children = psutil.Process(server.process.pid).children
         [first] = eventually(children)
@@ -209,7 +209,6 @@ def test_a_server_replaces_its_trainer_and_stops_it_after_the_requests_in_hand(t
         assert has_ended(second)
 
 
-@pytest.mark.skipif(not LONG, reason="Set INTENTLY_TEST_LONG.")
 def test_a_worker_refuses_a_device_that_is_not_there(tmp_path):
     result = run_cli(f"sqlite:///{tmp_path}/db", "worker", "--device", "abacus")
     assert result.returncode == 1

@@ -15,7 +15,7 @@ from intently_models.runtime import encodings_key
 from tests.support.server import assert_problem
 from tests.support.services import answers, new_service, store
 from tests.support.tiny import tiny_task
-from tests.support.training import LONG, activate, models_of, one_backend
+from tests.support.training import activate, models_of, one_backend
 
 
 def publish(service, folder, cache, kept_models=5):
@@ -94,7 +94,7 @@ def test_an_upload_whose_shapes_do_not_fit_is_refused(client, tiny, tmp_path):
     assert_refused(client, cut, "do not fit")
 
 
-@pytest.mark.skipif(not LONG, reason="Set INTENTLY_TEST_LONG.")
+@one_backend
 def test_an_upload_whose_finite_weights_overflow_is_refused(client, tiny, tmp_path):
     def inflate(tensors, _):
         floats = [

@@ -23,6 +23,26 @@ from tests.support.training import (
 
 PAUSE_SECONDS = 0.02 if LONG else 0.1  # the trainer has only the CPU that the traffic leaves
 
+CLASSES = tiny_task()  # so easy that the gate accepts one step
+STORED = {text for texts in CLASSES.values() for text in texts}
+# A stored text wins whatever the model does, so only other texts say anything about the model.
+UNSEEN = {text: name for name, texts in tiny_task(4, seed=1).items() for text in texts if text not in STORED}
+
+
+def ask_unseen(client):
+    """Most answers must be right: guessing gets one in eight."""
+    answers = client.classify_all(list(UNSEEN), explain=True)
+    right = sum(
+        one["ranking"][0]["label"] == name for one, name in zip(answers, UNSEEN.values(), strict=True)
+    )
+    assert right >= 0.9 * len(UNSEEN)
+    return [one | {"revision": None} for one in answers]
+
+
+def rankings(answers):
+    """Without the examples, whose ids differ between projects."""
+    return [[(entry["label"], entry["confidence"]) for entry in one["ranking"]] for one in answers]
+
 
 @contextmanager
 def steady_traffic(server, name):
@@ -36,7 +56,7 @@ def steady_traffic(server, name):
     def write(client):
         for number in itertools.count():
             client.teach({f"late {number}": [f"written at turn {number}"]})
-            assert client.classify(f"written at turn {number}")["label"] == f"late {number}"
+            assert client.classify(f"was written at turn {number}")["ranking"][0]["label"] == f"late {number}"
             written.append(number)
             client.ok("DELETE", f"/classes/late {number}")
             if stop.wait(10 * PAUSE_SECONDS):
@@ -55,31 +75,25 @@ def steady_traffic(server, name):
 
 @one_backend
 def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_settings):
-    classes = tiny_task()  # so easy that the gate accepts one step
     with Server(database_url, no_trainer=False, **model_settings) as server:
         client = server.client()
-        client.teach(classes)
-
-        def ask():
-            texts = [f"{examples[0]} thanks" for examples in classes.values()]
-            return [one | {"revision": None} for one in client.classify_all(texts, explain=True)]
-
-        before = ask()
+        client.teach(CLASSES)
+        before = ask_unseen(client)
         base = before[0]["model"]
         with steady_traffic(server, client.project) as seen:
             job = client.ok("POST", "/admin/retrain", {"steps": 1})
             job_when(client, job, lambda now: now["metrics"])
-            client.teach({"during": ["written during the job"]})
+            client.teach({"during": ["quarterly invoice copy"]})
             job = finished(client, job)
             assert (job["status"], job["activated"], job["progress"]) == ("succeeded", True, 1), str(job)
-            answer = client.classify("written during the job")
-            assert (answer["label"], answer["model"]) == ("during", job["model"])
+            answer = client.classify("a copy of the quarterly invoice")
+            assert (answer["ranking"][0]["label"], answer["model"]) == ("during", job["model"])
             eventually(lambda: seen[-1] == job["model"])
             client.ok("DELETE", "/classes/during")
             activate(client, base)
             eventually(lambda: seen[-1] == base)
         assert [model for model, _ in itertools.groupby(seen)] == [base, job["model"], base]
-        assert ask() == before
+        assert ask_unseen(client) == before
         print(f"{len(seen)} queries during the retrain, the switch and the rollback")
 
         assert job["metrics"].keys() == {"accepted", "reason", "held_out", "before", "after"}
@@ -88,14 +102,18 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_set
         assert (made["metrics"], made["previous"], made["active"]) == (job["metrics"], True, False)
         assert_problem(client.delete(f"/admin/jobs/{job['id']}"), 409, "succeeded")
 
+        activate(client, job["model"])
+        after = ask_unseen(client)
+        assert after[0]["model"] == job["model"]
+        assert rankings(after) != rankings(before)
+
         start = server.memory_mb()
-        for model_id in [job["model"], base] * 5:
-            activate(client, model_id)
-            assert ask()[0]["model"] == model_id
+        for expected in [before, after] * 5:
+            activate(client, expected[0]["model"])
+            assert ask_unseen(client) == expected
         eventually(lambda: server.memory_mb() < 1.1 * start, 10)
         print(f"Memory before and after ten switches: {start:.0f} and {server.memory_mb():.0f} MB")
 
-        activate(client, job["model"])
         assert client.ok("POST", "/admin/retrain")["base"] == base
 
         [worker] = psutil.Process(server.process.pid).children()
@@ -117,17 +135,22 @@ def test_a_project_too_small_to_judge_keeps_its_model(client, tiny_server, cache
     assert client.classify("burger") == before
 
 
-@pytest.mark.skipif(not LONG, reason="Set INTENTLY_TEST_LONG.")
+@one_backend
 def test_a_retrain_can_leave_the_switch_to_the_operator(client, tiny_server, cache):
-    client.teach(tiny_task())
-    before = client.classify("burger")
+    client.teach(CLASSES)
+    before = ask_unseen(client)
     with Worker(tiny_server.database_url, cache_dir=cache):
         job = finished(client, client.ok("POST", "/admin/retrain", {"steps": 1, "activate": False}))
     assert (job["status"], job["activated"]) == ("succeeded", False)
-    assert client.classify("burger") == before
+    assert ask_unseen(client) == before
 
     production = tiny_server.client()
     archive = client.get(f"/admin/models/{job['model']}/archive").content
     uploaded = production.post("/admin/models", content=archive).json()
     assert uploaded["fingerprint"] == models_of(client)[job["model"]]["fingerprint"]
-    assert uploaded["base"] == before["model"]
+    assert uploaded["base"] == before[0]["model"]
+
+    production.teach(CLASSES)
+    activate(production, uploaded["id"])
+    activate(client, job["model"])
+    assert rankings(ask_unseen(production)) == rankings(ask_unseen(client)) != rankings(before)
