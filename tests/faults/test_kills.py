@@ -17,7 +17,7 @@ DURING = [[Author.import_file], [Author.switch], list(WRITES)]
 
 
 def freeze_inside_a_transaction(server, random):
-    """Looks at the server every few milliseconds, while it is stopped, until it has a write open."""
+    """Checks the server every few milliseconds, while it is stopped, until it has a write open."""
     deadline = time.monotonic() + 60
     while time.monotonic() < deadline:  # else the writers have failed, and will say why
         assert server.process.poll() is None, server.log()

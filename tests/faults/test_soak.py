@@ -1,68 +1,106 @@
-"""Paced, mixed traffic whose texts never repeat, so that whatever is kept for each one shows."""
+"""Rounds of the same mixed traffic. Its texts never repeat, so whatever is kept for each one shows."""
 
 import itertools
+import re
+import signal
+import sys
 import time
 from random import Random
-from statistics import median
+from statistics import linear_regression
 
 import psutil
 
 from tests.faults.reference import TEXTS, Author
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 from tests.support.services import new_service
 from tests.support.training import LONG, one_backend
 
-TURNS, TURN_SECONDS, RARE_EVERY = (2400, 0.5, 120) if LONG else (24, 0, 6)
-SLACK_MB = 0 if LONG else 20  # the quick form ends before the server has settled
-CACHE_MB = 4  # it fills in the first minutes; the default would take hours
+ROUNDS, TURNS, TURN_SECONDS = (20, 120, 0.5) if LONG else (12, 20, 0)
+WARM_UP_ROUNDS = 5 if LONG else 2
+CACHE_MB = 4 if LONG else 0  # full after the warm-up; the default would take hours
+CACHED_WORDS = 4096
+PADDING = " " * 200_000  # makes a body that is kept show in resident memory
+MOST_GROWTH = {  # a round
+    "objects": 4 * TURNS,  # a turn has over five requests, so one object kept for each exceeds this
+    "kilobytes": 50 * TURNS,
+    "open files": 0.5,  # a pool may still open a connection or a thread now and then
+    "threads": 0.5,
+}
+
+
+def resources(server):
+    """Resident memory is too coarse for a small leak, so the server also counts its objects."""
+
+    def counts():
+        return re.findall(r"Allocated blocks: (\d+)", server.log())
+
+    process, earlier = psutil.Process(server.process.pid), len(counts())
+    process.send_signal(signal.SIGUSR1)
+    [objects] = eventually(lambda: counts()[earlier:])
+    return {
+        "objects": int(objects),
+        "kilobytes": process.memory_info().rss >> 10,
+        "open files": process.num_fds(),
+        "threads": process.num_threads(),
+    }
+
+
+def run_round(client, authors, serial):
+    """It leaves as many classes and examples as the round before, so nothing has a reason to grow."""
+    random, started = Random(0), time.monotonic()
+
+    def text():
+        return f"{random.choice(TEXTS)} {next(serial)}"
+
+    for seed, author in enumerate(authors):
+        author.random.seed(seed)
+    for turn in range(TURNS):
+        client.ok("PUT", f"/classes/class {turn % 50}", {"examples": [text(), text()]})
+        client.classify(text(), retriever=random.choice(["faiss", "bm25", "hybrid"]), explain=turn % 2 == 0)
+        client.classify_all([text() for _ in range(4)])
+        assert client.post("/classify", content=f'{{"text": "{text()}"}}{PADDING}').status_code == 200
+        assert client.post("/classify", json={"text": text(), "top_k": 0}).status_code == 422
+        if turn % 2:
+            author = random.choice(authors)
+            author.write()
+            author.check_answer()
+        time.sleep(max(0, started + (turn + 1) * TURN_SECONDS - time.monotonic()))
+    for author in authors:
+        author.check()
+        author.write(Author.delete_project)
+    for path in ("/metrics", "/ready", "/conflicts", "/export", "/review"):
+        assert client.get(path).status_code == 200
+    client.ok("POST", "/evaluate", {"max_examples": 10, "folds": 2})
+    assert client.post("/import", content=b"\xff" * 1_000_000).status_code == 422
 
 
 @one_backend
-def test_memory_stays_flat(database_url, model_settings, request):
+def test_no_resource_grows_from_round_to_round(database_url, model_settings, request, monkeypatch):
+    monkeypatch.setattr("tests.support.server.INTENTLY", [sys.executable, "-m", "tests.faults.metered"])
+    monkeypatch.chdir(request.config.rootpath)
     other_model = request.getfixturevalue("other_model") if LONG else request.getfixturevalue("variants")[0]
     with new_service(database_url, **model_settings) as service:
         models = [service.models.default_id, service.models.store(other_model)]
         service.models.load(models[1])
     with Server(database_url, encoding_cache_mb=CACHE_MB, no_trainer=not LONG, **model_settings) as server:
-        process, random, client = psutil.Process(server.process.pid), Random(0), server.client()
+        client, serial, samples = server.client(), itertools.count(10**6), []
         authors = [Author(server.client(name), models, name) for name in ("default", "second")]
         client.ok("PATCH", f"/projects/{client.project}", {"log_queries": True})
         client.ok("POST", f"/admin/models/{models[1]}/activate")  # so that both models are always in memory
-        serial = itertools.count()
-
-        def text():
-            return f"{random.choice(TEXTS)} {next(serial)}"
-
-        def now_and_then():
-            for path in ("/metrics", "/ready", "/conflicts", "/export", "/review"):
-                assert client.get(path).status_code == 200
-            client.ok("POST", "/evaluate", {"max_examples": 10, "folds": 2})
-            assert client.post("/import", content=b"\xff" * 1_000_000).status_code == 422
-
-        started, samples = time.monotonic(), []
-        for turn in range(TURNS):
-            client.ok("PUT", f"/classes/class {turn % 50}", {"examples": [text(), text()]})
-            client.classify(
-                text(), retriever=random.choice(["faiss", "bm25", "hybrid"]), explain=turn % 2 == 0
-            )
-            client.classify_all([text(), text()])
-            assert client.post("/classify", json={"text": text(), "top_k": 0}).status_code == 422
-            if turn % 2:
-                author = random.choice(authors)
-                author.write()
-                author.check_answer()
-            if (turn + 1) % RARE_EVERY == 0:
-                now_and_then()
-            samples.append((server.memory_mb(), process.num_fds(), process.num_threads()))
-            time.sleep(max(0, started + (turn + 1) * TURN_SECONDS - time.monotonic()))
-        for author in authors:
-            author.check()
+        # Bounded caches grow until they are full, which would look like a leak.
+        for _ in range(CACHED_WORDS // 1024):
+            client.classify_all([" ".join(map(str, itertools.islice(serial, 8))) for _ in range(128)])
+        for _ in range(ROUNDS):
+            run_round(client, authors, serial)
+            samples.append(resources(server))
         requests = server.log().count('"message": "request"')
         assert '"level": "error"' not in server.log()
 
-    size = len(samples) // 4
-    quarters = [[*map(median, zip(*samples[n * size : (n + 1) * size], strict=True))] for n in range(4)]
-    print(f"{requests} requests in {time.monotonic() - started:.0f} s")
-    print(f"Median megabytes, open files and threads in each quarter: {[[*map(round, q)] for q in quarters]}")
-    for second, last, slack in zip(quarters[1], quarters[3], (SLACK_MB, 4, 4), strict=True):
-        assert last <= 1.05 * second + slack
+    print(f"{requests} requests. After each round:", *samples, sep="\n")
+    settled = samples[WARM_UP_ROUNDS:]
+    growth = {
+        name: linear_regression(range(len(settled)), [sample[name] for sample in settled]).slope
+        for name in MOST_GROWTH
+    }
+    print("Growth a round:", growth)
+    assert {name: value for name, value in growth.items() if value > MOST_GROWTH[name]} == {}
