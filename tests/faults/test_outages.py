@@ -156,7 +156,7 @@ def test_a_damaged_file_or_an_old_sqlite_is_named(tmp_path, monkeypatch):
 
 
 @one_backend
-def test_two_servers_start_on_nothing_and_a_cut_cache_is_mended(database_url, tiny, tmp_path):
+def test_two_servers_start_on_nothing_and_a_truncated_cache_is_repaired(database_url, tiny, tmp_path):
     cache = tmp_path / "cache"
     first, second = (Server(database_url, model=tiny, cache_dir=cache) for _ in range(2))
     second.launch()

@@ -21,20 +21,20 @@ def together(work, count=WRITERS):
         return list(pool.map(work, range(count)))
 
 
-def while_running(change, look):
-    """Two threads call `look` for as long as `change` runs. Returns all that they saw."""
+def while_running(change, observe):
+    """Two threads call `observe` for as long as `change` runs. Returns all that they saw."""
     done = threading.Event()
 
-    def keep_looking():
-        return [look() for _ in iter(done.is_set, True)]
+    def keep_observing():
+        return [observe() for _ in iter(done.is_set, True)]
 
     with ThreadPoolExecutor(2) as pool:
-        looking = [pool.submit(keep_looking) for _ in range(2)]
+        observers = [pool.submit(keep_observing) for _ in range(2)]
         try:
             change()
         finally:
             done.set()
-    return [task.result() for task in looking]
+    return [task.result() for task in observers]
 
 
 def test_many_writers_on_one_class_each_get_a_revision_and_lose_nothing(client):

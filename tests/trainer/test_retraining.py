@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import psutil
-import pytest
 
 from tests.support.server import Server, assert_problem, eventually
 from tests.support.tiny import tiny_task
