@@ -78,7 +78,7 @@ def test_blank_labels_mean_what_the_option_says():
 
 def test_ambiguous_columns_are_named_with_the_option():
     text = "text,intent,category\nhi,greet,small talk\n"
-    assert "'intent', 'category'. Pass label_column" in refusal(text)
+    assert "'intent', 'category'. Pass the option label_column" in refusal(text)
     assert examples(read(text, label_column="Category")) == {"small talk": ["hi"]}
     assert examples(read(text, label_column="2")) == {"greet": ["hi"]}
     assert "label_column is 'team'" in refusal(text, label_column="team")
@@ -89,7 +89,12 @@ def test_watson_csv_has_no_header():
     dataset = read(fixture("watson.csv"))
     assert dataset.format == "watson_csv"
     assert examples(dataset) == {"greeting": ["hello", "good morning"], "goodbye": ["bye, then"]}
-    assert examples(read("hello,greet\nbye,leave\n")) == {"greet": ["hello"], "leave": ["bye"]}
+
+
+def test_labels_that_never_repeat_are_asked_about():
+    text = "hello,greet\nbye,leave\n"
+    assert "header=false" in refusal(text)
+    assert examples(read(text, header=False)) == {"greet": ["hello"], "leave": ["bye"]}
 
 
 @pytest.mark.parametrize(
@@ -139,11 +144,10 @@ def test_broken_files(text, message):
     assert message in refusal(text)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_other_encodings_are_never_guessed(encoding):
-    data = CLEAN.encode(encoding)
+def test_an_encoding_that_is_not_unicode_is_never_guessed():
+    data = CLEAN.encode("cp1252")
     assert "Save it as UTF-8" in refusal(data)
-    assert examples(read(data, encoding=encoding)) == BANK
+    assert examples(read(data, encoding="cp1252")) == BANK
 
 
 @pytest.mark.parametrize(

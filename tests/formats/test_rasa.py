@@ -64,7 +64,6 @@ def test_aliases_and_tags():
         ("nlu:\n- intnet: a\n", "line 2: an item under 'nlu:' needs"),
         ("nlu:\n- intent: a\n  examples:\n  - no: never\n", "line 4: an example needs a 'text'"),
         ("nlu:\n- intent: a\n  examples: |\n    - \x1b[0m\n", "line 4: YAML allows no control characters"),
-        ("## intent:greet\n- hi, there\n- hello, you\n", "rasa data convert"),
     ],
 )
 def test_broken_files(text, message):

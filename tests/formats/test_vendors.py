@@ -106,7 +106,7 @@ def test_lex_fills_slots(manifest):
 
 
 def test_lex_locales():
-    assert "'de_DE', 'en_US'. Pass language" in refusal(fixture("lex"))
+    assert "'de_DE', 'en_US'. Pass the option language" in refusal(fixture("lex"))
     german = {"Order": ["ich möchte Tulpen"]}
     assert examples(read(fixture("lex"), language="de")) == german
     assert examples(read(fixture("lex/Shop/BotLocales/de_DE"))) == german

@@ -35,7 +35,8 @@ def _changed_meaning(where, old, new):
     # A default that is an object is made of its fields' defaults, which are compared.
     if (before := old.get("default")) is not None and not isinstance(before, dict):
         after = new.get("default")
-        is_raised_limit = ".INTENTLY_MAX_" in where and after is not None and after > before
+        is_limit = ".INTENTLY_MAX_" in where or where.endswith("text_characters")
+        is_raised_limit = is_limit and after is not None and after > before
         if after != before and not is_raised_limit:
             yield f"{where} has the default {after!r}, not {before!r}"
 

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 
 from intently.api.calls import Call, Reading, respond
-from intently.api.problems import explained, problem_responses
+from intently.api.problems import explained, members, problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
 from intently.api.uploads import UPLOAD, read_upload
 from intently.errors import IntentlyError
@@ -118,5 +118,5 @@ def _last_event(work: Future[ImportReport], latest: ImportEvent) -> ImportEvent:
         if not isinstance(error, IntentlyError):
             log.exception("An import failed")
         refusal = explained(error)
-    failure = ImportFailure(status=refusal.status, detail=refusal.detail)
+    failure = ImportFailure(**members(refusal))
     return latest.model_copy(update={"stage": "failed", "error": failure})

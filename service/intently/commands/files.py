@@ -29,14 +29,20 @@ Header = Annotated[
 BlankLabels = Annotated[str, option("blank-labels", "skip, out_of_scope or above.", **_PANEL)]
 Delimiter = Annotated[str | None, option("delimiter", "One character, or `tab`.", **_PANEL)]
 Sheet = Annotated[str | None, option("sheet", "Which sheet of a workbook, or `all`.", **_PANEL)]
-Encoding = Annotated[str | None, option("encoding", "Of a file that is not UTF-8.", **_PANEL)]
+Encoding = Annotated[
+    str | None, option("encoding", "Of a file that is not Unicode, such as cp1252.", **_PANEL)
+]
+Layout = Annotated[str, option("layout", "rows, or columns for a class in each column.", **_PANEL)]
+LabelSeparator = Annotated[
+    str | None, option("label-separator", "Between a cell's labels, or `none`.", **_PANEL)
+]
 AsJson = Annotated[bool, option("json", "Print the whole result as JSON.")]
 
 
 def file_flags(context: typer.Context) -> dict[str, object]:
     from intently.schemas.transfer import FileOptions
 
-    return {name: context.params[name] for name in FileOptions.model_fields}
+    return {name: value for name, value in context.params.items() if name in FileOptions.model_fields}
 
 
 def read_file(service: "Service", path: Path, options: "FileOptions") -> "Dataset":

@@ -39,6 +39,8 @@ def import_data(
     delimiter: files.Delimiter = None,
     sheet: files.Sheet = None,
     encoding: files.Encoding = None,
+    layout: files.Layout = "rows",
+    label_separator: files.LabelSeparator = None,
     model: ModelName = None,
     database_url: DatabaseUrl = None,
 ) -> None:

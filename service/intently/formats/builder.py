@@ -10,9 +10,11 @@ from intently.formats.entries import (
     ExampleEntry,
     FormatEntry,
     IntentEntry,
+    MultiLabelEntry,
     SettingsEntry,
+    WarningEntry,
 )
-from intently.formats.errors import FileError, check_count, quoted, validated
+from intently.formats.errors import FileError, check_count, check_size, quoted, validated
 from intently.formats.options import ReadLimits
 from intently.schemas.classes import ClassContent
 from intently.text import check_lengths, clean_name, is_blank, normalize
@@ -27,6 +29,10 @@ def build_dataset(entries: Entries, limits: ReadLimits) -> Dataset:
         match entry:
             case ExampleEntry():
                 builder.add_example(entry.where, entry.text, entry.label)
+            case MultiLabelEntry():
+                builder.add_labels(entry.where, entry.text, entry.labels)
+            case WarningEntry():
+                builder.warnings[entry.message] = None
             case ClassEntry():
                 builder.add_class(entry.where, entry.name, entry.fields)
             case IntentEntry():
@@ -40,11 +46,26 @@ def build_dataset(entries: Entries, limits: ReadLimits) -> Dataset:
     return builder.finish()
 
 
+def clean_text(where: str, text: str, limits: ReadLimits) -> str:
+    try:
+        # What is far too long is refused before the work of normalising it.
+        if len(text) <= 10 * limits.text_characters:
+            text = normalize(text)
+        check_lengths([text], limits.text_characters)
+    except ValueError as error:
+        raise FileError(where, f"{error}.") from None
+    except Invalid as error:
+        raise FileError(where, error.detail, code="text_too_long", limit=limits.text_characters) from None
+    return text
+
+
 class _DatasetBuilder:
     def __init__(self, limits: ReadLimits) -> None:
         self.limits = limits
         self.format: str | None = None
         self.settings: dict[str, Any] | None = None
+        self.warnings: dict[str, None] = {}
+        self._multi_label = False
         self._classes: dict[str, DatasetClass] = {}
         # Labels as the file spells them, so that each is cleaned once.
         self._by_label: dict[str, DatasetClass] = {}
@@ -52,6 +73,7 @@ class _DatasetBuilder:
         self._texts: dict[str | None, dict[str, None]] = {None: {}}
         self._needs_examples: dict[str, str] = {}
         self._skipped: list[Skipped] = []
+        self._characters = 0
         self._offered = 0
         self._offered_classes = 0
 
@@ -62,11 +84,16 @@ class _DatasetBuilder:
                 where,
                 f"one import takes at most {self.limits.examples:,} examples. "
                 "Import the file in parts, or raise INTENTLY_MAX_IMPORT_EXAMPLES.",
+                code="too_many_rows",
+                limit=self.limits.examples,
             )
         if is_blank(text):
             self.skip(where, "the text is blank")
             return
-        text = self._text(where, text)
+        text = clean_text(where, text, self.limits)
+        # Each label of a text stores it again, so the file's size does not bound this.
+        self._characters += len(text)
+        check_size(self._characters, self.limits.unpacked_bytes, "the text of the examples")
         name = None if label is None else self._class(where, label).name
         texts = self._texts[name]
         if text in texts:
@@ -78,7 +105,15 @@ class _DatasetBuilder:
                 where,
                 f"the class {quoted(name)} has more than {self.limits.examples_per_class:,} examples. "
                 "Remove some, or raise INTENTLY_MAX_CLASS_EXAMPLES.",
+                code="too_many_examples",
+                limit=self.limits.examples_per_class,
             )
+
+    def add_labels(self, where: str, text: str, labels: list[str]) -> None:
+        distinct = dict.fromkeys(labels)
+        self._multi_label |= len(distinct) > 1
+        for label in distinct or [None]:
+            self.add_example(where, text, label)
 
     def add_class(self, where: str, name: str, fields: dict[str, Any]) -> None:
         entry = self._offer_class(where, name)
@@ -112,25 +147,15 @@ class _DatasetBuilder:
         # A failed export must not empty a project in a replacing import. Only our own can be empty.
         if not classes and not out_of_scope and self.settings is None:
             reasons = "".join(f" Skipped {entry.where}: {entry.why}." for entry in self._skipped[:3])
-            raise FileError("", f"the file holds no examples.{reasons}")
-        return Dataset(classes, out_of_scope, self.settings, self.format, self._skipped)
-
-    def _text(self, where: str, text: str) -> str:
-        limit = self.limits.text_characters
-        try:
-            # What is far too long is refused before the work of normalising it.
-            if len(text) <= 10 * limit:
-                text = normalize(text)
-            check_lengths([text], limit)
-        except ValueError as error:
-            raise FileError(where, f"{error}.") from None
-        except Invalid as error:
-            raise FileError(where, error.detail) from None
-        return text
+            raise FileError("", f"the file holds no examples.{reasons}", code="no_examples")
+        multi_label = self._multi_label or bool((self.settings or {}).get("multi_label"))
+        return Dataset(
+            classes, out_of_scope, self.settings, self.format, self._skipped, list(self.warnings), multi_label
+        )
 
     def _describe(self, where: str, entry: DatasetClass, given: dict[str, Any]) -> None:
         content = validated(where, ClassContent, given)
-        self._text(where, content.description or "")
+        clean_text(where, content.description or "", self.limits)
         for key in given:
             setattr(entry, key, getattr(content, key))
 
@@ -147,13 +172,17 @@ class _DatasetBuilder:
         try:
             name = clean_name(label)
         except ValueError as error:
-            raise FileError(where, f"{quoted(label)} cannot name a class: {error}.") from None
+            raise FileError(
+                where, f"{quoted(label)} cannot name a class: {error}.", code="bad_class_name"
+            ) from None
         if name not in self._classes:
             if len(self._classes) >= self.limits.classes:
                 raise FileError(
                     where,
-                    f"a project holds at most {self.limits.classes:,} classes. Check that "
+                    f"a project holds at most {self.limits.classes:,} classes. Check that the option "
                     "label_column names the labels, or raise INTENTLY_MAX_CLASSES.",
+                    code="too_many_classes",
+                    limit=self.limits.classes,
                 )
             self._classes[name] = DatasetClass(name)
             self._texts[name] = {}

@@ -30,6 +30,9 @@ class Dataset:
     settings: dict[str, Any] | None = None
     format: str | None = None
     skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # The file lists each text's labels, so that a text in several classes is meant to be.
+    multi_label: bool = False
 
     def rows(self) -> Iterator[tuple[str, str | None]]:
         """Each text with its label, which is None when it is out of scope."""
@@ -38,3 +41,15 @@ class Dataset:
                 yield text, entry.name
         for text in self.out_of_scope:
             yield text, None
+
+    def labels_by_text(self) -> dict[str, list[str]]:
+        """Each text once, with all of its labels. One that is only out of scope has none."""
+        labels: dict[str, list[str]] = {}
+        for text, label in self.rows():
+            labels.setdefault(text, []).extend([] if label is None else [label])
+        return labels
+
+    def multi_label_rows(self) -> list[tuple[str, list[str]]]:
+        """As `labels_by_text`, but a text that is also stored as out of scope comes twice."""
+        labelled = [(text, labels) for text, labels in self.labels_by_text().items() if labels]
+        return labelled + [(text, []) for text in self.out_of_scope]

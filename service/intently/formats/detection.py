@@ -7,6 +7,8 @@ from intently.formats.input_file import InputFile
 from intently.formats.readers import READERS, FormatReader
 from intently.formats.syntax import Syntax, find_syntax
 
+PACKED = ("zip", "xls")
+
 
 def choose_reader(file: InputFile) -> FormatReader | None:
     """None stands for a ZIP that is no tool's export, whose files are read one by one."""
@@ -17,8 +19,8 @@ def choose_reader(file: InputFile) -> FormatReader | None:
             return reader
         content = content or reader.format
     if syntax != "zip":
-        problem = f"the option format is {asked}, but the content is {content}. Leave format out."
-        raise FileError(file.name, problem)
+        problem = f"the option format is {asked}, but the content is {content}. Leave it out."
+        raise FileError(file.name, problem, option="format")
     if asked == "lex":
         raise FileError("", "the option format is lex, but the ZIP holds no Lex V2 intent. Leave it out.")
     return None
@@ -38,9 +40,10 @@ def claiming_readers(file: InputFile, syntax: Syntax) -> Iterator[FormatReader]:
 def _syntax(file: InputFile) -> Syntax:
     """A format that is asked for overrules the look of a text."""
     asked, found = file.options.format, find_syntax(file)
-    if asked is None or found == "zip":
+    if asked is None or found in PACKED:
         return found
-    possible = [reader.syntax for reader in READERS if reader.syntax != "zip" and reader.accepts(asked)]
+    possible = [reader.syntax for reader in READERS if reader.syntax not in PACKED and reader.accepts(asked)]
     if not possible:
-        raise FileError(file.name, f"the option format is {asked}, but the file is no ZIP. Leave format out.")
+        problem = f"the option format is {asked}, but the file is no ZIP or workbook. Leave it out."
+        raise FileError(file.name, problem, option="format")
     return found if found in possible else possible[0]

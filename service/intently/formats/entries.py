@@ -15,6 +15,13 @@ class ExampleEntry:
 
 
 @dataclass(slots=True)
+class MultiLabelEntry:
+    where: str
+    text: str
+    labels: list[str]  # with none, it is out of scope
+
+
+@dataclass(slots=True)
 class ClassEntry:
     """A class that is kept even with no examples. `fields` may hold its description and the like."""
 
@@ -44,4 +51,18 @@ class FormatEntry:
     format: str
 
 
-Entries = Iterator[ExampleEntry | ClassEntry | IntentEntry | SettingsEntry | FormatEntry | Skipped]
+@dataclass(slots=True)
+class WarningEntry:
+    message: str
+
+
+Entries = Iterator[
+    ExampleEntry
+    | MultiLabelEntry
+    | ClassEntry
+    | IntentEntry
+    | SettingsEntry
+    | FormatEntry
+    | WarningEntry
+    | Skipped
+]

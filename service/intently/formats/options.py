@@ -7,6 +7,8 @@ ImportFormat = Literal[
     "csv",
     "tsv",
     "xlsx",
+    "xls",
+    "ods",
     "watson_csv",
     "jsonl",
     "json",
@@ -17,9 +19,19 @@ ImportFormat = Literal[
     "luis",
     "clu",
     "lex",
+    "dialogflow_cx",
+    "rasa_markdown",
+    "fasttext",
+    "nlpjs",
+    "alexa",
+    "lu",
+    "snips",
+    "botpress",
+    "tools",
 ]
 ExportFormat = Literal["jsonl", "csv", "rasa", "json"]
 BlankLabels = Literal["skip", "out_of_scope", "above"]
+TableLayout = Literal["rows", "columns"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,17 @@ class ReadOptions:
     delimiter: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    layout: TableLayout = "rows"
+    label_separator: str | None = None
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.text_column or self.label_column)
+
+    @property
+    def asks_for_json_rows(self) -> bool:
+        """Then a JSON file is not taken for the export of a tool whose entries resemble plain rows."""
+        return self.format in ("json", "jsonl") or self.names_columns
 
 
 @dataclass(frozen=True)
@@ -45,7 +68,7 @@ class ReadLimits:
     examples: int = 200_000
     classes: int = 100_000
     examples_per_class: int = 10_000
-    text_characters: int = 10_000
+    text_characters: int = 100_000
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:

@@ -1,6 +1,7 @@
 """From bytes to a dataset: choose the file's reader, and build the dataset from what it yields."""
 
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import get_args
 
 from intently.formats.builder import build_dataset
@@ -9,11 +10,12 @@ from intently.formats.detection import choose_reader
 from intently.formats.entries import Entries, FormatEntry
 from intently.formats.errors import FileError, UnrelatedFileError, check_size, quoted
 from intently.formats.input_file import InputFile
-from intently.formats.options import BlankLabels, ImportFormat, ReadLimits, ReadOptions
+from intently.formats.options import BlankLabels, ImportFormat, ReadLimits, ReadOptions, TableLayout
 from intently.formats.parsing.archive import DATA_SUFFIXES
 from intently.formats.parsing.budget import Budget
 from intently.formats.parsing.decoding import check_encoding
-from intently.formats.syntax import has_yaml_suffix
+from intently.formats.readers import fasttext
+from intently.formats.syntax import SNIPS_TYPE, has_yaml_suffix
 from intently.formats.tables.delimited import has_header
 
 
@@ -33,7 +35,12 @@ def open_file(data: bytes, options: ReadOptions | None, limits: ReadLimits | Non
 
 def _read_file(file: InputFile) -> Entries:
     if reader := choose_reader(file):
-        yield from reader.read(file)
+        try:
+            yield from reader.read(file)
+        except FileError as error:
+            if reader.title is None or error.code != FileError.code:
+                raise
+            raise FileError(error.where, f"{error.problem} The file is {reader.title}.") from None
         # Last, so that a reader can give a more exact name, and a file that proves unrelated gives none.
         yield FormatEntry(reader.format)
     elif file.name:
@@ -59,29 +66,37 @@ def _read_folder(folder: InputFile) -> Entries:
         suffixes = ", ".join(sorted(DATA_SUFFIXES))
         raise FileError("", f"the ZIP or folder holds no file of examples ({suffixes}).")
     if len(unrelated) == len(data_paths):
-        raise unrelated[0]
+        # A README says least about why nothing was found.
+        raise min(unrelated, key=lambda error: error.where.lower().endswith(".md"))
 
 
 def _read_member(file: InputFile) -> Entries:
-    if has_yaml_suffix(file.name):
+    """Among other files, only a sure sign makes a text one of examples."""
+    suffix = PurePosixPath(file.name).suffix.lower()
+    if suffix == ".md":
+        raise UnrelatedFileError(file.name, "the Markdown has no '## intent:' section.")
+    if has_yaml_suffix(file.name) and not SNIPS_TYPE.search(file.text):
         raise UnrelatedFileError(file.name, "the YAML has no 'nlu:' list of intents.")
-    if file.name.lower().endswith(".txt") and not (
-        file.options.format or has_header(file.text, file.options)
+    if suffix in (".txt", ".train") and not (
+        file.options.format or has_header(file.text, file.options) or fasttext.claims(file)
     ):
-        raise UnrelatedFileError(file.name, "the text file has no header. To read it anyway, pass format.")
+        problem = "the text file has no header. To read it anyway, pass the option format."
+        raise UnrelatedFileError(file.name, problem)
     return _read_file(file)
 
 
 def _checked(options: ReadOptions) -> ReadOptions:
-    for name, allowed in [("format", get_args(ImportFormat)), ("blank_labels", get_args(BlankLabels))]:
-        if (value := getattr(options, name)) not in (None, *allowed):
-            raise FileError("", f"the option {name} is {quoted(value)}. Use one of {', '.join(allowed)}.")
+    for name, values in [("format", ImportFormat), ("blank_labels", BlankLabels), ("layout", TableLayout)]:
+        if (value := getattr(options, name)) not in (None, *(allowed := get_args(values))):
+            problem = f"the option {name} is {quoted(value)}. Use one of {', '.join(allowed)}."
+            raise FileError("", problem, option=name, choices=allowed)
     if options.encoding is not None:
         check_encoding(options.encoding)
     delimiter = options.delimiter
     if delimiter in ("tab", r"\t") or (delimiter is None and options.format == "tsv"):
         delimiter = "\t"
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '" \r\n\0'):
-        raise FileError("", f"the delimiter {quoted(delimiter)} cannot be used. Pass one character, or tab.")
+        problem = f"the delimiter {quoted(delimiter)} cannot be used. Pass one character, or tab."
+        raise FileError("", problem, option="delimiter")
     header = False if options.format == "watson_csv" else options.header
     return replace(options, delimiter=delimiter, header=header)

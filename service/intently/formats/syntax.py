@@ -1,16 +1,26 @@
 """How a file is to be parsed. Which format it is in, its readers then say."""
 
+import json
 import re
 from typing import Literal
 
-from intently.formats.errors import FileError, UnrelatedFileError
+from intently.formats.errors import FileError, UnrelatedFileError, place
 from intently.formats.input_file import InputFile
 from intently.formats.parsing.archive import is_zip
-from intently.formats.parsing.decoding import SAVE_AS
 from intently.formats.tables.delimited import has_header
 
-Syntax = Literal["zip", "json", "yaml", "lines"]
+Syntax = Literal["zip", "xls", "json", "yaml", "markdown", "lines"]
 
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+WEB_PAGE = re.compile(
+    r"(?>\s+|<!--.*?-->)*+<(?:!doctype|\?xml|html|head|body|meta|table)[\s>]", re.I | re.DOTALL
+)
+MARKDOWN_BLOCK = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", re.DOTALL)
+RASA_SECTION = re.compile(
+    r"(?:^|\r)[ \t]{0,16}#{1,6}[ \t]{0,16}(intent|synonym|regex|lookup)[ \t]{0,16}:", re.I | re.MULTILINE
+)
+SNIPS_TYPE = re.compile(r"""(?:^|\r)["']?type["']? {0,16}: {1,16}["']?(?:intent|entity)\b""", re.MULTILINE)
 YAML_SUFFIXES = (".yml", ".yaml")
 COMMENTS = re.compile(r"(?:\s++|(?:#|//)[^\r\n]*+|/\*.*?\*/)*+", re.DOTALL)
 JSON_START = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|$)|\[\s*(?:[\[\]{"'/]|[\d.-]+\s*,|\d+\]\s*$|$)""")
@@ -24,33 +34,73 @@ RASA_START = re.compile(
 def find_syntax(file: InputFile) -> Syntax:
     if is_zip(file.data):
         return "zip"
-    if file.data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise FileError("", "this is an old .xls workbook, or one with a password. Save it as plain .xlsx.")
+    if file.data.startswith(XLS_SIGNATURE):
+        return "xls"
+    _refuse_binary(file)
     head = file.text[:100_000]
+    _refuse_other_text(file, head)
     comments = COMMENTS.match(head)
     start = head[comments.end() if comments else 0 :]
-    _check_text(file, start)
     if has_yaml_suffix(file.name):
         return "yaml"
+    if file.name.lower().endswith(".lu"):
+        return "markdown"
     if JSON_START.match(start):
         return "json"
-    if "## intent:" in head[: len(head) - len(start) + 10] and file.options.format in (None, "rasa"):
-        problem = "this is Rasa 1's Markdown. Make it YAML with `rasa data convert nlu -f yaml`."
-        raise FileError(file.name, problem)
-    return "yaml" if _looks_like_yaml(file, start) else "lines"
+    if _looks_like_yaml(file, start):
+        return "yaml"
+    return "markdown" if is_markdown_list(head) else "lines"
 
 
 def has_yaml_suffix(name: str) -> bool:
     return name.lower().endswith(YAML_SUFFIXES)
 
 
-def _check_text(file: InputFile, start: str) -> None:
+def is_markdown_list(text: str) -> bool:
+    """Headings with lists under them, and little else: prose with a list in it is not."""
+    outside_blocks = MARKDOWN_BLOCK.sub("", text[:100_000])
+    marks = [line.lstrip()[0] for line in outside_blocks.splitlines() if line.strip()]
+    if "#" not in marks or not (set(marks) & set("-*+") or RASA_SECTION.search(outside_blocks)):
+        return False
+    needed = 0.6 if RASA_SECTION.search(outside_blocks) else 0.8
+    return sum(mark in "#-*+>@$[" for mark in marks) >= needed * len(marks)
+
+
+def _refuse_binary(file: InputFile) -> None:
+    data = file.data
+    if data.startswith(b"\x1f\x8b"):
+        raise FileError(
+            file.name,
+            "the file is a .gz or .tgz. Unpack it, and import what it holds.",
+            code="unknown_format",
+        )
+    if file.options.encoding or not json.detect_encoding(data).startswith("utf-8"):
+        return
+    # A text may hold a control character, but not at its very start, nor beside bytes that are no text.
+    control = CONTROL.search(data, 0, 1000)
+    if control and (control.start() < 10 or "\ufffd" in data[:1000].decode(errors="replace")[:-3]):
+        raise FileError(
+            file.name,
+            "the file is binary, not text. If it is a Dialogflow CX .blob, export the agent again with the "
+            "data format JSON, and import that ZIP.",
+            code="unknown_format",
+        )
+
+
+def _refuse_other_text(file: InputFile, head: str) -> None:
     if not file.text or file.text.isspace():
-        raise UnrelatedFileError(file.name, "the file is empty.")
-    if "\0" in file.text[:2]:
-        raise FileError(file.name, f"the file is not UTF-8 text. {SAVE_AS}")
+        raise UnrelatedFileError(file.name, "the file is empty.", code="empty_file")
+    start = head.lstrip()
     if start.startswith("```"):
         raise FileError(file.name, "the file starts with a Markdown code fence. Remove the two ``` lines.")
+    if page := WEB_PAGE.match(head):
+        line = head.count("\n", 0, page.end()) + 1
+        raise FileError(
+            place(file.name, f"line {line}"),
+            "this is an HTML or XML page, whatever its name says. Download the raw file, or open it in a "
+            "spreadsheet and save it as CSV.",
+            code="web_page",
+        )
 
 
 def _looks_like_yaml(file: InputFile, start: str) -> bool:
@@ -58,4 +108,6 @@ def _looks_like_yaml(file: InputFile, start: str) -> bool:
     text, options = file.text, file.options
     if NLU_KEY.search(text):
         return bool(YAML_START.match(start)) or ("- intent:" in text and not has_header(text, options))
+    if SNIPS_TYPE.search(text) and YAML_START.match(start):
+        return True
     return bool(RASA_START.match(start)) and not has_header(text, options)

@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from intently.formats.options import BlankLabels, ImportFormat, ReadOptions
+from intently.formats.options import BlankLabels, ImportFormat, ReadOptions, TableLayout
 from intently.schemas.common import Output, ProjectName
 
 ImportMode = Literal["merge", "replace"]
@@ -30,7 +30,11 @@ class FileOptions(BaseModel):
     sheet: str | None = None
     """Which sheet of a workbook to read, or `all`."""
     encoding: str | None = None
-    """Of a file that is not UTF-8, such as `cp1252`."""
+    """Of a file that is neither UTF-8 nor UTF-16, such as `cp1252`."""
+    layout: TableLayout = "rows"
+    """`columns` reads a table with a class in each column, under its name."""
+    label_separator: str | None = Field(None, max_length=10)
+    """What stands between several labels in one cell, or `none` to keep each cell whole."""
 
     def for_reader(self) -> ReadOptions:
         return ReadOptions(**self.model_dump(include=set(FileOptions.model_fields)))
@@ -97,8 +101,13 @@ class ImportReport(Output):
 
 
 class ImportFailure(Output):
+    """The members of an error's body, with the values that its detail names."""
+
+    model_config = ConfigDict(extra="allow")
+
     status: int
     detail: str
+    code: str
 
 
 class ImportEvent(Output):

@@ -66,7 +66,7 @@ def _settings(dataset: Dataset, options: ImportOptions) -> dict[str, Any] | None
 
 
 def _report(dataset: Dataset, options: ImportOptions, plan: Plan, revision: int) -> ImportReport:
-    warnings = []
+    warnings = list(dataset.warnings)
     if dataset.settings and not options.settings:
         warnings.append("The file's project settings were not imported. The option `settings` takes them.")
     if options.settings and not dataset.settings:

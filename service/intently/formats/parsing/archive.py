@@ -19,7 +19,11 @@ MAX_PATH_DEPTH = 50
 # Text packs to about a tenth of its size. Only filler packs to under a two-hundredth, and a few
 # megabytes of it are let through.
 MAX_EXPANSION = 200
-DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".yml", ".yaml"}
+DATA_SUFFIXES = {
+    *(".csv", ".tsv", ".xlsx", ".xls", ".ods"),
+    *(".json", ".jsonl", ".ndjson", ".yml", ".yaml"),
+    *(".txt", ".train", ".md", ".lu"),
+}
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 
@@ -42,7 +46,9 @@ class ZipArchive:
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except DAMAGE:
-            raise FileError(name, "the ZIP or xlsx file is damaged or cut short. Export it again.") from None
+            raise FileError(
+                name, "the ZIP or xlsx file is damaged or cut short. Export it again.", code="damaged_file"
+            ) from None
         entries = self._zip.infolist()
         budget.unpack(sum(entry.file_size for entry in entries))
         self._entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
@@ -110,7 +116,9 @@ class ZipArchive:
                 # Given no size, zipfile expands the whole stream before it compares it with the stated size.
                 return member.read(entry.file_size + 1)
         except DAMAGE:
-            raise FileError(name, "this part of the file is damaged. Export it again.") from None
+            raise FileError(
+                name, "this part of the file is damaged. Export it again.", code="damaged_file"
+            ) from None
 
 
 def is_clutter(path: PurePosixPath) -> bool:

@@ -11,6 +11,7 @@ class Budget:
         self.limits = limits
         self._spent: Counter[str] = Counter()
         self._unpacked = 0
+        self.child_process_seconds = 0.0
 
     def spend(self, where: str, count: int, limit: int, what: str) -> None:
         """Hold a file to a limit, and the files of a ZIP together to twice that."""

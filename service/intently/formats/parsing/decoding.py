@@ -1,8 +1,10 @@
 import codecs
+import json
 
 from intently.formats.errors import FileError, place, quoted
 
-SAVE_AS = "Save it as UTF-8 (in Excel, 'CSV UTF-8' or .xlsx), or pass encoding, such as cp1252 or utf-16."
+# What Excel's plain "CSV" is in the Americas and western Europe, central Europe, Russia, Japan and China.
+USUAL_ENCODINGS = ["cp1252", "cp1250", "cp1251", "shift_jis", "gb18030"]
 # Python's codecs that are no file's encoding. Punycode takes quadratic time.
 NOT_ENCODINGS = {"punycode", "idna", "unicode-escape", "raw-unicode-escape", "undefined"}
 
@@ -13,14 +15,21 @@ def check_encoding(encoding: str) -> None:
     except (LookupError, ValueError):
         known = False
     if not known:
-        raise FileError("", f"the encoding {quoted(encoding)} is unknown. Try utf-8, cp1252 or utf-16.")
+        problem = f"the encoding {quoted(encoding)} is unknown. Try utf-8, cp1252 or utf-16."
+        raise FileError("", problem, option="encoding", choices=USUAL_ENCODINGS)
 
 
 def decode(name: str, data: bytes, encoding: str | None) -> str:
+    """The Unicode encodings can be told apart for certain. The others cannot, so they are never guessed."""
     try:
-        text = data.decode(encoding or "utf-8-sig")
+        text = data.decode(encoding or json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        problem = f"the file is not {encoding or 'UTF-8'} text. {SAVE_AS}"
-        raise FileError(place(name, f"line {line}"), problem) from None
+        raise FileError(
+            place(name, f"line {line}"),
+            f"the file is not {encoding or error.encoding.upper()} text. Save it as UTF-8 (in Excel, "
+            "'CSV UTF-8' or .xlsx), or pass the option encoding: Excel's plain 'CSV' is usually cp1252.",
+            option="encoding",
+            choices=USUAL_ENCODINGS,
+        ) from None
     return text.removeprefix("\ufeff")

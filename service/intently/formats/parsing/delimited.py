@@ -13,6 +13,8 @@ from intently.formats.errors import FileError, place
 Row = tuple[str, list[str]]
 
 LINE = re.compile(r"[^\r\n]++\r?\n?|\r\n?|\n")
+# As a separator, this leaves each row whole: no text holds it.
+ONE_COLUMN = "\uffff"
 MAX_ROW_CHARACTERS = 1_000_000  # split into cells, a row can take thirty times its size
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first. A text that starts
 # with apostrophes of its own gets one more, so that removing one always gives the text back.
@@ -20,12 +22,13 @@ FORMULA = re.compile(r"'*[=+\-@\t\r＝＋－＠]")
 
 
 def parse_rows(name: str, text: str, delimiter: str) -> Iterator[Row]:
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and _quotes_are_text(text) else csv.QUOTE_MINIMAL
+    """Blank rows too."""
+    is_unquoted = delimiter in ("\t", ONE_COLUMN) and _quotes_are_text(text, delimiter)
+    quoting = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
     for number, cells in _records(name, text, delimiter, strict=True, quoting=quoting):
-        if whole := "".join(cells).strip():
-            if "'" in whole:
-                cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
-            yield place(name, f"line {number}"), cells
+        if "'" in "".join(cells):
+            cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+        yield place(name, f"line {number}"), cells
 
 
 def preview_rows(text: str, delimiter: str) -> list[Row]:
@@ -51,8 +54,7 @@ def _records(name: str, text: str, delimiter: str, **dialect: Any) -> Iterator[t
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, **dialect)
     try:
         for cells in reader:
-            if cells:
-                yield number, cells
+            yield number, cells
             number, size = reader.line_num + 1, 0
     except csv.Error as error:
         cause = "a cell is far too long, or " if "limit" in str(error) else ""
@@ -60,13 +62,14 @@ def _records(name: str, text: str, delimiter: str, **dialect: Any) -> Iterator[t
             place(name, f"line {number}"),
             f"{cause}a quotation mark is not closed where its cell ends. Put quotes around the whole cell, "
             "and double each quotation mark inside it.",
+            code="unclosed_quote",
         ) from None
 
 
-def _quotes_are_text(text: str) -> bool:
-    """Many programs write TSV with no quoting, and then a text may begin with a quotation mark."""
+def _quotes_are_text(text: str, delimiter: str) -> bool:
+    """TSV and plain lines often have no quoting, and then a text may begin with a quotation mark."""
     try:
-        for _ in _records("", text, "\t", strict=True) if '"' in text else ():
+        for _ in _records("", text, delimiter, strict=True) if '"' in text else ():
             pass
     except FileError:
         return True

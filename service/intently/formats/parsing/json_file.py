@@ -33,6 +33,6 @@ class JsonFile:
 
 
 def _wrapper(document: dict[str, Any]) -> str | None:
-    if document.keys() & {"name", "intent", "label"}:
+    if document.keys() & {"name", "intent", "label", "text"}:
         return None
     return next((key for key in WRAPPERS if isinstance(document.get(key), list) and document[key]), None)

@@ -102,7 +102,11 @@ class JsonStream:
         self._advance(position)
         column = position - self._text.rfind("\n", 0, position)
         within = f" The entry starts on line {start}." if start < self._line else ""
-        raise FileError(f"{self._where()}, column {column}", f"this is not valid JSON ({problem}).{within}")
+        raise FileError(
+            f"{self._where()}, column {column}",
+            f"this is not valid JSON ({problem}).{within}",
+            code="bad_json",
+        )
 
 
 def as_object(where: str, value: Any) -> dict[str, Any]:

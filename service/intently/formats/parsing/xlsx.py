@@ -18,11 +18,14 @@ from intently.formats.errors import (
 )
 from intently.formats.parsing.archive import ZipArchive
 from intently.formats.parsing.budget import Budget
-from intently.formats.parsing.delimited import Row
 from intently.settings import MEGABYTE
+
+# The rows of a sheet that are not empty, each with its number from 1.
+SheetRows = Iterator[tuple[int, list[str]]]
 
 MAX_ROWS = 1_048_576
 MAX_SHEETS = 1000
+MAX_FILLER_BYTES = 2 * MEGABYTE
 MAX_ROW_TAGS = 300_000
 ROW_END = re.compile(rb"row>|\Z")
 MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
@@ -38,11 +41,11 @@ class XlsxWorkbook:
         self._cells = 0
         self._characters = 0
 
-    def sheets(self) -> dict[str, Iterator[Row]]:
+    def sheets(self) -> dict[str, SheetRows]:
         # openpyxl takes longer to import than most files take to read.
         from openpyxl.reader.excel import ExcelReader
 
-        self._archive.check_all(filler_bytes=2 * MEGABYTE)
+        self._archive.check_all(MAX_FILLER_BYTES)
         limits = self._budget.limits
         # Unlike the sheets, these parts are loaded whole.
         for part, limit in [("sharedStrings", 2 * limits.values), ("styles", 500_000), ("workbook", 200_000)]:
@@ -60,7 +63,7 @@ class XlsxWorkbook:
             reader.read()
             return {sheet.title: self._rows(sheet, parts[sheet.title]) for sheet in reader.wb.worksheets}
 
-    def _rows(self, sheet: Any, part: str) -> Iterator[Row]:
+    def _rows(self, sheet: Any, part: str) -> SheetRows:
         where = place(self._archive.name, f"sheet {quoted(sheet.title)}")
         limits = self._budget.limits
         with self._damage_reported():
@@ -81,7 +84,7 @@ class XlsxWorkbook:
                 spans = {column: span for column, span in spans.items() if span[1] >= number}
                 if cells:
                     cells |= {column: self._counted(value) for column, (value, _) in spans.items()}
-                    yield f"{where}, row {number}", [cells.get(i, "") for i in range(max(cells) + 1)]
+                    yield number, [cells.get(i, "") for i in range(max(cells) + 1)]
 
     def _counted(self, text: str) -> str:
         """A text is stored once however many cells show it, so the file's size does not bound them."""
@@ -107,7 +110,7 @@ class XlsxWorkbook:
         # openpyxl has no error type of its own: bad XML raises whatever it trips over.
         except Exception as error:
             problem = "the workbook is damaged. Open it in a spreadsheet and save it again, as xlsx or CSV."
-            raise FileError(self._archive.name, problem) from error
+            raise FileError(self._archive.name, problem, code="damaged_file") from error
 
 
 def _merges(xml: bytes) -> dict[int, list[tuple[int, int]]]:

@@ -19,8 +19,22 @@ LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 class YamlText(str):
     """A scalar, with the line on which its content starts."""
 
-    __slots__ = ("line",)
+    __slots__ = ("is_folded", "line")
     line: int
+    # It stands unquoted on several lines, which YAML joins with spaces.
+    is_folded: bool
+
+
+def unfolded(name: str, text: str) -> str:
+    """YAML takes a list's item that is indented too far for more of the text above it."""
+    if isinstance(text, YamlText) and text.is_folded and " - " in text:
+        raise FileError(
+            place(name, f"line {text.line}"),
+            f"the lines from here on run together as one text, {quoted(text)}. Indent every '- ' line "
+            "alike, and in Rasa's files put them under 'examples: |'.",
+            code="bad_indentation",
+        )
+    return str(text)
 
 
 def parse_yaml(name: str, text: str, budget: Budget) -> list[Any]:
@@ -36,12 +50,13 @@ def parse_yaml(name: str, text: str, budget: Budget) -> list[Any]:
         raise FileError(
             place(name, f"line {line}"),
             f"this is not valid YAML ({problem}). Check the quotes, and indent with plain spaces.",
+            code="bad_yaml",
         ) from None
     except (yaml.YAMLError, ValueError):
         forbidden = yaml.reader.Reader.NON_PRINTABLE.search(text)
         line = text.count("\n", 0, forbidden.start() if forbidden else 0) + 1
         problem = "YAML allows no control characters. Remove them."
-        raise FileError(place(name, f"line {line}"), problem) from None
+        raise FileError(place(name, f"line {line}"), problem, code="bad_yaml") from None
 
 
 class _YamlBuilder:
@@ -79,6 +94,8 @@ class _YamlBuilder:
         if isinstance(event, yaml.ScalarEvent):
             value = YamlText(event.value)
             value.line = _line(event) + (event.style in ("|", ">"))
+            last_line = getattr(event.end_mark, "line", 0) + (event.style != ">")
+            value.is_folded = event.style in (None, "", ">") and last_line > value.line
             self._size += len(value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._node(child, depth + 1) for child in self._children()]

@@ -8,20 +8,30 @@ from intently.formats.entries import Entries
 from intently.formats.input_file import InputFile
 from intently.formats.options import ImportFormat
 from intently.formats.readers import (
+    alexa,
+    botpress,
     clu,
     delimited_table,
     dialogflow,
+    dialogflow_cx,
+    fasttext,
     full_json,
     json_rows,
     lex,
+    lu,
     luis,
+    nlpjs,
     rasa_json,
+    rasa_markdown,
     rasa_project,
     rasa_yaml,
+    snips,
+    tools,
     watson,
     workbook,
 )
 from intently.formats.syntax import Syntax
+from intently.formats.tables.sheets import is_ods, is_xlsx
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class FormatReader:
     read: Callable[[InputFile], Entries]
     # Other values of the option `format` that it answers to.
     aliases: tuple[ImportFormat, ...] = ()
+    # For a message about a field, which would otherwise not say whose field it is.
+    title: str | None = None
 
     def accepts(self, format: ImportFormat) -> bool:
         is_any_json = self.syntax == "json" and format in ("json", "jsonl")
@@ -40,18 +52,34 @@ class FormatReader:
 
 
 READERS = [
-    FormatReader("xlsx", "zip", workbook.claims, workbook.read, get_args(ImportFormat)),
+    FormatReader("xlsx", "zip", is_xlsx, workbook.read, get_args(ImportFormat)),
+    FormatReader("ods", "zip", is_ods, workbook.read, ("xlsx",)),
+    FormatReader("xls", "xls", None, workbook.read, ("xlsx",)),
     FormatReader("lex", "zip", lex.claims, lex.read),
     FormatReader("dialogflow", "zip", dialogflow.claims, dialogflow.read),
-    FormatReader("rasa", "zip", rasa_project.claims, rasa_project.read, ("rasa_json", "json")),
+    FormatReader("dialogflow_cx", "zip", dialogflow_cx.claims, dialogflow_cx.read, ("dialogflow",)),
+    FormatReader("botpress", "zip", botpress.claims_bot, botpress.read_bot),
+    FormatReader(
+        "rasa", "zip", rasa_project.claims, rasa_project.read, ("rasa_json", "rasa_markdown", "json")
+    ),
+    FormatReader("snips", "yaml", snips.claims_yaml, snips.read_yaml),
     FormatReader("rasa", "yaml", None, rasa_yaml.read),
+    FormatReader("rasa_markdown", "markdown", rasa_markdown.claims, rasa_markdown.read, ("rasa",)),
+    FormatReader("lu", "markdown", None, lu.read),
     FormatReader("json", "json", full_json.claims, full_json.read),
     FormatReader("rasa_json", "json", rasa_json.claims, rasa_json.read, ("rasa",)),
-    FormatReader("clu", "json", clu.claims, clu.read),
-    FormatReader("luis", "json", luis.claims, luis.read),
-    FormatReader("watson", "json", watson.claims, watson.read),
+    FormatReader("clu", "json", clu.claims, clu.read, title="a CLU project"),
+    FormatReader("luis", "json", luis.claims, luis.read, title="a LUIS app"),
+    FormatReader("watson", "json", watson.claims, watson.read, title="a Watson skill"),
     FormatReader("dialogflow", "json", dialogflow.claims_intent, dialogflow.read_intent),
+    FormatReader("dialogflow_cx", "json", dialogflow_cx.claims_intents, dialogflow_cx.read_intents),
+    FormatReader("alexa", "json", alexa.claims, alexa.read, title="an Alexa interaction model"),
+    FormatReader("snips", "json", snips.claims_json, snips.read_json, title="a Snips dataset"),
+    FormatReader("nlpjs", "json", nlpjs.claims, nlpjs.read, title="an NLP.js corpus"),
+    FormatReader("botpress", "json", botpress.claims, botpress.read, title="Botpress's intents or Q&A"),
+    FormatReader("tools", "json", tools.claims, tools.read, title="a list of tools"),
     FormatReader("clu", "json", clu.claims_utterances, clu.read_utterances, ("luis",)),
     FormatReader("json", "json", None, json_rows.read),
+    FormatReader("fasttext", "lines", fasttext.claims, fasttext.read),
     FormatReader("csv", "lines", None, delimited_table.read, ("tsv", "watson_csv")),
 ]

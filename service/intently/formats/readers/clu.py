@@ -8,7 +8,7 @@ from intently.formats.entries import (
     Entries,
     FormatEntry,
 )
-from intently.formats.errors import quoted
+from intently.formats.errors import FileError, place, quoted
 from intently.formats.input_file import InputFile
 from intently.formats.languages import choose_languages
 from intently.formats.options import ReadOptions
@@ -18,12 +18,17 @@ from intently.formats.readers.luis import read_intent, read_utterance
 
 def claims(file: InputFile) -> bool:
     document = file.json.document
-    return isinstance(document.get("assets"), dict) and "utterances" in document["assets"]
+    assets, project = document.get("assets"), document.get("metadata")
+    return (
+        "projectFileVersion" in document
+        or (isinstance(assets, dict) and bool(assets.keys() & {"utterances", "intents", "projectKind"}))
+        or ("assets" in document and isinstance(project, dict) and "projectKind" in project)
+    )
 
 
 def claims_utterances(file: InputFile) -> bool:
     options, row = file.options, file.json.first_row
-    if options.format in ("json", "jsonl") or options.text_column or options.label_column:
+    if options.asks_for_json_rows:
         return False
     is_utterance = isinstance(row, dict) and {"text", "intent"} <= row.keys() and "label" not in row
     return is_utterance and bool(options.format or not file.json.is_lines)
@@ -31,7 +36,9 @@ def claims_utterances(file: InputFile) -> bool:
 
 def read(file: InputFile) -> Entries:
     name, document = file.name, file.json.document
-    assets = document["assets"]
+    assets = as_object(place(name, "assets"), document.get("assets"))
+    if assets.get("utterances") is None:
+        raise FileError(place(name, "assets"), "'utterances' is missing. Export the project again.")
     for where, intent in objects(name, assets, "intents"):
         yield from read_intent(where, scalar(where, intent, "category"), intent.get("description"))
     project = document.get("metadata")

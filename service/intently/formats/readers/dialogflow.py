@@ -19,6 +19,7 @@ from intently.formats.parsing.json_values import objects, scalar
 PHRASES_FILE = re.compile(r"(.*)_usersays_([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)", re.DOTALL)
 # In an old template phrase, `@sys.date:day` stands for any date.
 PLACEHOLDER = re.compile(r"@(?:sys\.)?([\w-]+)(?::([\w-]+))?")
+SWITCHED_OFF = "the intent is switched off: its priority is Ignore"
 
 
 def claims(file: InputFile) -> bool:
@@ -47,6 +48,10 @@ def read(file: InputFile) -> Entries:
     chosen = choose_languages(languages | ({own} if own else set()), file.options.language or own)
     for path in intent_files:
         intent = archive.json_object(path)
+        if is_switched_off(intent):
+            phrase_files.pop(path, None)
+            yield Skipped(str(path), SWITCHED_OFF)
+            continue
         label = _label(str(path), intent)
         if label is not None:
             yield IntentEntry(str(path), label)
@@ -66,10 +71,18 @@ def read(file: InputFile) -> Entries:
 
 def read_intent(file: InputFile) -> Entries:
     """One intent, as Dialogflow's console downloads it."""
+    if is_switched_off(file.json.document):
+        yield Skipped(file.name or "priority", SWITCHED_OFF)
+        return
     label = _label(file.name, file.json.document)
     if label is not None:
         yield IntentEntry(file.name, label)
     yield from _phrases(file.name, file.json.document, "userSays", label)
+
+
+def is_switched_off(intent: dict[str, Any]) -> bool:
+    priority = intent.get("priority")
+    return isinstance(priority, int | float) and priority < 0
 
 
 def _intent_files(archive: ZipArchive) -> list[PurePosixPath]:

@@ -32,6 +32,7 @@ def read(file: InputFile) -> Entries:
             name,
             f"the export has format_version {version}, from a newer Intently; this one reads up to "
             f"{FORMAT_VERSION}. Upgrade Intently, or export the project as jsonl.",
+            code="newer_export",
         )
     if "classes" not in document:
         raise FileError(name, "'classes' is missing. Export the project again.")

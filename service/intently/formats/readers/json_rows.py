@@ -1,4 +1,4 @@
-"""Our own plain JSON: `{text, label}` rows and class bodies, in a list or one to a line."""
+"""Plain JSON: `{text, label}` or `{text, labels}` rows and class bodies, in a list or one to a line."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +9,7 @@ from intently.formats.entries import (
     ExampleEntry,
     FormatEntry,
     IntentEntry,
+    MultiLabelEntry,
 )
 from intently.formats.errors import FileError, UnrelatedFileError, listed, quoted
 from intently.formats.input_file import InputFile
@@ -26,7 +27,9 @@ def read(file: InputFile) -> Entries:
         raise UnrelatedFileError(
             file.name,
             f"the JSON is in no known format: its first entry {has}. Write rows such as "
-            '{"text": "hi", "label": "greet"}, or pass text_column and label_column.',
+            '{"text": "hi", "label": "greet"}, or pass the options text_column and label_column.',
+            option="text_column",
+            choices=list(first) if isinstance(first, dict) else [],
         )
     yield FormatEntry("jsonl" if file.json.is_lines else "json")
     yield from _read_rows(file.json.rows, file.options)
@@ -54,6 +57,10 @@ def _read_rows(rows: Iterable[tuple[str, Any]], options: ReadOptions) -> Entries
         label_key = _key(where, row, LABEL, options.label_column)
         if text_key == label_key:
             raise FileError(where, "the options text_column and label_column cannot name the same key.")
+        if isinstance(row[label_key], list) and (label_key != "label" or options.label_column):
+            labels = [label for _, label in example_texts(where, row, label_key) if not is_blank(label)]
+            yield MultiLabelEntry(where, scalar(where, row, text_key), labels)
+            continue
         label = None if row[label_key] is None else scalar(where, row, label_key)
         if text_key.casefold() != "text" and isinstance(row[text_key], list):
             texts = list(example_texts(where, row, text_key))
@@ -93,5 +100,7 @@ def _key(where: str, row: dict[str, Any], role: ColumnRole, chosen: str | None) 
     raise FileError(
         where,
         f"the row has no {quoted(chosen or role.name)}; its keys are {listed(list(keys)) or 'none'}. "
-        f"Add it{hint}, or pass {role.name}_column.",
+        f"Add it{hint}, or pass the option {role.name}_column.",
+        option=f"{role.name}_column",
+        choices=keys,
     )

@@ -17,14 +17,15 @@ from intently.formats.languages import choose_languages, other_language
 from intently.formats.options import ReadLimits
 from intently.formats.parsing.archive import ZipArchive
 from intently.formats.parsing.json_values import as_object, objects, scalar
+from intently.formats.placeholders import fill_placeholders
+from intently.formats.readers import dialogflow_cx
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-# Lex's own limit.
-MAX_VALUE_CHARACTERS = 140
 
 
 def claims(file: InputFile) -> bool:
-    return any(_files(file.archive, "intent"))
+    # A Dialogflow CX intent may be called `intent`, and then has a file of the same path.
+    return any(_files(file.archive, "intent")) and not dialogflow_cx.claims(file)
 
 
 def read(file: InputFile) -> Entries:
@@ -43,10 +44,9 @@ def _read_intent(where: str, intent: dict[str, Any], values: dict[str, str], lim
     name = scalar(where, intent, "name")
     yield IntentEntry(where, name, intent.get("description"))
     for at, sample in objects(where, intent, "sampleUtterances"):
-        text = scalar(at, sample, "utterance")
-        if len(text) <= limits.text_characters:
-            text = PLACEHOLDER.sub(lambda match: values.get(match[1]) or match[1], text)
-        yield ExampleEntry(at, text, name)
+        yield ExampleEntry(
+            at, fill_placeholders(scalar(at, sample, "utterance"), PLACEHOLDER, values, limits), name
+        )
 
 
 def _slot_values(archive: ZipArchive) -> dict[PurePosixPath, dict[str, str]]:
@@ -56,7 +56,7 @@ def _slot_values(archive: ZipArchive) -> dict[PurePosixPath, dict[str, str]]:
         slot_type = archive.json_object(path)
         for at, entry in objects(str(path), slot_type, "slotTypeValues"):
             value = scalar(at, as_object(at, entry.get("sampleValue")), "value")
-            first_values[locale, scalar(str(path), slot_type, "name")] = value[:MAX_VALUE_CHARACTERS]
+            first_values[locale, scalar(str(path), slot_type, "name")] = value
             break
     values: dict[PurePosixPath, dict[str, str]] = defaultdict(dict)
     for intent, path in _files(archive, "slot"):

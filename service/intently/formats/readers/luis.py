@@ -12,13 +12,16 @@ from intently.formats.input_file import InputFile
 from intently.formats.parsing.json_values import items, objects, scalar
 
 NONE_INTENT = "None"
+PATTERN_IS_A_RULE = "a pattern is a rule, not an example"
 
 
 def claims(file: InputFile) -> bool:
     document = file.json.document
-    return "luis_schema_version" in document or (
-        isinstance(document.get("utterances"), list) and not document.keys() & {"intent", "label"}
-    )
+    utterances = document.get("utterances")
+    if not isinstance(utterances, list) or document.keys() & {"intent", "label", "projectFileVersion"}:
+        return "luis_schema_version" in document
+    # An intent of an old Botpress has `utterances` too, but as plain texts.
+    return "luis_schema_version" in document or any(isinstance(one, dict) for one in utterances[:10])
 
 
 def read(file: InputFile) -> Entries:
@@ -28,7 +31,7 @@ def read(file: InputFile) -> Entries:
     for where, utterance in objects(name, document, "utterances"):
         yield from read_utterance(where, utterance)
     for where, _ in items(name, document, "patterns"):
-        yield Skipped(where, "a pattern is a rule, not an example")
+        yield Skipped(where, PATTERN_IS_A_RULE)
 
 
 def read_intent(where: str, name: str, description: object) -> Entries:

@@ -1,6 +1,7 @@
 """Rasa's YAML training data, from Rasa 2 on."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from intently.formats.dataset import Skipped
@@ -13,19 +14,24 @@ from intently.formats.entries import (
 from intently.formats.errors import FileError, UnrelatedFileError, listed, place, quoted
 from intently.formats.input_file import InputFile
 from intently.formats.options import ReadLimits
-from intently.formats.parsing.yaml_values import YamlText
+from intently.formats.parsing.yaml_values import YamlText, unfolded
 
 # `[text](entity)`, `[text]{…}` and `[text][{…}, {…}]`. No part can run past the next opening bracket
-# of its own kind, which keeps the search linear.
+# of its own kind, which keeps the search linear. `[[][]` is how our export writes a plain `[`.
 ENTITY = re.compile(
-    r"\[([^\[\]]+)\](?:\((?:[^()]|\([^()]*\))+\)|\{[^{}]+\}|\[\s*\{[^{}]+\}(?:\s*,\s*\{[^{}]+\})*\s*\])"
+    r"\[([^\[\]]+|\[(?=\]\[\]))\]"
+    r"(?:(?<=\[\[\])\[\]|\((?:[^()]|\([^()]*\))+\)|\{[^{}]+\}|\[\s*\{[^{}]+\}(?:\s*,\s*\{[^{}]+\})*\s*\])"
 )
+# A key that has slipped into a block of text, because its line is indented too far.
+SLIPPED_KEY = re.compile(r"examples:\s*(?:[|>][-+]?)?|-\s*(?:intent|synonym|regex|lookup):.*")
 NOT_INTENTS = ("synonym", "regex", "lookup")
 
 # What Rasa's format cannot say goes in its free metadata, as `intently: MARK`.
 OUT_OF_SCOPE = "out_of_scope"
 EMPTY_CLASS = "class_without_examples"
 VERBATIM = "verbatim"
+# Beside the mark: the name of a class that Rasa could not have read.
+ORIGINAL_NAME = "intently_name"
 
 
 def read(file: InputFile) -> Entries:
@@ -52,11 +58,12 @@ def _read_item(name: str, item: Any, limits: ReadLimits) -> Entries:
                 return
     if not isinstance(item, dict) or not isinstance(item.get("intent"), str):
         raise FileError(where, "an item under 'nlu:' needs 'intent: NAME', or a synonym, regex or lookup.")
-    label = None if _mark(item) == OUT_OF_SCOPE else str(item["intent"])
+    label = None if _mark(item) == OUT_OF_SCOPE else _label(name, item)
     if label is not None:
         yield ClassEntry(where, label) if _mark(item) == EMPTY_CLASS else IntentEntry(where, label)
     examples = item.get("examples", [])
     if isinstance(examples, YamlText):
+        unfolded(name, examples)
         yield from _read_block(name, examples, label, limits)
     elif isinstance(examples, list):
         yield from _read_list(name, examples, label, limits)
@@ -65,10 +72,17 @@ def _read_item(name: str, item: Any, limits: ReadLimits) -> Entries:
 
 
 def _read_block(name: str, block: YamlText, label: str | None, limits: ReadLimits) -> Entries:
-    for number, line in enumerate(block.split("\n"), block.line):
-        where, line = place(name, f"line {number}"), line.strip()
+    lines = [line.strip() for line in block.split("\n")]
+    for number, (line, following) in enumerate(pairwise([*lines, ""]), block.line):
+        where = place(name, f"line {number}")
+        if SLIPPED_KEY.fullmatch(line) and "examples:" in (line[:9], following[:9]):
+            raise FileError(
+                where,
+                f"{quoted(line)} is indented too far, so it counts as one of the examples above.",
+                code="bad_indentation",
+            )
         if line.startswith("-"):
-            yield ExampleEntry(where, _without_entities(line[1:], limits), label)
+            yield ExampleEntry(where, without_entities(line[1:], limits), label)
         elif line:
             yield Skipped(where, f"{quoted(line)} does not start with '- '")
 
@@ -80,12 +94,13 @@ def _read_list(name: str, examples: list[Any], label: str | None, limits: ReadLi
             raise FileError(
                 where, "an example needs a 'text'. For a block of '- ' lines, write 'examples: |'."
             )
+        text = unfolded(name, text)
         yield ExampleEntry(
-            where, str(text) if _mark(example) == VERBATIM else _without_entities(text, limits), label
+            where, text if _mark(example) == VERBATIM else without_entities(text, limits), label
         )
 
 
-def _without_entities(text: str, limits: ReadLimits) -> str:
+def without_entities(text: str, limits: ReadLimits) -> str:
     # A text this long is refused anyway, and searching it would take a while.
     return text if len(text) > 10 * limits.text_characters else ENTITY.sub(r"\1", str(text))
 
@@ -96,6 +111,11 @@ def _where(name: str, value: Any) -> str:
     return place(name, f"line {value.line}" if isinstance(value, YamlText) else "nlu")
 
 
-def _mark(item: Any) -> Any:
+def _label(name: str, item: dict[str, Any]) -> str:
+    original = _mark(item, ORIGINAL_NAME)
+    return str(original) if isinstance(original, str) else unfolded(name, item["intent"])
+
+
+def _mark(item: Any, key: str = "intently") -> Any:
     metadata = item.get("metadata") if isinstance(item, dict) else None
-    return metadata.get("intently") if isinstance(metadata, dict) else None
+    return metadata.get(key) if isinstance(metadata, dict) else None

@@ -17,6 +17,19 @@ def _with_plurals(names: str) -> frozenset[str]:
     return frozenset(name + ending for name in names.split() for ending in ("", "s"))
 
 
+def cell_at(cells: list[str], column: int | None) -> str:
+    return cells[column] if column is not None and column < len(cells) else ""
+
+
+def filled_columns(cells: list[str]) -> tuple[int, ...]:
+    return tuple(column for column, cell in enumerate(cells) if cell.strip())
+
+
+def column_number(chosen: str | None) -> int | None:
+    """The index of a column that is chosen by its number from 1."""
+    return int(chosen) - 1 if chosen and re.fullmatch(r"[1-9][0-9]{0,4}", chosen) else None
+
+
 @dataclass(frozen=True)
 class ColumnRole:
     name: str
@@ -38,7 +51,9 @@ class ColumnRole:
             raise FileError(
                 where,
                 f"it is ambiguous which column holds the {self.name}: {listed([names[i] for i in found])}. "
-                f"Pass {self.name}_column with its name, or in a table its number from 1.",
+                f"Pass the option {self.name}_column with its name, or in a table its number from 1.",
+                option=f"{self.name}_column",
+                choices=[names[i] for i in found],
             )
         return found[0]
 

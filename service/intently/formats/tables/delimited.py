@@ -1,4 +1,4 @@
-"""Finds a delimited file's separator."""
+"""Finds a delimited file's separator, and the rows that a missing quotation mark has damaged."""
 
 import re
 from collections import Counter
@@ -8,10 +8,12 @@ from intently.formats.errors import FileError
 from intently.formats.input_file import InputFile
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.delimited import Row, parse_rows, preview_rows
+from intently.formats.tables.columns import cell_at
 from intently.formats.tables.shape import TableShape, find_header
 
 # In a tie the first wins: commas are the likeliest to stand inside a text.
 DELIMITERS = "\t;|,"
+NAME = re.compile(r"[^\W\d][\w./-]*")
 SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
@@ -22,7 +24,7 @@ def has_header(text: str, options: ReadOptions) -> bool:
 def delimited_rows(file: InputFile) -> tuple[str, Iterator[Row]]:
     """The separator, and the rows."""
     text, delimiter = file.text, file.options.delimiter
-    file.budget.spend(file.name, max(text.count("\n"), text.count("\r")), file.limits.values, "lines")
+    file.count_lines()
     if declared := SEPARATOR_LINE.match(text):
         delimiter, text = delimiter or declared[1], text[declared.end() :]
     delimiter = delimiter or _find_delimiter(text, file.options)
@@ -46,6 +48,33 @@ def refuse_extra_cells(
                 where,
                 f"the row has {len(cells)} cells, but the table has {columns} columns. "
                 f"Put quotes around a text that contains {delimiter!r}.",
+                code="extra_cells",
+            )
+        yield where, cells
+
+
+def refuse_joined_rows(
+    rows: Iterable[Row], shape: TableShape, first: list[Row], delimiter: str
+) -> Iterator[Row]:
+    """A quotation mark that is left open runs on to the next one, and makes one cell of the rows between."""
+    known = {cell_at(cells, shape.label).strip() for _, cells in first} - {""}
+    columns = len(shape.header or []) or max(shape.text, shape.label) + 1
+
+    def is_row(line: str) -> bool:
+        cells = line.split(delimiter)
+        # A separator in the text moves the cells after it along.
+        moved = max(0, len(cells) - columns) if shape.label > shape.text else 0
+        label = cell_at(cells, shape.label + moved)
+        return len(cells) > 1 and bool(label.strip() in known or NAME.fullmatch(label))
+
+    for where, cells in rows:
+        lines = [line for line in delimiter.join(cells).strip().splitlines() if line.strip()]
+        if len(lines) > 1 and all(map(is_row, lines)):
+            raise FileError(
+                where,
+                f"a quotation mark is not closed, so {len(lines)} rows run together as one. Close it where "
+                "its cell ends. If the line breaks belong to the text, pass the option format=csv.",
+                code="unclosed_quote",
             )
         yield where, cells
 
@@ -55,6 +84,8 @@ def _find_delimiter(text: str, options: ReadOptions) -> str:
         rows = preview_rows(text, delimiter)
         header = find_header(rows, options)
         widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+        if options.layout == "columns":
+            return len(rows[0][1]) if rows else 0, widths.total()
         return float("-inf") if header is None else -header, max(widths.values(), default=0)
 
     return max(DELIMITERS, key=fit)

@@ -1,18 +1,21 @@
 """A table with a text column and a label column, as examples."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 from intently.formats.dataset import Skipped
 from intently.formats.entries import (
     ClassEntry,
     Entries,
     ExampleEntry,
+    MultiLabelEntry,
+    WarningEntry,
 )
 from intently.formats.errors import FileError
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.delimited import Row
-from intently.formats.tables.shape import CHOOSE, TableShape, cell_at
+from intently.formats.tables.columns import cell_at
+from intently.formats.tables.label_lists import LabelLists
+from intently.formats.tables.shape import CHOOSE, TableShape
 from intently.text import is_blank
 
 # Our CSV export has this third column when a row needs more than a text and a label.
@@ -20,31 +23,46 @@ KIND = "kind"
 OUT_OF_SCOPE = "out of scope"
 EMPTY_CLASS = "class without examples"
 
-NO_LABEL = "it has no label (blank_labels=out_of_scope or blank_labels=above would import it)"
+NO_LABEL = "it has no label (the option blank_labels can import it as out of scope, or with the label above)"
 
 
-def table_examples(shape: TableShape, first: list[Row], rest: Iterable[Row], options: ReadOptions) -> Entries:
+def table_examples(shape: TableShape, first: list[Row], data: Iterable[Row], options: ReadOptions) -> Entries:
+    """`first` is the sample in which the shape was found, and `data` all the rows below the header."""
     if shape.text == shape.label:
-        raise FileError("", f"the text and the label cannot be the same column. {CHOOSE}.")
+        raise FileError(
+            "", f"the text and the label cannot be the same column. {CHOOSE}.", option="label_column"
+        )
     for where, _ in first[: shape.start - (shape.header is not None)]:
         yield Skipped(where, "it stands above the table")
     header = shape.header or []
     kind_column = header.index(KIND) if KIND in header else None
+    label_cells = [cell_at(cells, shape.label) for _, cells in first[shape.start :]]
+    lists = LabelLists.of(cell_at(header, shape.label), label_cells, options.label_separator)
+    yield from map(WarningEntry, lists.warnings)
     above = None
-    for where, cells in chain(first[shape.start :], rest):
+    for where, cells in data:
         text, label, kind = (cell_at(cells, column) for column in (shape.text, shape.label, kind_column))
         if cells == header:
             yield Skipped(where, "it repeats the header")
-        elif is_blank(label):
-            if kind == OUT_OF_SCOPE:
-                yield ExampleEntry(where, text, None)
-            else:
-                yield unlabelled(where, text, above, options)
+            continue
+        if (
+            is_blank(label)
+            and kind != OUT_OF_SCOPE
+            and options.blank_labels == "above"
+            and not is_blank(text)
+        ):
+            label = above or ""
+        if is_blank(label):
+            yield (
+                ExampleEntry(where, text, None)
+                if kind == OUT_OF_SCOPE
+                else unlabelled(where, text, None, options)
+            )
         elif kind == EMPTY_CLASS and not text:
-            yield ClassEntry(where, label)
+            yield from (ClassEntry(where, name) for name in lists.split(label))
         else:
             above = label
-            yield ExampleEntry(where, text, label)
+            yield MultiLabelEntry(where, text, lists.split(label))
 
 
 def unlabelled(where: str, text: str, above: str | None, options: ReadOptions) -> ExampleEntry | Skipped:

@@ -1,21 +1,28 @@
 """Where a table starts, whether it has a header, and which columns to read."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from intently.formats.errors import FileError, UnrelatedFileError, listed, quoted
+from intently.formats.errors import FileError, NoLabelsError, UnrelatedFileError, listed, quoted
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.delimited import Row
-from intently.formats.tables.columns import LABEL, TEXT, ColumnRole, header_key
+from intently.formats.tables.columns import LABEL, TEXT, ColumnRole, column_number, filled_columns
+from intently.formats.tables.evidence import (
+    are_names,
+    look_like_labels,
+    looks_like_class_columns,
+    looks_like_header,
+    looks_like_sentences,
+)
 
 HEADER_SEARCH_ROWS = 50
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000
 MAX_COLUMNS = 16_384
-CHOOSE = "Pass text_column and label_column, each a name or a number from 1"
+CHOOSE = "Pass the options text_column and label_column, each a name or a number from 1"
+AS_QUERIES = "Messages with no labels go to POST /queries."
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
     if options.header is False:
         return None
     # A column that is chosen by its number may be called anything.
-    named = [(role, chosen) for role, chosen in _roles(options) if _number(chosen) is None]
+    named = [(role, chosen) for role, chosen in _roles(options) if column_number(chosen) is None]
     named = named or _roles(ReadOptions())
     for index, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         if len(cells) > 1 and all(role.matches(cells, chosen) for role, chosen in named):
@@ -59,7 +66,9 @@ def find_shape(name: str, rows: Sequence[Row], options: ReadOptions) -> TableSha
         return _shape_without_names(name, rows, options)
     where, header = rows[index]
     text, label = (
-        role.only(where, header, role.matches(header, chosen)) if (at := _number(chosen)) is None else at
+        role.only(where, header, role.matches(header, chosen))
+        if (at := column_number(chosen)) is None
+        else at
         for role, chosen in _roles(options)
     )
     return TableShape(text, label, index + 1, header)
@@ -67,76 +76,79 @@ def find_shape(name: str, rows: Sequence[Row], options: ReadOptions) -> TableSha
 
 def _shape_without_names(name: str, rows: Sequence[Row], options: ReadOptions) -> TableShape:
     """Watson's `example,intent` with no header, or columns chosen by number."""
-    start = next((i for i, (_, cells) in enumerate(rows) if len(_filled(cells)) > 1), None)
+    start = next((i for i, (_, cells) in enumerate(rows) if len(filled_columns(cells)) > 1), None)
     if start is None:
-        raise UnrelatedFileError(
+        raise NoLabelsError(
             name,
-            "the format is not recognised: it is no JSON, Rasa YAML or ZIP, nor a table with both a text "
-            "and a label column. For a table with an unusual separator, pass delimiter.",
+            "the format is not recognised: it is no tool's export, nor a table with both a text and a "
+            f"label column. {AS_QUERIES} For a table with an unusual separator, pass the option delimiter.",
         )
     table = [cells for _, cells in rows[start:]]
     # The widest of the first rows is the likeliest header: a title has fewer cells.
-    where, widest = max(rows[start : start + 10], key=lambda row: len(_filled(row[1])))
-    names = listed([widest[column] for column in _filled(widest)])
+    where, widest = max(rows[start : start + 10], key=lambda row: len(filled_columns(row[1])))
+    names = [widest[column] for column in filled_columns(widest)]
     for role, chosen in _roles(options):
-        if chosen is not None and _number(chosen) is None and not role.matches(widest, chosen):
-            raise FileError(where, f"{role.name}_column is {quoted(chosen)}, but the columns are {names}.")
-    unclear = UnrelatedFileError(
-        where,
-        f"it is ambiguous which columns hold the text and the label: the row has {names}. {CHOOSE}, "
-        "and header=false if this row is an example.",
-    )
-    text, label = _number(options.text_column), _number(options.label_column)
+        if chosen is not None and column_number(chosen) is None and not role.matches(widest, chosen):
+            option = f"{role.name}_column"
+            problem = f"the option {option} is {quoted(chosen)}, but the columns are {listed(names)}."
+            raise FileError(where, problem, option=option, choices=names)
+    text, label = column_number(options.text_column), column_number(options.label_column)
     if text is None or label is None:
-        ((columns, _),) = Counter(_filled(cells) for cells in table if len(_filled(cells)) > 1).most_common(1)
-        if options.text_column or options.label_column or len(columns) != 2:
-            raise unclear
+        columns = None if options.names_columns else _text_and_label(table, start, options)
+        if columns is None:
+            raise _unclear_columns(where, names, table, start)
         text, label = columns
-        if options.header is not False and not _look_like_labels(table, text, label):
-            raise unclear
     if options.header:
         return TableShape(text, label, start + 1, table[0])
-    if options.header is None and _looks_like_header(table, text, label):
+    if options.header is None and looks_like_header(table, text, label):
         raise UnrelatedFileError(
             rows[start][0],
-            f"it is ambiguous whether {listed(table[0])} is a header or an example. Pass header=true or "
-            "header=false, or name the columns with text_column and label_column.",
+            f"it is ambiguous whether {listed(table[0])} is a header or an example. Pass the option "
+            "header=true or header=false, or name the columns with the options text_column and label_column.",
+            option="header",
+            choices=["true", "false"],
         )
     return TableShape(text, label, start)
 
 
-def _look_like_labels(table: list[list[str]], text: int, label: int) -> bool:
-    texts, labels = ([cell_at(cells, column).strip() for cells in table] for column in (text, label))
-    if len(set(labels)) > len(set(texts)) or all(value.isdigit() for value in texts[1:] or texts):
-        return False
-    return 2 * len(set(labels)) <= len(labels) or not any(" " in value for value in labels)
+def _text_and_label(table: list[list[str]], titles: int, options: ReadOptions) -> tuple[int, ...] | None:
+    usual = Counter(columns for columns in map(filled_columns, table) if len(columns) > 1)
+    ((columns, _),) = usual.most_common(1)
+    if len(columns) != 2:
+        return None
+    is_sure = options.header is False or look_like_labels(table, titles, *columns, has_header=options.header)
+    return columns if is_sure else None
 
 
-def _looks_like_header(table: list[list[str]], text: int, label: int) -> bool:
-    """A header in words that we do not know would become a class with one short example."""
-    words = [re.split(r"[\s_]+", cell_at(cells, text).strip()) for cells in table]
-    counts = Counter(cell_at(cells, label).strip() for cells in table)
-    first_label = cell_at(table[0], label).strip()
-    if counts.pop(first_label) > 1 or len(words[0]) > 2:
-        return False
-    last_words = {header_key(words[0][-1]), header_key(re.split(r"[\s_]+", first_label)[-1])}
-    if last_words & (TEXT.usual | TEXT.other | LABEL.usual | LABEL.other):
-        return True
-    others_are_longer = len(words[0]) == 1 and all(len(other) > 1 for other in words[1:])
-    return bool(counts) and (others_are_longer or 1.5 * len(counts) <= counts.total())
+def _unclear_columns(where: str, names: list[str], table: list[list[str]], titles: int) -> FileError:
+    choose = f"{CHOOSE}, and the option header=false if this row is an example."
+    if looks_like_class_columns(table):
+        return UnrelatedFileError(
+            where,
+            f"the table looks as if each column is a class: {listed(names)}. If so, pass the option "
+            f"layout=columns. Does one column hold the labels instead? {choose} {AS_QUERIES}",
+            option="layout",
+            choices=["columns"],
+        )
+    if looks_like_sentences(table, titles):
+        return NoLabelsError(where, f"the lines have no labels. {AS_QUERIES} Is it a table? {choose}")
+    if len(names) == 2 and are_names(table, filled_columns(table[0])[-1]):
+        return UnrelatedFileError(
+            where,
+            f"the labels hardly repeat, so it is ambiguous whether {listed(names)} is a text with its "
+            "label. If it is, pass the option header=false; if it is a header, header=true. "
+            f"{CHOOSE}, if the label comes first. {AS_QUERIES}",
+            option="header",
+            choices=["true", "false"],
+        )
+    return UnrelatedFileError(
+        where,
+        f"it is ambiguous which columns hold the text and the label: the row has {listed(names)}. "
+        f"{choose} {AS_QUERIES}",
+        option="text_column",
+        choices=names,
+    )
 
 
 def _roles(options: ReadOptions) -> list[tuple[ColumnRole, str | None]]:
     return [(TEXT, options.text_column), (LABEL, options.label_column)]
-
-
-def _number(chosen: str | None) -> int | None:
-    return int(chosen) - 1 if chosen and re.fullmatch(r"[1-9][0-9]{0,4}", chosen) else None
-
-
-def _filled(cells: list[str]) -> tuple[int, ...]:
-    return tuple(column for column, cell in enumerate(cells) if cell.strip())
-
-
-def cell_at(cells: list[str], column: int | None) -> str:
-    return cells[column] if column is not None and column < len(cells) else ""
