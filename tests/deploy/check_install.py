@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
+from tests.library.examples import run_examples
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.server import Client, eventually, free_port
 
@@ -48,10 +49,14 @@ def install(folder, source):
         pip("install", "--no-compile", *PINNED, *folder.glob("intently-*.whl"))
 
 
+def environment(folder, **variables):
+    inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
+    return inherited | {"HOME": str(folder / "home"), "PATH": os.defpath} | variables
+
+
 @contextmanager
 def serving(folder, **variables):
-    inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
-    variables = inherited | {"HOME": str(folder / "home"), "PATH": os.defpath} | variables
+    variables = environment(folder, **variables)
     port = free_port()
     command = [folder / "env/bin/intently", "serve", "--demo", "--port", str(port)]
     with (
@@ -93,9 +98,11 @@ def check_second_start_needs_no_network(folder, answers):
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
         proxies = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": ""}
-        with serving(folder, **proxies, **{name.upper(): value for name, value in proxies.items()}) as client:
+        proxies |= {name.upper(): value for name, value in proxies.items()}
+        with serving(folder, **proxies) as client:
             assert client.classify_all(list(PARAPHRASES)) == answers
-        assert not select.select([proxy], [], [], 0)[0], "The server tried to reach the network."
+        run_examples("README.md", folder / "env/bin/python", folder, environment(folder, **proxies))
+        assert not select.select([proxy], [], [], 0)[0], "The server or the library tried the network."
 
 
 def main(source=None):
@@ -104,7 +111,9 @@ def main(source=None):
         (folder / "home").mkdir()
         install(folder, source)
         check_second_start_needs_no_network(folder, check_first_start(folder))
-    print(f"{source or 'The wheel'} installs, serves, and starts again with no network.")
+    print(
+        f"{source or 'The wheel'} installs, serves, and starts again and runs as a library with no network."
+    )
 
 
 if __name__ == "__main__":

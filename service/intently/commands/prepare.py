@@ -5,9 +5,10 @@ from intently.commands.common import ModelName, plain_errors, read_settings
 
 def prepare(model: ModelName = None) -> None:
     """Download and export a model into the cache, so that serving it starts at once and needs no network."""
+    from intently.library.models import model_folder
     from intently_models import runtime
-    from intently_models.artifact.folder import find_model
 
     with plain_errors():
         settings = read_settings(model=model)
-        typer.echo(runtime.prepare(find_model(settings.model), settings.cache_dir, settings.encoder_dir))
+        with model_folder(settings.model) as folder:
+            typer.echo(runtime.prepare(folder, settings.cache_dir, settings.encoder_dir))

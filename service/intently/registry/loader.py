@@ -1,6 +1,5 @@
 """Which model answers for a project. A loaded model is shared, and goes when its last user does."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 from weakref import WeakValueDictionary
 
 from intently.errors import Unavailable
+from intently.registry.ids import id_for
 from intently.registry.onnx_cache import OnnxCache
 from intently.schemas.training import ModelKind
 from intently.settings import Settings
@@ -29,11 +29,6 @@ from intently_models.engine import Model
 from intently_models.errors import ModelError
 from intently_models.runtime import Runtime, encodings_key
 from intently_models.runtime.onnx_backend import OnnxBackend
-
-
-def id_for(name: str, fingerprint: str, project_id: int | None) -> str:
-    """The same folder has another id in each project, so that none can see or prune another's."""
-    return f"{name}-{hashlib.sha256(f'{fingerprint} {project_id}'.encode()).hexdigest()[:12]}"
 
 
 def describe(folder: Path, kind: ModelKind) -> stored.Record:

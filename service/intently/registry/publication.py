@@ -4,7 +4,7 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from intently.registry.loader import id_for
+from intently.registry.ids import id_for
 from intently.registry.onnx_cache import pack_export
 from intently.store import models, onnx_exports
 from intently.store.projects import Project

@@ -15,6 +15,8 @@ class QueryOptions(Input):
     """In place of the project's."""
     candidates: Annotated[list[ClassName], Field(min_length=1, fail_fast=True)] | None = None
     """Only these classes may win. A text that belongs to another is out of scope."""
+    multi: bool = False
+    """Add `intents`: each class that the text asks for."""
     explain: bool = False
     """Add the closest examples, each stage's score and the word alignment. Needs the `write` scope."""
 

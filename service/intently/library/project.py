@@ -1,0 +1,128 @@
+"""A project that lives in memory alone: its index, and the writes that change it."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from intently.errors import Conflict, NotFound
+from intently.formats import DatasetClass
+from intently_models.arrays import Floats
+from intently_models.engine import Contents, Model, ProjectIndex, ProjectState, StoredClass
+from intently_models.runtime import Encoding, Runtime
+
+
+class _Encodings:
+    """An `EncodingSource` that can forget a text while a query still asks for it."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.kept: dict[str, Encoding] = {}
+        self._runtime = runtime
+
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        self.kept.update(self.load(texts))
+        rows = [self.kept[text].vector for text in texts]
+        return np.array(rows, np.float32).reshape(-1, self._runtime.dimension)
+
+    def load(self, texts: Sequence[str]) -> dict[str, Encoding]:
+        found = {text: encoding for text in texts if (encoding := self.kept.get(text))}
+        if absent := [text for text in dict.fromkeys(texts) if text not in found]:
+            found.update(zip(absent, self._runtime.encode(absent), strict=True))
+        return found
+
+
+class MemoryProject:
+    """Takes clean names and texts. A write is one revision, which a query sees whole or not at all."""
+
+    def __init__(self, model: Model, state: ProjectState) -> None:
+        self._encodings = _Encodings(model.runtime)
+        self.index = ProjectIndex(model, self._encodings, state)
+        self._class_ids, self._example_ids = count(1), count(1)
+        self._writing = threading.Lock()
+
+    def put(self, classes: Sequence[DatasetClass], out_of_scope: Sequence[str], *, overwrite: bool) -> None:
+        with self._writing:
+            names = set() if overwrite else set(self.index.ids_by_name.keys() & [one.name for one in classes])
+            for entry in classes:
+                if entry.name in names:
+                    raise Conflict(
+                        f"A class called {entry.name!r} exists already. Add to it with add_examples, "
+                        "or pass replace=True to add_class.",
+                        code="class_exists",
+                        name=entry.name,
+                    )
+                if not overwrite:
+                    names.add(entry.name)
+            self._apply(Contents(list(map(self._stored, classes)), self._new_out_of_scope(out_of_scope)))
+
+    def add_examples(self, name: str, texts: Sequence[str]) -> None:
+        with self._writing:
+            old = self._named(name)
+            examples = self._numbered([*old.examples.values(), *texts], old.examples)
+            self._apply(Contents([replace(old, examples=examples)]))
+
+    def remove_examples(self, name: str | None, texts: Iterable[str]) -> None:
+        unwanted = set(texts)
+        with self._writing:
+            if name is None:
+                ids = {key for key, text in self.index.out_of_scope.items() if text in unwanted}
+                self._apply(Contents(removed_out_of_scope=ids))
+            else:
+                old = self._named(name)
+                examples = {key: text for key, text in old.examples.items() if text not in unwanted}
+                self._apply(Contents([replace(old, examples=examples)]))
+
+    def remove_class(self, name: str) -> None:
+        with self._writing:
+            self._apply(Contents(removed_classes={self._named(name).id}))
+
+    def names(self) -> list[str]:
+        with self.index.lock.gen_rlock():
+            return sorted(self.index.ids_by_name, key=self.index.ids_by_name.__getitem__)
+
+    def contents(self) -> tuple[list[DatasetClass], list[str]]:
+        """The classes and the out-of-scope examples, oldest first."""
+        with self.index.lock.gen_rlock():
+            stored = [indexed.stored for _, indexed in sorted(self.index.classes.items())]
+            out_of_scope = list(self.index.out_of_scope.values())
+        classes = [
+            DatasetClass(one.name, list(one.examples.values()), one.description, one.threshold, one.metadata)
+            for one in stored
+        ]
+        return classes, out_of_scope
+
+    def _named(self, name: str) -> StoredClass:
+        if name not in self.index.ids_by_name:
+            raise NotFound(
+                f"There is no class {name!r}. `classes` lists them; add_class adds one.",
+                code="class_not_found",
+                name=name,
+            )
+        return self.index.classes[self.index.ids_by_name[name]].stored
+
+    def _stored(self, entry: DatasetClass) -> StoredClass:
+        """What a class had before keeps its id, as in the database, where ids break ties."""
+        old = self._named(entry.name) if entry.name in self.index.ids_by_name else None
+        examples = self._numbered(entry.examples, old.examples if old else {})
+        class_id, metadata = old.id if old else next(self._class_ids), deepcopy(entry.metadata)
+        return StoredClass(class_id, entry.name, entry.description, entry.threshold, metadata, examples)
+
+    def _new_out_of_scope(self, texts: Sequence[str]) -> dict[int, str]:
+        return self._numbered([text for text in texts if text not in self.index.out_of_scope_texts], {})
+
+    def _numbered(self, texts: Sequence[str], old: dict[int, str]) -> dict[int, str]:
+        ids = {text: key for key, text in old.items()}
+        return dict(sorted((ids.get(text) or next(self._example_ids), text) for text in dict.fromkeys(texts)))
+
+    def _apply(self, change: Contents) -> None:
+        index = self.index
+        touched = change.removed_classes.union(stored.id for stored in change.classes) & index.classes.keys()
+        old_texts = [text for class_id in touched for text in index.classes[class_id].texts]
+        old_texts += [index.out_of_scope[key] for key in change.removed_out_of_scope]
+        index.apply(replace(index.project, revision=index.project.revision + 1), change)
+        for text in old_texts:
+            if text not in index.holders and text not in index.out_of_scope_texts:
+                self._encodings.kept.pop(text, None)
