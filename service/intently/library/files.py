@@ -26,12 +26,12 @@ def read_file(path: Path, options: ReadOptions | None, settings: Settings) -> Da
 def write_file(path: Path, dataset: Dataset) -> None:
     """The old file stays whole until the new one is."""
     suffix = path.suffix.lower().replace(".yaml", ".yml")
-    format = next((name for name, writer in WRITERS.items() if writer.suffix == suffix), "json")
+    formats = {writer.suffix: name for name, writer in WRITERS.items()}
     target = path.resolve()
     try:
         with TemporaryDirectory(prefix=".intently-", dir=target.parent) as scratch:
             draft = Path(scratch, "draft")
-            draft.write_bytes(write_dataset(dataset, format))
+            draft.write_bytes(write_dataset(dataset, formats.get(suffix, "json")))
             if target.is_file():
                 shutil.copymode(target, draft)
             draft.replace(target)
