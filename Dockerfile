@@ -31,6 +31,7 @@ RUN useradd --create-home --uid 10001 intently \
     && install -d -o intently -g intently /var/lib/intently /var/cache/intently
 ENV PATH=/opt/intently/bin:$PATH \
     PYTHONUNBUFFERED=1 \
+    ORT_DISABLE_TELEMETRY=1 \
     HF_HOME=/var/cache/intently/huggingface \
     INTENTLY_CACHE_DIR=/var/cache/intently \
     INTENTLY_DATABASE_URL=sqlite:////var/lib/intently/intently.db
@@ -39,15 +40,18 @@ WORKDIR /var/lib/intently
 ENTRYPOINT ["intently"]
 
 FROM runtime AS trainer
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# PyTorch's Triton kernels would need a C compiler. Its CUDA 13 needs the host's driver to be 580 or later.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility TORCH_DISABLE_NATIVE_JIT=1
 COPY --from=cuda-environment /opt/intently /opt/intently
 RUN intently prepare
+HEALTHCHECK --interval=15s --timeout=30s --start-period=300s CMD ["intently", "worker", "--check"]
 CMD ["worker"]
 
 FROM runtime AS api
 COPY --from=cpu-environment /opt/intently /opt/intently
 RUN intently prepare
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+# With another model than the default, the first start downloads and exports it.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=600s \
     CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/ready', trust_env=False).raise_for_status()"]
 CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]

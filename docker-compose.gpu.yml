@@ -1,4 +1,4 @@
-# Trains on one NVIDIA GPU. The host needs the driver and the NVIDIA Container Toolkit.
+# Trains on one NVIDIA GPU. The host needs driver 580 or later, and the NVIDIA Container Toolkit.
 #
 #   docker compose -f docker-compose.yml -f docker-compose.gpu.yml up --build --wait
 

@@ -16,7 +16,7 @@ x-intently: &intently
     target: api
   init: true
   restart: unless-stopped
-  stop_grace_period: 40s # requests in hand get 30
+  stop_grace_period: 40s # running requests get 30
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -54,7 +54,11 @@ services:
     environment: *database
     cpu_shares: 128 # of the API's 1024: queries come first
     healthcheck:
-      disable: true # the image's check asks the API, and a worker opens no port
+      # The image's check asks the API, and a worker opens no port.
+      test: [CMD, intently, worker, --check]
+      interval: 15s
+      timeout: 30s
+      start_period: 300s
     depends_on:
       api:
         condition: service_healthy

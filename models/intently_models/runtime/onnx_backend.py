@@ -47,9 +47,26 @@ class _Session:
             from intently_models.onnx.quantisation import with_float_products
 
             source = with_float_products(path)
-        self._session = onnxruntime.InferenceSession(
-            source, options, [PROVIDERS[device]], disabled_optimizers=_SLOWER_FUSIONS
+        # By default a provider that fails is replaced by the CPU's, and one that cannot load is left out.
+        no_device = (
+            f"ONNX Runtime cannot serve from the device {device!r}. Check `nvidia-smi`, and that the CUDA "
+            "and cuDNN libraries are those that onnxruntime-gpu needs. Or choose cpu."
         )
+        try:
+            self._session = onnxruntime.InferenceSession(
+                source,
+                options,
+                [PROVIDERS[device]],
+                disabled_optimizers=_SLOWER_FUSIONS,
+                enable_fallback=False,
+            )
+        except RuntimeError as error:
+            if device == "cpu":
+                raise
+            raise ModelError(f"{no_device} It says: {str(error).strip()[:500]}") from error
+        if PROVIDERS[device] not in self._session.get_providers():
+            raise ModelError(no_device)
+        self._session.disable_fallback()
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def run(self, offered: Mapping[str, NDArray[Any]]) -> list[Floats]:

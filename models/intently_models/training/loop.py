@@ -44,8 +44,10 @@ def choose_device(wanted: str | None = None) -> str:
     """The best that this machine has, unless one is named."""
     found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     available = [kind for kind, there in found.items() if there]
-    if wanted is not None and wanted.partition(":")[0] not in available:
-        raise ModelError(f"PyTorch finds no device {wanted!r} here. Choose {' or '.join(available)}.")
+    numbered = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if wanted not in (None, *available, *numbered, *(f"{kind}:0" for kind in available)):
+        choices = " or ".join([*available, *numbered])
+        raise ModelError(f"PyTorch finds no device {wanted!r} here. Choose {choices}.")
     return wanted or available[0]
 
 

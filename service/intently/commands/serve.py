@@ -31,6 +31,7 @@ def serve(
     from intently.demo import seed_demo
     from intently.process.logs import configure_logs
     from intently.service import Service
+    from intently.trainer.devices import require_device
     from intently.trainer.embedded import embedded_trainer
 
     with plain_errors():
@@ -46,6 +47,8 @@ def serve(
         )
         configure_logs(settings)
         # What can fail or take long happens here, once, before any worker starts.
+        if not settings.no_trainer:
+            require_device(settings.trainer_device)
         service = Service(settings)
         service.keyring.check_host()
         logging.getLogger(__name__).info("The default model is %s", service.models.default.id)

@@ -187,8 +187,9 @@ def announce(connection: sa.Connection, worker_id: str, seconds: float) -> None:
     connection.execute(workers.insert().values(id=worker_id, alive_until=now + seconds))
 
 
-def count_workers(connection: sa.Connection) -> int:
-    alive = sa.select(sa.func.count()).where(workers.c.alive_until > _now(connection))
+def count_workers(connection: sa.Connection, id_prefix: str = "") -> int:
+    chosen = workers.c.id.startswith(id_prefix, autoescape=True)
+    alive = sa.select(sa.func.count()).where(chosen, workers.c.alive_until > _now(connection))
     return connection.execute(alive).scalar_one()
 
 

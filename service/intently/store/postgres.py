@@ -28,6 +28,8 @@ class ProbingConnection(psycopg.Connection[Any]):
 
     @classmethod
     def open(cls, *arguments: Any, **options: Any) -> Self:
+        # Behind a pooler such as PgBouncer, the next transaction may run where a statement was not prepared.
+        options = {"prepare_threshold": None, **options}
         connection = cls.connect(*arguments, **options)
         if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
             connection.close()

@@ -5,6 +5,7 @@ This process loads no model and no PyTorch, so it is light while idle, and lives
 
 import logging
 import math
+import socket
 import subprocess
 import time
 import uuid
@@ -24,11 +25,21 @@ HEARTBEATS_PER_LEASE = 6
 TIDYING_SECONDS = 10  # a job that has ended may still be pruning
 
 
+def is_alive_here(database: Database) -> bool:
+    """Whether a worker on this host, or in this container, has been heard from within its lease."""
+    with database.read() as connection:
+        return jobs.count_workers(connection, _host_prefix()) > 0
+
+
+def _host_prefix() -> str:
+    return f"{socket.gethostname()}/"
+
+
 class Worker:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
-        self._id = uuid.uuid4().hex
+        self._id = _host_prefix() + uuid.uuid4().hex
         self._beat_at = -math.inf
         self._stopping = False
         jobs.limit_pauses(database, settings.job_lease_seconds)
