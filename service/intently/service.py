@@ -19,7 +19,7 @@ from intently.quality.conflicts import ConflictFinder
 from intently.quality.evaluator import Evaluator
 from intently.quality.query_log import EXPIRE_SECONDS, FLUSH_SECONDS, QueryLog
 from intently.quality.review import ReviewInbox
-from intently.registry.encoding_store import EncodingStore
+from intently.registry.encoding_store import SAVE_SECONDS, EncodingStore
 from intently.registry.loader import ModelLoader
 from intently.registry.switch import ModelSwitch
 from intently.registry.versions import ModelVersions
@@ -79,6 +79,7 @@ class Service:
         self.indexes.preload()
         self.repeat(self._watch_database, REFRESH_SECONDS)
         self.repeat(self._free_memory, 1)
+        self.repeat(self.encodings.save_unsaved, SAVE_SECONDS)
         self.repeat(self.query_log.flush, FLUSH_SECONDS)
         self.repeat(self.query_log.expire, EXPIRE_SECONDS)
 
@@ -106,6 +107,7 @@ class Service:
             thread.join(timeout=5)
         with suppress(Unavailable):
             self.query_log.flush()
+            self.encodings.save_unsaved()
         self.long_tasks.shutdown(wait=False, cancel_futures=True)
         self.queries.close()
         self.inference.close()

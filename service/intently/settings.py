@@ -79,6 +79,8 @@ class Settings(BaseSettings):
 
     max_text_length: PositiveInt = 100_000
     """Characters in a text."""
+    max_request_characters: PositiveInt = 2_560_000
+    """Characters in all the texts of one request to classify."""
     max_batch: PositiveInt = 256
     """Texts in a batch."""
     max_body_bytes: PositiveInt = 4 * MEGABYTE

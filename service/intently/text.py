@@ -13,7 +13,7 @@ _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\N{BR
 _SURROGATE = regex.compile(r"\p{Cs}")
 # Normalising takes quadratic time in a run of marks, and no script needs one this long.
 _ENDLESS_MARKS = regex.compile(r"(?<!\p{M})\p{M}{256}")
-_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u2060\ufeff"
+PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u2060\ufeff"
 
 
 def check_storable(text: str) -> str:
@@ -33,7 +33,7 @@ def normalize(text: str) -> str:
     check_storable(text)
     if not text.isascii() and _ENDLESS_MARKS.search(text):
         raise ValueError("the text stacks over 255 combining marks on one character; remove them")
-    return unicodedata.normalize("NFC", text.strip(_PADDING))
+    return unicodedata.normalize("NFC", text.strip(PADDING))
 
 
 def clean_text(text: str) -> str:
@@ -60,3 +60,13 @@ def check_lengths(texts: Iterable[str], limit: int) -> None:
                 code="text_too_long",
                 limit=limit,
             )
+
+
+def check_total_length(texts: Iterable[str], limit: int) -> None:
+    if (total := sum(map(len, texts))) > limit:
+        raise Invalid(
+            f"The texts have {total:,} characters together, and the limit is {limit:,}. "
+            "Send them in parts, or raise INTENTLY_MAX_REQUEST_CHARACTERS.",
+            code="request_too_long",
+            limit=limit,
+        )

@@ -14,6 +14,20 @@ class Ranked(Result):
     confidence: float
 
 
+class Requested(Result):
+    label: str
+    confidence: float
+    metadata: Any
+    span: tuple[int, int]
+
+
+class BadText(Result):
+    """In a partial batch, in place of an answer."""
+
+    error: str
+    code: str
+
+
 class Answer(Result):
     label: str | None
     confidence: float
@@ -24,6 +38,11 @@ class Answer(Result):
     model: str
     revision: int
     warnings: list[str] = []
+    # A server of release 0.2 sends none of these.
+    id: str = ""
+    span: tuple[int, int] = (0, 0)  # text[slice(*span)] is the part that decided
+    negated: str | None = None
+    intents: list[Requested] | None = None  # with `multi`
 
 
 class Example(Result):

@@ -7,10 +7,11 @@ from urllib.parse import quote
 
 import httpx
 
-from intently_client.answers import Answer, Class, Evaluation, Example, ImportReport
+from intently_client.answers import Answer, BadText, Class, Evaluation, Example, ImportReport
 from intently_client.transport import Connected, checked, given, pause
 
 BATCH = 256
+BATCH_CHARACTERS = 500_000  # at six bytes each, the most that JSON makes of one, a body is within its limit
 
 
 class Options(TypedDict, total=False):
@@ -19,6 +20,7 @@ class Options(TypedDict, total=False):
     retriever: Literal["faiss", "bm25", "hybrid"]
     candidates: list[str]
     explain: bool
+    multi: bool
 
 
 class Client(Connected[httpx.Client]):
@@ -33,6 +35,11 @@ class Client(Connected[httpx.Client]):
         """Any number of texts: they are sent in batches."""
         answers = (self.request("POST", "/classify/batch", body) for body in _batches(texts, options))
         return [Answer(**result) for answer in answers for result in answer["results"]]
+
+    def classify_partial(self, texts: Sequence[str], **options: Unpack[Options]) -> list[Answer | BadText]:
+        """As `classify_batch`, but a bad text gets a `BadText` and the others are answered."""
+        bodies = ({**body, "partial": True} for body in _batches(texts, options))
+        return _partial_results(self.request("POST", "/classify/batch", body) for body in bodies)
 
     def put_class(
         self,
@@ -123,6 +130,12 @@ class AsyncClient(Connected[httpx.AsyncClient]):
         answers = [await self.request("POST", "/classify/batch", body) for body in _batches(texts, options)]
         return [Answer(**result) for answer in answers for result in answer["results"]]
 
+    async def classify_partial(
+        self, texts: Sequence[str], **options: Unpack[Options]
+    ) -> list[Answer | BadText]:
+        bodies = ({**body, "partial": True} for body in _batches(texts, options))
+        return _partial_results([await self.request("POST", "/classify/batch", body) for body in bodies])
+
     async def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
         params = given(**{"project": self._project, **params})
         for retries_left in range(self._retries, -1, -1):
@@ -154,5 +167,18 @@ def _listed(texts: Sequence[str]) -> list[str]:
 
 
 def _batches(texts: Sequence[str], options: Options) -> list[dict[str, Any]]:
-    texts = _listed(texts)
-    return [{"texts": texts[start : start + BATCH], **options} for start in range(0, len(texts), BATCH)]
+    batches: list[list[str]] = []
+    characters = 0
+    for text in _listed(texts):
+        length = len(str(text))  # a table's empty cell is for the server to refuse
+        if not batches or len(batches[-1]) == BATCH or characters + length > BATCH_CHARACTERS:
+            batches.append([])
+            characters = 0
+        batches[-1].append(text)
+        characters += length
+    return [{"texts": batch, **options} for batch in batches]
+
+
+def _partial_results(answers: Iterable[Any]) -> list[Answer | BadText]:
+    results = (result for answer in answers for result in answer["results"])
+    return [BadText(**result) if "error" in result else Answer(**result) for result in results]

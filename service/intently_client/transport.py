@@ -14,8 +14,9 @@ MAX_WAIT_SECONDS = 10
 class IntentlyError(Exception):
     """The server refused a request. A connection that fails raises httpx's own errors."""
 
-    def __init__(self, status: int, detail: str) -> None:
+    def __init__(self, status: int, detail: str, code: str | None = None) -> None:
         super().__init__(status, detail)
+        self.code = code  # stable, unlike the detail
         self.status = status
         self.detail = detail
 
@@ -60,7 +61,7 @@ def pause(response: httpx.Response) -> int | None:
 def checked(response: httpx.Response) -> httpx.Response:
     if response.is_success:
         return response
-    is_ours = response.headers.get("content-type") == "application/problem+json"  # else a proxy's page
-    raise IntentlyError(
-        response.status_code, response.json()["detail"] if is_ours else response.reason_phrase
-    )
+    if response.headers.get("content-type") != "application/problem+json":  # a proxy's page
+        raise IntentlyError(response.status_code, response.reason_phrase)
+    problem = response.json()
+    raise IntentlyError(response.status_code, problem["detail"], problem.get("code"))

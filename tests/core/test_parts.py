@@ -7,7 +7,7 @@ import pytest
 
 from intently.errors import Invalid, Unauthorized
 from intently.process.resources import usable_cpus
-from intently.process.threads import SLICE, Batcher, InferencePool
+from intently.process.threads import LONG_SLICE, SLICE, Batcher, InferencePool
 from tests.support.services import new_service
 
 
@@ -28,25 +28,33 @@ def test_a_containers_quota_limits_the_cpus(tmp_path, files, limited):
     assert usable_cpus(tmp_path) == (1 if limited else unlimited)
 
 
-def test_a_single_query_waits_for_one_slice_however_much_bulk_work_there_is():
-    inference, done = InferencePool(1), []
-    started, release = threading.Event(), threading.Event()
+@pytest.mark.parametrize("text", ["short", "long " * LONG_SLICE])
+def test_a_single_query_is_answered_while_bulk_work_holds_its_threads(text):
+    inference, release = InferencePool(1), threading.Event()
 
-    def bulk(items):
-        started.set()
+    def bulk(texts):
         release.wait()
-        done.extend(items)
-        return list(items)
+        return list(texts)
 
     async def main():
-        batches = asyncio.gather(*(inference.map_async(bulk, range(100)) for _ in range(3)))
-        await asyncio.to_thread(started.wait)
-        single = Batcher(inference, lambda _: [len(done)]).run("a query")
-        release.set()
-        return await single, await batches
+        batches = asyncio.gather(*(inference.map_async(bulk, [text] * 20) for _ in range(3)))
+        await asyncio.sleep(0)
+        try:
+            single = await asyncio.wait_for(Batcher(inference, list).run("a query"), 30)
+        finally:
+            release.set()
+        return single, await batches
 
-    assert asyncio.run(main()) == (SLICE, [list(range(100))] * 3)
+    assert asyncio.run(main()) == ("a query", [[text] * 20] * 3)
     inference.close()
+
+
+def test_bulk_work_is_sliced_by_count_and_by_characters():
+    inference = InferencePool(1)
+    texts = ["a"] * (SLICE + 1) + ["b" * (LONG_SLICE // 2)] * 3 + ["c" * (LONG_SLICE + 1), "d"]
+    sizes = list(inference.map(lambda part: [len(part)], texts))
+    inference.close()
+    assert sizes == [SLICE, 2, 2, 1, 1]
 
 
 def test_a_lone_query_goes_at_once_and_those_that_wait_go_together_but_fail_alone():

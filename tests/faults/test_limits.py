@@ -51,7 +51,13 @@ def sheet_with(xml):
 
 # Each is a route, the body, the status and words of the refusal.
 AT_ONCE = {
-    "a long text": ("/classify", lambda: filled(b'{"text": "', b"a ", b'"}', BODY), 422, "10,000"),
+    "a long text": ("/classify", lambda: filled(b'{"text": "', b"a ", b'"}', BODY), 422, "100,000"),
+    "long texts together": (
+        "/classify/batch",
+        lambda: numbered(b'{"texts": [', b'"#%s",' % (b" a" * 49_000), b'"a"]}', 40),
+        422,
+        "2,560,000",
+    ),
     "a large batch": ("/classify/batch", lambda: filled(b'{"texts": [', b'"a",', b'"a"]}', BODY), 422, "256"),
     "unknown fields": ("/classify", lambda: numbered(b"{", b'"#":0,', b'"text":"a"}', 380_000), 422, "field"),
     "a large body": ("/classes", lambda: b" " * 5 * MEGABYTE, 413, "MAX_BODY_BYTES"),

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from intently.api import bodies
-from intently.api.admission import LARGEST_BODIES, REQUESTS_IN_HAND
+from intently.api.admission import ARRIVING_BODIES, MAX_ADMITTED
 from intently.api.app import create_app
 from intently.process.resources import allow_many_connections
 from intently.settings import MEGABYTE, Settings
@@ -84,34 +84,46 @@ def test_writes_that_pile_up_behind_a_lock_are_bounded_and_hold_up_no_reader(ser
         with closing(Load(server)) as load, closing(Database(server.database_url)) as database:
             with database.write() as connection:  # as a large import does
                 connection.exec_driver_sql("UPDATE projects SET revision = revision")
-                writes = asyncio.gather(
-                    *(load.send(message, tally) for _ in range(REQUESTS_IN_HAND + excess))
-                )
+                writes = asyncio.gather(*(load.send(message, tally) for _ in range(MAX_ADMITTED + excess)))
                 await asyncio.to_thread(read)
             await writes
 
     asyncio.run(run())
-    assert tally.statuses == {201: REQUESTS_IN_HAND, 429: excess}
-    assert client.classify("hi")["revision"] == 1 + REQUESTS_IN_HAND
+    assert tally.statuses == {201: MAX_ADMITTED, 429: excess}
+    assert client.classify("hi")["revision"] == 1 + MAX_ADMITTED
 
 
 @pytest.mark.parametrize(
     ("path", "setting"), [("/import", "max_upload_bytes"), ("/classes", "max_body_bytes")]
 )
-def test_large_bodies_are_bounded_together_and_crowd_out_no_query(server, client, path, setting):
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+def test_slow_uploads_block_no_other_body(server, client, path, setting):
+    head = f"POST {path}?project={client.project} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
     head += f"Content-Length: {Settings.model_fields[setting].default}\r\n\r\n"
-    large = '{"name": "b"}' + " " * 100_000
-    client.teach({"a": ["pizza"]})
     with ExitStack() as stack:
-        for _ in range(LARGEST_BODIES):
+        for _ in range(2 * ARRIVING_BODIES):
             connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 30))
             connection.sendall(head.encode())
             assert connection.recv(12) == b"HTTP/1.1 100"
-        assert_problem(client.post(path, content=large), 429, "large bodies")
-        assert_problem(client.post(path, content=iter([large.encode()])), 429, "large bodies")
+            connection.sendall(b" " * 100_000)
+        assert client.post(path, content='{"name": "b"}' + " " * 100_000).is_success
+
+
+def test_one_projects_unfinished_bodies_are_bounded_and_leave_room_for_another(shared_server, backend):
+    limit = 100_000
+    server = shared_server(backend, max_body_bytes=limit)
+    client, other = server.client(), server.client()
+    head = f"POST /classes?project={client.project} HTTP/1.1\r\nHost: localhost\r\n"
+    large = '{"name": "b"}' + " " * (limit // 2)
+    client.teach({"a": ["pizza"]})
+    with ExitStack() as stack:
+        for _ in range(ARRIVING_BODIES):
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 30))
+            connection.sendall(f"{head}Content-Length: {limit}\r\n\r\n".encode() + b" " * (limit - 1))
+        assert other.post("/classes", content=large).is_success
+        eventually(lambda: client.put("/classes/b", content=large).status_code == 429)
+        assert_problem(client.post("/classes", content=iter([large.encode()])), 429, "large bodies")
         assert client.classify("pizza")["label"] == "a"
-    eventually(lambda: client.post(path, content=large).is_success)
+    eventually(lambda: client.post("/classes", content=large.replace("b", "c")).is_success)
 
 
 def test_a_large_body_that_stops_coming_gives_its_share_back(service, monkeypatch):
@@ -120,7 +132,7 @@ def test_a_large_body_that_stops_coming_gives_its_share_back(service, monkeypatc
     headers = {"Content-Length": str(service.settings.max_body_bytes)}
 
     async def falls_silent():
-        yield b"["
+        yield b"[" * service.settings.max_body_bytes
         await asyncio.Event().wait()
 
     async def run():
@@ -129,7 +141,7 @@ def test_a_large_body_that_stops_coming_gives_its_share_back(service, monkeypatc
             app.router.lifespan_context(app),
             httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as client,
         ):
-            for _ in range(LARGEST_BODIES + 1):
+            for _ in range(ARRIVING_BODIES + 1):
                 response = await client.post("/classes", content=falls_silent(), headers=headers)
                 assert_problem(response, 400, "stopped coming")
 

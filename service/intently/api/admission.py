@@ -8,14 +8,26 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from fastapi import Request
+
 from intently.errors import Overloaded
+from intently.schemas.common import DEFAULT_PROJECT
 from intently.service import LONG_TASKS
 
 MAX_ADMITTED = 256  # of each kind, for one project
 BUSY_PROJECTS = 4  # it takes so many projects at their limits to reach one of the server's
 # Starlette has 40 threads. Neither kind can take them all, so reads go on while writes wait for a lock.
 THREADS = 16
-LARGEST_BODIES = 4  # the bodies in memory may be, together, so many times their limit
+# Large bodies may be, together, so many times their limit:
+ARRIVING_BODIES = 16  # those that are still coming, by the bytes that have come
+LARGEST_BODIES = 4  # those that have come and wait in memory, for one project
+
+
+def project_of(request: Request) -> str:
+    """Before the route has checked it, and so only good for taking turns."""
+    named = request.path_params.get("name") if request.scope["path"].startswith("/projects/") else None
+    own: str | None = request.auth.project if "auth" in request.scope else None
+    return own or named or request.query_params.get("project") or DEFAULT_PROJECT
 
 
 class RequestQueue:
@@ -43,6 +55,23 @@ class RequestQueue:
                 del admitted[project], self._project_turns[project]
 
 
+class ByteBudget:
+    """Room for bodies, in multiples of the setting that limits each. One project may take half of all."""
+
+    def __init__(self, bodies_a_project: int) -> None:
+        self._bodies = bodies_a_project
+        self._taken: Counter[tuple[str, str | None]] = Counter()  # by setting and project, or none for all
+
+    def take(self, setting: str, limit: int, project: str, size: int) -> None:
+        room = self._bodies * limit
+        if self._taken[setting, project] + size > room or self._taken[setting, None] + size > 2 * room:
+            raise Overloaded("Too many large bodies are waiting already. Try again shortly.")
+        self._taken.update({(setting, project): size, (setting, None): size})
+
+    def release(self, setting: str, project: str, size: int) -> None:
+        self._taken -= Counter({(setting, project): size, (setting, None): size})
+
+
 class Admission:
     def __init__(self) -> None:
         self.reads = RequestQueue("reads", THREADS)
@@ -51,12 +80,5 @@ class Admission:
         self.long_requests = RequestQueue("long tasks", BUSY_PROJECTS * MAX_ADMITTED)
         self.transfers = RequestQueue("long tasks", LONG_TASKS // 2)
         self.analyses = RequestQueue("long tasks", LONG_TASKS // 2)
-        self._body_bytes: Counter[str] = Counter()  # by the setting that limits them
-
-    def reserve(self, setting: str, limit: int, size: int) -> None:
-        if self._body_bytes[setting] + size > LARGEST_BODIES * limit:
-            raise Overloaded("Too many large bodies are waiting already. Try again shortly.")
-        self._body_bytes[setting] += size
-
-    def release(self, setting: str, size: int) -> None:
-        self._body_bytes[setting] -= size
+        self.arriving_bodies = ByteBudget(ARRIVING_BODIES)
+        self.whole_bodies = ByteBudget(LARGEST_BODIES)

@@ -1,4 +1,5 @@
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -34,6 +35,9 @@ from intently.process.resources import (
 )
 from intently.service import Service
 from intently.settings import Settings
+
+# A query takes Python's lock dozens of times, and by default a busy thread keeps it for 5 ms each time.
+SWITCH_SECONDS = 0.0002
 
 # Tried in this order, so the busiest comes first.
 ROUTERS = [
@@ -74,6 +78,7 @@ def create_app(service: Service | None = None) -> FastAPI:
             app.state.service, app.state.metrics = running, Metrics(running)
             if settings.log_texts:
                 running.queries.observers.append(log_query)
+            sys.setswitchinterval(SWITCH_SECONDS)
             gc.collect()
             gc.freeze()  # or every full collection walks all the imported modules, in the middle of a query
             yield

@@ -3,16 +3,20 @@
 import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import ExitStack
+from tempfile import SpooledTemporaryFile
 from typing import Any, NoReturn
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from intently.api.admission import Admission
+from intently.api.admission import Admission, project_of
 from intently.errors import Invalid, TooLarge
+from intently.settings import MEGABYTE
 
 SMALL_BYTES = 32 * 1024  # so much is always let in, or large writes could crowd queries out
-SILENT_SECONDS = 60  # a client that has vanished must not keep its share of the memory
+SILENT_SECONDS = 60  # a client that has vanished must not keep its share
+SPOOL_BYTES = 4 * MEGABYTE  # a larger body waits on disk until all of it has come
 _JSON_TYPE = (b"content-type", b"application/json")
 
 
@@ -28,15 +32,39 @@ class LimitedRequest(Request):
         self._admission: Admission = original.app.state.admission
         self._setting = setting
         self._limit: int = getattr(original.app.state.service.settings, setting)
-        self._reserved = 0
+        self._releases = ExitStack()
 
     async def stream(self) -> AsyncGenerator[bytes, None]:
-        self._make_room(int(self.headers.get("content-length", 0)))
-        chunks, size = super().stream(), 0
-        while (chunk := await self._next(chunks)) is not None:
-            size += len(chunk)
-            self._make_room(size)
-            yield chunk
+        """A large body takes room in memory only once it is whole, so a slow client holds up nobody."""
+        self._check_size(int(self.headers.get("content-length", 0)))
+        chunks, start = super().stream(), b""
+        while len(start) <= SMALL_BYTES:
+            if (chunk := await anext(chunks, None)) is None:
+                yield start
+                yield b""
+                return
+            start += chunk
+            self._check_size(len(start))
+
+        arriving, whole = self._admission.arriving_bodies, self._admission.whole_bodies
+        setting, project = self._setting, project_of(self)
+        with SpooledTemporaryFile(SPOOL_BYTES) as spool:
+            chunk, size = start, 0
+            try:
+                while chunk is not None:
+                    self._check_size(size + len(chunk))
+                    arriving.take(setting, self._limit, project, len(chunk))
+                    size += len(chunk)
+                    spool.write(chunk)
+                    chunk = await _next_in_time(chunks)
+            finally:
+                arriving.release(setting, project, size)
+            whole.take(setting, self._limit, project, size)
+            self._releases.callback(whole.release, setting, project, size)
+            spool.seek(0)
+            while chunk := spool.read(MEGABYTE):
+                yield chunk
+            yield b""
 
     async def json(self) -> Any:
         if self._parsed is None and (body := await self.body()):
@@ -44,28 +72,23 @@ class LimitedRequest(Request):
         return self._parsed
 
     def release(self) -> None:
-        if self._reserved:
-            self._admission.release(self._setting, self._reserved)
+        self._releases.close()
 
-    def _make_room(self, size: int) -> None:
+    def _check_size(self, size: int) -> None:
         if size > self._limit:
             raise TooLarge(
                 f"The body is larger than {self._limit:,} bytes. "
                 f"Send it in parts, or raise INTENTLY_{self._setting.upper()}.",
                 limit=self._limit,
             )
-        if size > max(SMALL_BYTES, self._reserved):
-            self._admission.reserve(self._setting, self._limit, size - self._reserved)
-            self._reserved = size
 
-    async def _next(self, chunks: AsyncIterator[bytes]) -> bytes | None:
-        if not self._reserved:
+
+async def _next_in_time(chunks: AsyncIterator[bytes]) -> bytes | None:
+    try:
+        async with asyncio.timeout(SILENT_SECONDS):
             return await anext(chunks, None)
-        try:
-            async with asyncio.timeout(SILENT_SECONDS):
-                return await anext(chunks, None)
-        except TimeoutError:
-            raise ClientDisconnect from None
+    except TimeoutError:
+        raise ClientDisconnect from None
 
 
 def _parse(body: bytes) -> Any:

@@ -2,6 +2,7 @@
 
 from fastapi import Request, Response
 
+from intently.api.batches import bad_texts, respond_to_batch
 from intently.api.calls import Call, ProjectQuery, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import QuickRoute, needs, new_router
@@ -25,8 +26,13 @@ async def classify(query: Query, request: Request, project: ProjectQuery = None)
 @needs(Scope.CLASSIFY)
 async def classify_batch(batch: Batch, request: Request, project: ProjectQuery = None) -> Response:
     """Each text gets the answer that it would get alone."""
-    answers = await _classify(Call.of(request, project), batch.texts, batch)
-    return respond(Revised(Answers(results=answers.value), answers.revision))
+    call = Call.of(request, project)
+    bad = bad_texts(batch, call.service.settings)
+    good = [text for index, text in enumerate(batch.texts) if index not in bad]
+    answers = await _classify(call, good, batch)
+    in_turn = iter(answers.value)
+    results = [bad.get(index) or next(in_turn) for index in range(len(batch.texts))]
+    return respond_to_batch(results, answers.revision)
 
 
 async def _classify(call: Call, texts: list[str], options: QueryOptions) -> Revised[list[Answer]]:

@@ -84,7 +84,7 @@ class Metrics:
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        waiting = self._service.queries.waiting + self._waiting_elsewhere()
+        waiting = self._service.queries.backlog.texts + self._waiting_elsewhere()
         yield GaugeMetricFamily("intently_waiting_texts", "Texts admitted and not yet answered.", waiting)
         counts = None
         with suppress(Unavailable), self._service.database.read() as connection:
@@ -106,7 +106,7 @@ class Metrics:
         """Not as a shared Gauge, where the last value of a worker that was killed would stay for good."""
         if self._folder:
             draft = self._folder / f"{os.getpid()}.draft"
-            draft.write_text(str(self._service.queries.waiting))
+            draft.write_text(str(self._service.queries.backlog.texts))
             draft.replace(draft.with_suffix(".waiting"))
 
     def _waiting_elsewhere(self) -> int:

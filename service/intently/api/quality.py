@@ -15,7 +15,7 @@ router = new_router("quality")
 
 
 @router.post("/evaluate", response_model=Evaluation)
-@needs(Scope.WRITE)
+@needs(Scope.WRITE, writes=False)
 async def evaluate(call: Reading, request: Annotated[EvaluationRequest | None, Body()] = None) -> Response:
     """Score a test set or, with none, cross-validate the stored examples."""
     service = call.service

@@ -11,11 +11,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from intently.api.admission import Admission, RequestQueue
+from intently.api.admission import Admission, RequestQueue, project_of
 from intently.api.bodies import LimitedRequest
 from intently.api.problems import problem_responses
+from intently.api.safeguards import refuse_ignored_safeguards
 from intently.errors import Invalid
-from intently.schemas.common import DEFAULT_PROJECT, PROJECT_NAME_PATTERN
+from intently.schemas.common import PROJECT_NAME_PATTERN
 from intently.service import Service
 from intently.serving.access import Scope
 
@@ -33,21 +34,29 @@ class Needs:
     upload: bool
     token_in_query: bool
     limit: str
+    writes: bool
 
 
 def needs(
-    scope: Scope | None, *, upload: bool = False, token_in_query: bool = False, limit: str | None = None
+    scope: Scope | None,
+    *,
+    upload: bool = False,
+    token_in_query: bool = False,
+    limit: str | None = None,
+    writes: bool | None = None,
 ) -> Callable[[Endpoint], Endpoint]:
     """Every route says this, below its path. No scope makes it public.
 
     With `upload` the body may be as large as a file. With `token_in_query` the key may come as `token`,
     in the query or the body.
-    `limit` names the setting that bounds the body, where that is not the usual one.
+    `limit` names the setting that bounds the body, where that is not the usual one. `writes` is for a POST
+    whose scope misleads: by default, those of `write` and `admin` are taken to change something.
     """
 
     def mark(endpoint: Endpoint) -> Endpoint:
         setting = limit or ("max_upload_bytes" if upload else "max_body_bytes")
-        vars(endpoint)["needs"] = Needs(scope, upload, token_in_query, setting)
+        changes = scope in (Scope.WRITE, Scope.ADMIN) if writes is None else writes
+        vars(endpoint)["needs"] = Needs(scope, upload, token_in_query, setting, changes)
         return endpoint
 
     return mark
@@ -90,11 +99,13 @@ class GuardedRoute(APIRoute):
                 if needs.scope:
                     caller = request.scope["auth"] = service.keyring.identify(await _key(request, needs))
                     caller.require(needs.scope)
+                if needs.writes and request.method != "GET":
+                    refuse_ignored_safeguards(request, self.path_format)
                 if takes_json:
                     await request.json()  # here, since FastAPI would turn its errors into a bare 400
                 if needs.scope in (None, Scope.CLASSIFY):
                     return await handle(request)
-                async with self._queue(request).turn(_project_of(request)):
+                async with self._queue(request).turn(project_of(request)):
                     return await handle(request)
             finally:
                 request.release()
@@ -129,13 +140,6 @@ class QuickRoute(GuardedRoute):
             return await handle_slowly(request)
 
         return handle
-
-
-def _project_of(request: Request) -> str:
-    """Before the route has checked it, and so only good for taking turns."""
-    named = request.path_params.get("name") if request.scope["path"].startswith("/projects/") else None
-    own: str | None = request.auth.project
-    return own or named or request.query_params.get("project") or DEFAULT_PROJECT
 
 
 async def _key(request: Request, needs: Needs) -> str | None:

@@ -2,7 +2,7 @@ import asyncio
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Generic, TypeVar
@@ -11,44 +11,61 @@ from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
+Text = TypeVar("Text", bound=Sized)
 
-SLICE = 8  # texts: about ten milliseconds, which is the longest that bulk work makes a single query wait
+SLICE = 8  # texts that are worked on together
+LONG_SLICE = 4000  # characters: a slice ends before it has more, and a text that has more goes alone
+GIVE_WAY_SECONDS = 0.02  # the longest that a step of bulk work waits, so that queries cannot starve it
 
 
 class InferencePool:
-    """The threads that run the networks, one for each CPU.
-
-    A single query goes straight to them. Bulk work is cut in slices, and all of it together never has more
-    slices in their queue than there are threads.
+    """The threads that run the networks: for each CPU, one for short queries, one for bulk work, and one
+    for long texts. So none of the three queues behind another, and the last two give way to the first.
     """
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._blas_limit = threadpool_limits(1, "blas")  # its own threads would only fight these
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._unfinished = 0  # jobs
+        self._job_ended = threading.Condition()
         self._workers = [
             threading.Thread(target=self._work, name="inference", daemon=True) for _ in range(threads)
         ]
         for worker in self._workers:
             worker.start()
-        self._feeders = ThreadPoolExecutor(threads, "bulk")
+        self._bulk = ThreadPoolExecutor(threads, "bulk", _gives_way_to, (self,))
+        self._long = ThreadPoolExecutor(threads, "long-text", _gives_way_to, (self,))
 
     def submit(self, job: Callable[[], None]) -> None:
+        with self._job_ended:
+            self._unfinished += 1
         self._jobs.put(job)
 
-    def map(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Iterator[R]:
+    def map(
+        self,
+        work: Callable[[Sequence[Text]], list[R]],
+        items: Sequence[Text],
+        length: Callable[[Text], int] = len,
+    ) -> Iterator[R]:
         """Yield the results in order. It blocks, so never call it on the event loop or inside `work`."""
-        for future in self._in_flight(work, items):
+        for future in self._in_flight(work, items, length):
             yield from future.result()
 
-    async def map_async(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+    async def map_async(self, work: Callable[[Sequence[Text]], list[R]], items: Sequence[Text]) -> list[R]:
         results = []
-        for future in self._in_flight(work, items):
+        for future in self._in_flight(work, items, len):
             results += await asyncio.wrap_future(future)
         return results
 
+    def wait_for_queries(self) -> None:
+        if self._unfinished:
+            with self._job_ended:
+                self._job_ended.wait_for(lambda: not self._unfinished, GIVE_WAY_SECONDS)
+
     def close(self) -> None:
-        self._feeders.shutdown(cancel_futures=True)
+        self._bulk.shutdown(cancel_futures=True)
+        self._long.shutdown(cancel_futures=True)
         for _ in self._workers:
             self._jobs.put(None)
         for worker in self._workers:
@@ -59,29 +76,46 @@ class InferencePool:
         while job := self._jobs.get():
             job()
             del job  # or an idle thread would keep the last query's model in memory
+            with self._job_ended:
+                self._unfinished -= 1
+                if not self._unfinished:
+                    self._job_ended.notify_all()
 
     def _in_flight(
-        self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]
+        self, work: Callable[[Sequence[Text]], list[R]], items: Sequence[Text], length: Callable[[Text], int]
     ) -> Iterator[Future[list[R]]]:
-        def feed(part: Sequence[T]) -> list[R]:
-            future: Future[list[R]] = Future()
-
-            def job() -> None:
-                try:
-                    future.set_result(work(part))
-                except Exception as error:
-                    future.set_exception(error)
-
-            self._jobs.put(job)
-            return future.result()
-
         # Only a few ahead, so that a small write does not queue behind the whole of an import.
         pending: deque[Future[list[R]]] = deque()
-        for start in range(0, len(items), SLICE):
-            pending.append(self._feeders.submit(feed, items[start : start + SLICE]))
+        for part in _slices(items, length):
+            threads = self._long if length(part[0]) > LONG_SLICE else self._bulk
+            pending.append(threads.submit(work, part))
             if len(pending) > self.threads:
                 yield pending.popleft()
         yield from pending
+
+
+_this_thread = threading.local()
+
+
+def _gives_way_to(pool: InferencePool) -> None:
+    _this_thread.pool = pool
+
+
+def give_way() -> None:
+    """On a thread of bulk work, wait briefly for the short queries that are queued or running."""
+    if pool := getattr(_this_thread, "pool", None):
+        pool.wait_for_queries()
+
+
+def _slices(items: Sequence[T], length: Callable[[T], int]) -> Iterator[Sequence[T]]:
+    start, characters = 0, 0
+    for end, item in enumerate(items):
+        characters += length(item)
+        if end > start and (end - start == SLICE or characters > LONG_SLICE):
+            yield items[start:end]
+            start, characters = end, length(item)
+    if items:
+        yield items[start:]
 
 
 class Batcher(Generic[T, R]):

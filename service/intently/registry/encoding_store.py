@@ -1,9 +1,11 @@
 """A text's encoding, from memory, else from the database, else from the model."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -19,7 +21,16 @@ from intently_models.runtime import Encoding, stack_vectors
 
 Progress = Callable[[int, int], None]  # texts encoded so far, and in all; raising stops the work
 
+SAVE_SECONDS = 0.2
+UNSAVED_CHUNKS = 50  # while a writer holds the database; older ones are encoded again when they are needed
 _ENTRY_BYTES = 700  # of the Python objects around an encoding's arrays
+
+
+class _Unsaved(NamedTuple):
+    project_id: int
+    revision: int | None
+    fingerprint: str
+    rows: list[stored.Row]
 
 
 class EncodingCache:
@@ -65,6 +76,8 @@ class EncodingStore:
         self.cache = EncodingCache(budget_bytes)
         self._database = database
         self._inference = inference
+        self._unsaved: deque[_Unsaved] = deque(maxlen=UNSAVED_CHUNKS)
+        self._saving = threading.Lock()
 
     def load(self, project_id: int, model: Model, texts: Sequence[str]) -> dict[str, Encoding]:
         """The few that one query needs. This one runs on an inference thread; the others wait for one."""
@@ -82,17 +95,30 @@ class EncodingStore:
         return found
 
     def vectors(self, project_id: int, model: Model, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A row for each of a project's texts. Any that the database lacks is encoded and stored."""
+        """A row for each of a project's texts. Any that the database lacks is encoded, and stored later."""
         if not texts:
             return np.empty((0, model.runtime.dimension), np.float32)
         rows = stored.find(self._database, project_id, model.runtime.fingerprint, texts, "vector")
         blobs = {text: row[0] for text, row in rows.items()}
         absent = [text for text in dict.fromkeys(texts) if text not in blobs]
+        revision = self._revision(project_id) if absent else None
         for chunk in chunks(self.encode(model, absent)):
-            blobs.update({text: vector for text, vector, _ in chunk})
-            with suppress(Unavailable):  # a full disk must not stop queries
-                self.store(project_id, model, chunk)
+            for row in chunk:
+                blobs[row[0]] = row[1]
+                self.cache.put(model.runtime.fingerprint, model.runtime.restore(*row))
+            self._unsaved.append(_Unsaved(project_id, revision, model.runtime.fingerprint, chunk))
         return stack_vectors([blobs[text] for text in texts])
+
+    def save_unsaved(self) -> None:
+        """Store what `vectors` has encoded, which it leaves undone so that no query waits for a writer."""
+        with self._saving:
+            while self._unsaved:
+                project_id, revision, fingerprint, rows = self._unsaved.popleft()
+                with self._database.write() as connection:
+                    if projects.lock_by_id(connection, project_id):
+                        stored.add(connection, project_id, fingerprint, rows)
+                        if self._revision(project_id) != revision:  # some may have been deleted since
+                            stored.release(connection, project_id, [text for text, _, _ in rows])
 
     def missing(self, project_id: int | None, model: Model, texts: Iterable[str]) -> list[str]:
         distinct = list(dict.fromkeys(texts))
@@ -116,6 +142,10 @@ class EncodingStore:
         with self._database.write() as connection:
             if projects.lock_by_id(connection, project_id):
                 stored.add(connection, project_id, model.runtime.fingerprint, rows)
+
+    def _revision(self, project_id: int) -> int | None:
+        rows = self._database.fetch("SELECT revision FROM projects WHERE id = ?", (project_id,))
+        return rows[0][0] if rows else None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from intently.errors import Unavailable
 from intently.registry.ids import id_for
+from intently.registry.backend import YieldingBackend
 from intently.registry.onnx_cache import OnnxCache
 from intently.schemas.training import ModelKind
 from intently.settings import Settings
@@ -147,4 +148,4 @@ class ModelLoader:
     def _runtime(self, model_id: str) -> Runtime:
         with self.folder(model_id) as folder:
             prepared = self.exports.prepare(model_id, folder)
-        return Runtime(prepared, OnnxBackend(prepared, device=self._settings.device))
+        return Runtime(prepared, YieldingBackend(OnnxBackend(prepared, device=self._settings.device)))

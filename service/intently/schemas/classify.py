@@ -1,9 +1,19 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, WithJsonSchema
 
-from intently.schemas.common import ClassName, Input, Output, Retriever, Text, Texts, Threshold
+from intently.schemas.common import ClassName, Input, Output, Retriever, Threshold
+from intently.text import clean_text
 from intently_models.engine.answer import DEFAULT_TOP_K, Answer, Options
+
+
+def _checked(text: str) -> str:
+    clean_text(text)
+    return text
+
+
+# Kept as it came, since an answer's spans count its characters.
+SentText = Annotated[str, Field(json_schema_extra={"minLength": 1}), AfterValidator(_checked)]
 
 
 class QueryOptions(Input):
@@ -19,6 +29,8 @@ class QueryOptions(Input):
     """Add `intents`: each class that the text asks for."""
     explain: bool = False
     """Add the closest examples, each stage's score and the word alignment. Needs the `write` scope."""
+    multi: bool = False
+    """Add `intents`: each class that the text asks for."""
 
     def for_engine(self) -> Options:
         given = self.model_fields_set.intersection(QueryOptions.model_fields)
@@ -26,12 +38,20 @@ class QueryOptions(Input):
 
 
 class Query(QueryOptions):
-    text: Text
+    text: SentText
 
 
 class Batch(QueryOptions):
-    texts: Texts
+    # The route checks each, since with `partial` a bad one is no error.
+    texts: list[Annotated[Any, WithJsonSchema({"type": "string", "minLength": 1})]]
+    partial: bool = False
+    """Answer the good texts, and give `{error}` for each bad one, in place of a 422."""
+
+
+class BadText(Output):
+    error: str
+    code: str
 
 
 class Answers(Output):
-    results: list[Answer]
+    results: list[Answer | BadText]

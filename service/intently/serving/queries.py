@@ -12,15 +12,18 @@ from functools import partial
 from time import perf_counter
 from weakref import WeakValueDictionary
 
-from intently.errors import Invalid, Overloaded
 from intently.process.threads import Batcher, InferencePool
 from intently.schemas.common import Revised
+from intently.serving.backlog import Backlog
 from intently.serving.indexes import Indexes, View
 from intently.settings import Settings
-from intently.text import check_lengths
+from intently.spans import with_spans_as_sent
+from intently.text import normalize
 from intently_models.engine import SUPPORT_SIZE, Answer, Engine, Model, Options, Outcome, ProjectIndex
 
 log = logging.getLogger(__name__)
+
+SHORT_TEXT = 400  # characters. A longer one is bulk work, which holds up no short one
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,29 +56,30 @@ class QueryService:
     ) -> None:
         # Each is told of every request that `classify` answers. It runs on the event loop: it must not wait.
         self.observers: list[Callable[[Served], None]] = []
-        self.waiting = 0  # texts
+        self.backlog = Backlog(settings)
         self._indexes = indexes
         self._engine = engine
         self._inference = inference
-        self._settings = settings
         self._batcher: Batcher[_Request, Served | None] = Batcher(inference, self._answer_together)
         self._loaders = ThreadPoolExecutor(16, "load")
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def classify(self, project: str, texts: Sequence[str], options: Options) -> Revised[list[Answer]]:
-        self._admit(texts)
+    async def classify(self, project: str, sent: Sequence[str], options: Options) -> Revised[list[Answer]]:
+        """The texts must have been checked, and need not be clean."""
+        texts = [normalize(text) for text in sent]
         request = _Request(project, texts, options)
-        self.waiting += len(texts)
-        try:
-            served = await (self._answer_one(request) if len(texts) == 1 else self._answer_many(request))
-        finally:
-            self.waiting -= len(texts)
+        is_short = len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
+        with self.backlog.admit(texts):
+            served = await (self._answer_short(request) if is_short else self._answer_in_bulk(request))
         for observe in self.observers:
             try:
                 observe(served)
             except Exception:
                 log.exception("An observer of queries failed")
         answers = [outcome.answer for outcome in served.outcomes]
+        if texts != list(sent):
+            moved = map(with_spans_as_sent, answers, sent, texts)
+            answers = list(moved) if is_short else await asyncio.to_thread(lambda: list(moved))
         if served.view.stale:
             answers = [answer.model_copy(update={"stale": True}) for answer in answers]
         return Revised(answers, answers[0].revision if answers else served.view.project.revision)
@@ -88,20 +92,7 @@ class QueryService:
     def close(self) -> None:
         self._loaders.shutdown(cancel_futures=True)
 
-    def _admit(self, texts: Sequence[str]) -> None:
-        settings = self._settings
-        if len(texts) > settings.max_batch:
-            raise Invalid(
-                f"The batch has {len(texts):,} texts, and the limit is {settings.max_batch:,}. "
-                "Split it, or raise INTENTLY_MAX_BATCH."
-            )
-        check_lengths(texts, settings.max_text_length)
-        if self.waiting and self.waiting + len(texts) > settings.max_waiting_texts:
-            raise Overloaded(
-                f"{self.waiting:,} texts are waiting already. Try again shortly, or add replicas."
-            )
-
-    async def _answer_one(self, request: _Request) -> Served:
+    async def _answer_short(self, request: _Request) -> Served:
         if served := await self._batcher.run(request):  # nearly every query ends with this one hop
             return served
         view, seconds = await self._load(request)
@@ -109,7 +100,7 @@ class QueryService:
         assert served
         return replace(served, seconds=seconds)
 
-    async def _answer_many(self, request: _Request) -> Served:
+    async def _answer_in_bulk(self, request: _Request) -> Served:
         view, seconds = await self._load(request)
         classify = partial(self._engine.classify, view.index, request.options)
         by_length = await self._inference.map_async(classify, sorted(request.texts, key=len))
