@@ -1,6 +1,6 @@
 import typer
 
-from intently.commands import keys
+from intently.commands import history, keys, queries
 from intently.commands.classify import classify
 from intently.commands.common import show_version
 from intently.commands.evaluate import evaluate
@@ -24,8 +24,13 @@ app.command()(classify)
 app.command("import")(import_data)
 app.command()(export)
 app.command()(evaluate)
+app.command()(queries.discover)
+app.command()(queries.stats)
+for command in (history.history, history.diff, history.revert, history.promote, history.erase):
+    app.command()(command)
 app.command()(worker)
 app.command()(train)
 app.command()(prepare)
 app.command()(migrate)
+app.add_typer(queries.app, name="queries")
 app.add_typer(keys.app, name="keys")

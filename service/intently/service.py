@@ -6,19 +6,28 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Self, TypeVar, TypeVarTuple
 
 from intently.catalog.classes import Classes
+from intently.catalog.erasure import Eraser
 from intently.catalog.examples import Examples
+from intently.catalog.history import History
 from intently.catalog.projects import Projects
+from intently.catalog.promotion import Promotion
 from intently.catalog.writer import Writer
 from intently.errors import Unavailable
+from intently.inbox import stats
+from intently.inbox.discovery import IntentFinder
+from intently.inbox.pile import PileReader
+from intently.inbox.query_log import EXPIRE_SECONDS, FLUSH_SECONDS, QueryLog
+from intently.inbox.review import ReviewInbox
+from intently.inbox.selection import Selector
+from intently.inbox.uploads import Uploads
 from intently.process.resources import return_free_memory, usable_cpus
 from intently.process.threads import InferencePool
 from intently.quality.conflicts import ConflictFinder
 from intently.quality.evaluator import Evaluator
-from intently.quality.query_log import EXPIRE_SECONDS, FLUSH_SECONDS, QueryLog
-from intently.quality.review import ReviewInbox
 from intently.registry.encoding_store import SAVE_SECONDS, EncodingStore
 from intently.registry.loader import ModelLoader
 from intently.registry.switch import ModelSwitch
@@ -64,10 +73,19 @@ class Service:
         self.importer = Importer(database, self.writer, settings)
         self.exporter = Exporter(self.projects)
         self.evaluator = Evaluator(database, self.projects, self.models, self.indexes, self.queries, settings)
-        self.conflicts = ConflictFinder(self.indexes, self.inference, settings)
+        self.conflicts = ConflictFinder(database, self.indexes, self.inference, settings)
         self.query_log = QueryLog(database)
-        self.review = ReviewInbox(database, self.query_log, self.models, self.encodings, self.writer)
-        self.queries.observers.append(self.query_log.observe)
+        piles = PileReader(database, self.query_log, self.models, self.encodings)
+        self.review = ReviewInbox(database, piles, self.writer)
+        self.uploads = Uploads(database, self.query_log, self.models, self.indexes, self.queries, settings)
+        self.intent_finder = IntentFinder(piles, self.indexes, self.queries)
+        self.selector = Selector(piles, self.indexes, self.queries)
+        self.stats = stats.Statistics(database, self.indexes, self.queries, settings)
+        self.queries.observers += [self.query_log.observe, self.stats.observe]
+
+        self.history = History(database, self.writer, self.models)
+        self.promotion = Promotion(database, self.writer, self.models)
+        self.eraser = Eraser(database, self.query_log.flush, self._forget)
         self.long_tasks = ThreadPoolExecutor(LONG_TASKS, "long")
         self._closing = threading.Event()
         self._repeating: list[threading.Thread] = []
@@ -76,11 +94,17 @@ class Service:
     def start(self) -> None:
         """Get ready to serve: load the default model, and begin the work that runs in the background."""
         self.models.of(None)
+        self.eraser.follow()
         self.indexes.preload()
         self.repeat(self._watch_database, REFRESH_SECONDS)
         self.repeat(self._free_memory, 1)
         self.repeat(self.encodings.save_unsaved, SAVE_SECONDS)
-        self.repeat(self.query_log.flush, FLUSH_SECONDS)
+        self.repeat(partial(self.query_log.flush, wait=False), FLUSH_SECONDS)
+        self.repeat(self.stats.flush, stats.FLUSH_SECONDS)
+        self.repeat(self.stats.expire, stats.EXPIRE_SECONDS)
+        self.repeat(self.history.expire, EXPIRE_SECONDS)
+        self.repeat(self.eraser.follow, 1)
+        self.repeat(self.database.purge_log, 1)
         self.repeat(self.query_log.expire, EXPIRE_SECONDS)
 
     async def run_long_task(self, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
@@ -107,6 +131,7 @@ class Service:
             thread.join(timeout=5)
         with suppress(Unavailable):
             self.query_log.flush()
+            self.stats.flush()
             self.encodings.save_unsaved()
         self.long_tasks.shutdown(wait=False, cancel_futures=True)
         self.queries.close()
@@ -118,6 +143,11 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _forget(self, project: str) -> None:
+        self.indexes.forget(project)
+        self.conflicts.forget(project)
+        self.encodings.cache.keep_only(set())
 
     def _watch_database(self) -> None:
         self.database.ping()

@@ -93,9 +93,13 @@ class Settings(BaseSettings):
     """The size of an uploaded model."""
     max_import_examples: PositiveInt = 200_000
     """Examples in one import."""
+    max_queries: PositiveInt = 200_000
+    """Uploaded queries in a project."""
     max_classes: PositiveInt = 100_000
     """Classes in a project."""
     max_class_examples: PositiveInt = 10_000
     """Examples in a class."""
+    max_metadata_bytes: PositiveInt = MEGABYTE
+    """The size of a class's metadata, as JSON."""
     max_waiting_texts: PositiveInt = 2048
     """Texts that may wait to be classified."""

@@ -11,18 +11,30 @@ from intently_client.answers import (
     Requested,
 )
 from intently_client.client import AsyncClient, Client
+from intently_client.history import Applied, Diff, Erasure, HistoryEntry
+from intently_client.queries import FeedbackReceipt, Group, NextQuery, Stats, StoredQuery, UploadReport
 from intently_client.transport import IntentlyError
 
 __all__ = [
     "Answer",
+    "Applied",
     "AsyncClient",
     "BadText",
     "Class",
     "Client",
+    "Diff",
+    "Erasure",
     "Evaluation",
     "Example",
+    "FeedbackReceipt",
+    "Group",
+    "HistoryEntry",
     "ImportReport",
     "IntentlyError",
+    "NextQuery",
     "Ranked",
     "Requested",
+    "Stats",
+    "StoredQuery",
+    "UploadReport",
 ]

@@ -94,6 +94,7 @@ class Evaluation(Result):
     examples: int
     accuracy: float | None
     macro_f1: float | None
+    micro_f1: float | None = None
     out_of_scope_recall: float | None
     at_threshold: OperatingPoint
     suggested: OperatingPoint | None

@@ -8,6 +8,8 @@ from urllib.parse import quote
 import httpx
 
 from intently_client.answers import Answer, BadText, Class, Evaluation, Example, ImportReport
+from intently_client.history import Applied, Diff, Erasure, HistoryEntry
+from intently_client.queries import FeedbackReceipt, Group, NextQuery, Stats, StoredQuery, UploadReport
 from intently_client.transport import Connected, checked, given, pause
 
 BATCH = 256
@@ -21,6 +23,11 @@ class Options(TypedDict, total=False):
     candidates: list[str]
     explain: bool
     multi: bool
+
+
+class Safeguards(TypedDict, total=False):
+    dry_run: bool
+    if_revision: int
 
 
 class Client(Connected[httpx.Client]):
@@ -83,16 +90,93 @@ class Client(Connected[httpx.Client]):
         params = {"mode": mode, "dry_run": dry_run, **options}
         return ImportReport(**self._send("POST", "/import", params, content=content, timeout=None).json())
 
-    def export(self, format: Literal["jsonl", "csv", "rasa", "json"] = "jsonl") -> bytes:
-        return self._send("GET", "/export", {"format": format}).content
+    def export(
+        self, format: Literal["jsonl", "csv", "rasa", "json"] = "jsonl", *, revision: int | None = None
+    ) -> bytes:
+        return self._send("GET", "/export", {"format": format, "revision": revision}).content
 
     def evaluate(
-        self, examples: Iterable[tuple[str, str | None]] | None = None, **options: Any
+        self, examples: Iterable[tuple[str, str | Sequence[str] | None]] | None = None, **options: Any
     ) -> Evaluation:
-        """Pairs of a text and its label. With none, the stored examples are cross-validated."""
+        """Pairs of a text and its label or labels. With none, the stored examples are cross-validated."""
         if examples is not None:
-            options["examples"] = [{"text": text, "label": label} for text, label in examples]
+            options["examples"] = [
+                {"text": text, "label": label}
+                if isinstance(label, str | None)
+                else {"text": text, "labels": list(label)}
+                for text, label in examples
+            ]
         return Evaluation(**self._send("POST", "/evaluate", {}, json=options, timeout=None).json())
+
+    def upload_queries(
+        self, source: Sequence[str] | Path | bytes, **options: str | int | bool
+    ) -> UploadReport:
+        """Texts, a file's `Path`, or its content. `options` are the route's, such as `text_column`."""
+        content = source.read_bytes() if isinstance(source, Path) else source
+        body = {"content": content} if isinstance(content, bytes) else {"json": {"texts": _listed(content)}}
+        return UploadReport(**self._send("POST", "/queries", options, timeout=None, **body).json())
+
+    def list_queries(self, *, limit: int = 100, offset: int = 0) -> list[StoredQuery]:
+        return [
+            StoredQuery(**one) for one in self.request("GET", "/queries", limit=limit, offset=offset)["items"]
+        ]
+
+    def delete_queries(self) -> None:
+        self.request("DELETE", "/queries")
+
+    def discover(self, groups: int | None = None, *, limit: int | None = None) -> list[Group]:
+        found = self._send(
+            "POST", "/discover", {}, json=given(groups=groups, limit=limit), timeout=None
+        ).json()
+        return [Group(**group) for group in found["groups"]]
+
+    def review_next(self, limit: int = 20) -> list[NextQuery]:
+        found = self._send("GET", "/review/next", {"limit": limit}, timeout=None).json()
+        return [NextQuery(**one) for one in found["items"]]
+
+    def label_queries(self, ids: Iterable[int], label: str | None) -> list[Example]:
+        """Make them examples of a class, new or not. With no label, they are out of scope."""
+        return [
+            Example(**one)
+            for one in self.request("POST", "/review", {"ids": list(ids), "label": label})["examples"]
+        ]
+
+    def feedback(
+        self, label: str | None, *, id: str | None = None, text: str | None = None
+    ) -> FeedbackReceipt:
+        """What the answer with this `id`, or to this text, should have been."""
+        return FeedbackReceipt(
+            **self.request("POST", "/feedback", {"label": label, **given(id=id, text=text)})
+        )
+
+    def stats(self, days: int = 30) -> Stats:
+        return Stats(**self.request("GET", "/stats", days=days))
+
+    def history(
+        self, class_name: str | None = None, *, limit: int = 100, offset: int = 0
+    ) -> list[HistoryEntry]:
+        page = self.request("GET", "/history", limit=limit, offset=offset, **{"class": class_name})
+        return [HistoryEntry(**one) for one in page["items"]]
+
+    def get_revision(self, revision: int) -> Diff:
+        return Diff(**self.request("GET", f"/history/{revision}"))
+
+    def diff(self, start: int, end: int | None = None) -> Diff:
+        return Diff(**self.request("GET", "/diff", **{"from": start, "to": end}))
+
+    def revert(
+        self, to: int | None = None, *, undo: int | None = None, **safeguards: Unpack[Safeguards]
+    ) -> Applied:
+        return Applied(**self._change("/revert", given(to=to, undo=undo), safeguards))
+
+    def promote(
+        self, source: str, *, revision: int | None = None, **safeguards: Unpack[Safeguards]
+    ) -> Applied:
+        """Make this client's project exactly what `source` is."""
+        return Applied(**self._change("/promote", {"from": source, "revision": revision}, safeguards))
+
+    def erase(self, containing: str, **safeguards: Unpack[Safeguards]) -> Erasure:
+        return Erasure(**self._change("/erase", {"containing": containing}, safeguards))
 
     def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
         """Any route, in JSON."""
@@ -107,6 +191,9 @@ class Client(Connected[httpx.Client]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _change(self, path: str, body: dict[str, Any], safeguards: Safeguards) -> Any:
+        return self._send("POST", path, dict(safeguards), json=body, timeout=None).json()
 
     def _send(self, method: str, path: str, params: dict[str, Any], **content: Any) -> httpx.Response:
         params = given(**{"project": self._project, **params})
@@ -135,6 +222,13 @@ class AsyncClient(Connected[httpx.AsyncClient]):
     ) -> list[Answer | BadText]:
         bodies = ({**body, "partial": True} for body in _batches(texts, options))
         return _partial_results([await self.request("POST", "/classify/batch", body) for body in bodies])
+
+    async def feedback(
+        self, label: str | None, *, id: str | None = None, text: str | None = None
+    ) -> FeedbackReceipt:
+        return FeedbackReceipt(
+            **await self.request("POST", "/feedback", {"label": label, **given(id=id, text=text)})
+        )
 
     async def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
         params = given(**{"project": self._project, **params})

@@ -35,11 +35,14 @@ class Connected(Generic[Http]):
         project: str | None = None,
         timeout: float = 30,
         retries: int = 2,
+        author: str | None = None,
     ) -> None:
         key = key or os.environ.get("INTENTLY_API_KEY")
         self._http: Http = self._http_type(
             base_url=url or os.environ.get("INTENTLY_URL") or DEFAULT_URL,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
+            headers=given(
+                Authorization=(key and f"Bearer {key}") or None, **{"X-Author": author and author.encode()}
+            ),
             timeout=timeout,
         )
         self._project = project

@@ -1,12 +1,14 @@
+from copy import deepcopy
 from random import Random
 
-from intently_models.engine import Answer
 from tests.faults.reference import NAMES, TEXTS, Author
+from tests.support.databases import back_up
 from tests.support.server import Server
 from tests.support.services import answers, new_service
 from tests.support.training import LONG
 
 OPERATIONS, RESTART_EVERY = (5000, 1000) if LONG else (160, 80)
+BACK_UP_EVERY, RESTORE_AFTER = 40, 12
 
 
 def assert_answers_as_rebuilt(client, service, random):
@@ -19,8 +21,30 @@ def assert_answers_as_rebuilt(client, service, random):
         "top_k": 10,
         "explain": True,
     }
-    served = [Answer.model_validate(answer) for answer in client.classify_all(texts, **options)]
-    assert served == answers(service, texts, index=rebuilt, **options)
+    expected = [
+        answer.model_dump(mode="json") for answer in answers(service, texts, index=rebuilt, **options)
+    ]
+    assert [answer | {"id": ""} for answer in client.classify_all(texts, **options)] == expected
+
+
+def go_back(restore, authors, saved, other, random):
+    """Other writes then take the lost ones' revisions and ids, before any index has looked."""
+
+    def compare():
+        for author in authors:
+            author.check()
+            author.check_answer()
+            if author.expected:
+                assert_answers_as_rebuilt(author.client, other, random)
+
+    compare()
+    restore()
+    for author, expected in zip(authors, saved, strict=True):
+        reached, author.expected = author.expected.revision if author.expected else 0, expected
+        reached += random.randrange(2)
+        while author.expected is None or author.expected.revision < reached:
+            author.write(Author.put, Author.add_examples)
+    compare()
 
 
 def test_random_operations_never_differ_from_the_reference(database_url, tiny_settings, store_models):
@@ -37,6 +61,10 @@ def test_random_operations_never_differ_from_the_reference(database_url, tiny_se
                 if author.expected:
                     assert_answers_as_rebuilt(author.client, other, random)
                     comparisons += 1
+            if number % BACK_UP_EVERY == 1:
+                restore, saved = back_up(database_url), [deepcopy(one.expected) for one in authors]
+            if number % BACK_UP_EVERY == RESTORE_AFTER:
+                go_back(restore, authors, saved, other, random)
             if number % RESTART_EVERY == 0 and number < OPERATIONS:
                 server.stop()
                 server.start()

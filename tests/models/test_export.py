@@ -62,7 +62,9 @@ def test_the_graphs_for_a_gpu_hold_standard_operators_and_compute_the_same(train
     scores = []
     for runtime in (rounded, Runtime(tmp_path)):
         query, *texts = runtime.encode(TEXTS[1:8])
-        scores.append([*query.vector, *runtime.match(query, [Candidate(texts[:3]), Candidate(texts[3:])])])
+        scores.append(
+            [*query.vector, *runtime.match(query, [Candidate(texts[:3]), Candidate(texts[3:])]).scores]
+        )
     assert scores[1] == pytest.approx(scores[0], abs=0.02, rel=0.03)
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from intently.quality.grouping import group
-from intently.quality.query_log import QueryLog
+from intently.inbox.grouping import group
+from intently.inbox.query_log import QueryLog
 from intently.schemas.common import Target, Window
 from intently.schemas.projects import ProjectPatch
 from intently.store.query_log import queries

@@ -2,11 +2,14 @@ import asyncio
 import random
 from contextlib import suppress
 
+import pytest
+
 from intently.errors import Conflict, NotFound
 from intently.schemas.classes import ClassContent, ClassPatch, ExamplePatch, NewExamples
 from intently.schemas.common import Target, Window
 from intently_models.engine import Options
 from tests.support.bank import BANK, PARAPHRASES
+from tests.support.databases import back_up
 from tests.support.server import eventually
 from tests.support.services import answers, new_service, store
 
@@ -52,6 +55,20 @@ def test_an_updated_index_answers_as_a_rebuilt_one(service):
         assert [item.example_count for item in listed.items] == [len(c.examples) for c in contents.classes]
         assert project.class_count == listed.total
     assert service.indexes.current("default").index is first
+
+
+@pytest.mark.parametrize("writes_since", [0, 1, 2])
+def test_an_index_follows_a_database_that_went_back(service, database_url, writes_since):
+    store(service, BANK)
+    restore = back_up(database_url)
+    store(service, {"lost": ["a class that the backup lacks"]})
+    assert answers(service, ["a class that the backup lacks"])[0].label == "lost"
+    restore()
+    for number in range(writes_since):
+        store(service, {}, [f"chit-chat {number}"])
+    result = asyncio.run(service.queries.classify("default", ["a class that the backup lacks"], Options()))
+    assert "lost" not in [one.label for one in result.value[0].ranking]
+    assert len(service.indexes.current("default").index.out_of_scope) == writes_since
 
 
 def test_a_write_touches_only_its_class_and_bm25_waits_to_be_asked(service):

@@ -38,6 +38,42 @@ def run_sql(url, statement, **parameters):
         return [tuple(row) for row in result] if result.returns_rows else None
 
 
+def back_up(url):
+    """Returns a function that puts the database back as it is now, sequences too, under running servers."""
+    if url.startswith("sqlite"):
+        path, copy = sa.make_url(url).database, sqlite3.connect(":memory:")
+        with closing(sqlite3.connect(path)) as live:
+            live.backup(copy)
+
+        def restore_file():
+            with closing(sqlite3.connect(path, timeout=30)) as live:
+                copy.backup(live)
+
+        return restore_file
+
+    engine, schema, saved = sa.create_engine(url, poolclass=sa.NullPool), sa.MetaData(), {}
+    schema.reflect(engine)
+    with engine.execution_options(isolation_level="REPEATABLE READ").begin() as connection:
+        for table in schema.sorted_tables:
+            with connection.connection.cursor().copy(
+                f'COPY "{table.name}" TO STDOUT (FORMAT binary)'
+            ) as rows:
+                saved[f'"{table.name}"'] = b"".join(rows)
+    sequences = run_sql(url, "SELECT sequencename, last_value FROM pg_sequences")
+
+    def restore_tables():
+        with engine.begin() as connection:
+            for name in reversed(saved):
+                connection.exec_driver_sql(f"DELETE FROM {name}")
+            for name, content in saved.items():
+                with connection.connection.cursor().copy(f"COPY {name} FROM STDIN (FORMAT binary)") as rows:
+                    rows.write(content)
+            for name, last in sequences:
+                connection.execute(sa.select(sa.func.setval(name, last or 1, last is not None)))
+
+    return restore_tables
+
+
 def table_names(url):
     if url.startswith("sqlite") and not Path(sa.make_url(url).database).exists():
         return set()

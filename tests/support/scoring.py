@@ -1,9 +1,11 @@
 """The engine's scoring steps, on a shortlist that the test has made."""
 
+from types import SimpleNamespace
+
 from intently_models.engine.decision import calibrate, weigh
 
 
 def score(runtime, query, shortlist):
-    return calibrate(
-        runtime, query, shortlist, weigh(runtime, query, shortlist, runtime.match(query, shortlist))
-    )
+    evidence = weigh(runtime, query, shortlist).with_match(*runtime.match(query, shortlist))
+    confidence = calibrate(runtime, query, shortlist, evidence)
+    return SimpleNamespace(prior=evidence.prior, matcher=evidence.matcher, confidence=confidence)

@@ -40,6 +40,17 @@ class MatcherSpec(Section):
     name: str
     options: dict[str, JsonValue] = {}
     max_tokens: int = Field(32, ge=1, le=512)
+    shots: int = Field(3, ge=1, le=12, exclude_if=lambda shots: shots == 3)
+    """How many of a class's nearest examples it reads. Its cost is quadratic in them."""
+    clear_margin: float | None = Field(None, gt=0, exclude_if=lambda margin: margin is None)
+    """It is skipped where the leading prior is so far ahead, unless the query may be a refusal."""
+
+
+class TaggerSpec(Section):
+    encoder_layer: int = Field(3, ge=0)
+    """It reads this layer's states beside the last one's, which have lost much of the wording."""
+    width: int = Field(96, ge=4, le=1024, multiple_of=4)
+    layers: int = Field(1, ge=1, le=8)
 
 
 class PriorSpec(Section):
@@ -57,6 +68,8 @@ class Layer(Section):
 class CalibrationSpec(Section):
     matcher_weight: float
     """A class's score is its prior plus this times the matcher's score."""
+    subject_weight: float | None = Field(None, exclude_if=lambda weight: weight is None)
+    """Takes its place as far as the classes' examples are unlike one another, as those of a subject are."""
     signals: list[str] | None = Field(None, exclude_if=lambda names: names is None)
     """What the hidden layer reads, in order. Formats 1 and 2 name none, and read `ORIGINAL_SIGNALS`."""
     hidden: Layer
@@ -68,6 +81,8 @@ class Manifest(Section):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
     encoder: EncoderSpec
     matcher: MatcherSpec
+    tagger: TaggerSpec | None = Field(None, exclude_if=lambda spec: spec is None)
+    """Without one, a text is read as one request, as far as the encoder's `max_tokens`."""
     prior: PriorSpec = PriorSpec()
     calibration: CalibrationSpec | None = None
     """Absent only while the model is being trained."""

@@ -1,4 +1,4 @@
-"""Texts and an index in, answers out. Read in this order: pipeline, shortlist, decision.
+"""Texts and an index in, answers out. Read in this order: pipeline, scorer, shortlist, decision.
 
 The server, the commands, evaluation, conflicts, calibration and the gate all run this one engine.
 """
@@ -6,11 +6,10 @@ The server, the commands, evaluation, conflicts, calibration and the gate all ru
 from intently_models.engine.answer import Answer, Options
 from intently_models.engine.index import ProjectIndex
 from intently_models.engine.model import EncodingSource, MemoryEncodings, Model
-from intently_models.engine.pipeline import SUPPORT_SIZE, Engine, Outcome
+from intently_models.engine.pipeline import Engine, Outcome
 from intently_models.engine.project import Contents, ProjectState, Retriever, StoredClass
 
 __all__ = [
-    "SUPPORT_SIZE",
     "Answer",
     "Contents",
     "EncodingSource",

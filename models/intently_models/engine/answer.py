@@ -8,12 +8,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from intently_models.engine.project import Retriever
+from intently_models.text.passages import Span as Span
 
 DEFAULT_TOP_K = 3
 
 Reason = Literal["match", "ambiguous", "out_of_scope", "no_classes"]
 ThresholdSource = Literal["request", "class", "project", "model"]
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,107 +1,174 @@
 """From a shortlist to the answer: solve the prior, calibrate, rank, and apply the threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from intently_models.arrays import Floats
 from intently_models.engine.answer import (
     DEFAULT_TOP_K,
     Answer,
     Options,
     Ranked,
     Reason,
-    Requested,
     ThresholdSource,
 )
 from intently_models.engine.model import Model
 from intently_models.engine.project import ProjectState, StoredClass
 from intently_models.engine.shortlist import Shortlist
 from intently_models.errors import ModelError
-from intently_models.runtime import Candidate, Encoding, Runtime
+from intently_models.runtime import Candidate, Encoding, Part, Runtime
 from intently_models.runtime.encoding import stack_features
 from intently_models.scoring import prior
 from intently_models.scoring.signals import Evidence, class_signals, query_signals
 
+SIGN_OF_REFUSAL = 0.1  # of the tagger's `declines`
 VERBATIM_CONFIDENCE = 0.99
 CONTESTED_CONFIDENCE = 0.8  # shared by several that store the very text, so that none reaches a threshold
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Scores:
-    """One of each for every entry of the shortlist."""
+    """A stretch of a text against its shortlist. Each array has a value for each entry."""
 
-    prior: Floats
-    matcher: Floats
+    part: Part
+    shortlist: Shortlist
+    candidates: list[Candidate]
+    evidence: Evidence
     confidence: NDArray[np.float64]
+    declined: StoredClass | None = None
+    may_win: bool = True  # not if the text does nothing but decline
+
+    @property
+    def leader(self) -> int:
+        """The place of the class that ranks first."""
+        return self.ranking()[0]
+
+    @property
+    def leading_class(self) -> StoredClass:
+        return self.owner(self.leader)
+
+    @property
+    def leading_confidence(self) -> float:
+        return float(self.confidence[self.leader])
+
+    def owner(self, place: int) -> StoredClass:
+        owner = self.shortlist.entries[place].owner
+        assert owner
+        return owner
+
+    def ranking(self) -> list[int]:
+        """The places of the classes that may win. A tie goes to the prior, and then to the oldest."""
+        rows = zip(
+            self.shortlist.entries, self.confidence.tolist(), self.evidence.prior.tolist(), strict=True
+        )
+        keys = [
+            (-share, -prior, entry.owner.id, place)
+            for place, (entry, share, prior) in enumerate(rows)
+            if entry.owner
+        ]
+        return [key[-1] for key in sorted(keys)]
+
+    def with_odds(self, factor: float) -> "Scores":
+        """With the odds that any of the entries is right multiplied by so much."""
+        total = float(self.confidence.sum())
+        return replace(self, confidence=self.confidence * factor / (factor * total + 1 - total))
 
 
-def weigh(
-    runtime: Runtime, query: Encoding, candidates: Sequence[Candidate], matcher: Floats | None = None
-) -> Evidence:
-    """Solve the prior, and collect all that the calibration looks at. By default the matcher has no say."""
+def weigh(runtime: Runtime, query: Encoding, candidates: Sequence[Candidate]) -> Evidence:
+    """Solve the prior, and collect all that the calibration looks at but the matcher's verdict."""
     spec = runtime.manifest.prior
     groups = [one.texts for one in candidates]
     texts = stack_features([query, *(text for group in groups for text in group)])
     sizes = np.array([len(group) for group in groups])
     similarity = prior.similarities(texts, spec)
     (scores,), (explained,) = prior.solve(similarity, np.eye(len(sizes), dtype="f").repeat(sizes, 0), spec)
-    matcher = np.zeros_like(scores) if matcher is None else matcher
+    unmatched = np.zeros_like(scores)
+    classes = {"prior": scores, "matcher": unmatched, "opposed": unmatched}
+    classes["no examples"] = np.array([not one.examples for one in candidates], np.float32)
     return Evidence(
-        classes={"prior": scores, "matcher": matcher, **class_signals(similarity, texts, sizes)},
-        query={"explained": explained, **query_signals(query.text, runtime.count_tokens(query), texts)},
+        classes=classes | class_signals(similarity, texts, sizes),
+        query={
+            "explained": explained,
+            "matched": 0,
+            **query_signals(query.text, runtime.count_tokens(query), texts),
+        },
     )
+
+
+def needs_matcher(runtime: Runtime, query: Encoding, evidence: Evidence) -> bool:
+    """Not where the prior's lead is clear, and nothing in the query sounds like a refusal."""
+    margin = runtime.manifest.matcher.clear_margin
+    if margin is None or query.tags.declines >= SIGN_OF_REFUSAL:
+        return True
+    *_, second, first = sorted([0.0, *evidence.prior.tolist()])
+    return bool(first - second < margin)
 
 
 def calibrate(
     runtime: Runtime, query: Encoding, candidates: Sequence[Candidate], evidence: Evidence
-) -> Scores:
+) -> NDArray[np.float64]:
     """A class that stores the query's very text wins: its owner has already said where it belongs."""
     if runtime.calibration is None:
         raise ModelError("The model has no calibration: its training did not finish.")
     confidence = runtime.calibration.confidences(evidence)
-    holders = np.array([any(example.text == query.text for example in one.examples) for one in candidates])
+    holders = holders_of(runtime, query.text, candidates)
     if holders.any():
-        share = VERBATIM_CONFIDENCE if holders.sum() == 1 else CONTESTED_CONFIDENCE / holders.sum()
+        share = VERBATIM_CONFIDENCE if holders.sum() == 1 else contested_share(runtime, holders.sum())
         confidence = (1 - VERBATIM_CONFIDENCE) * confidence + share * holders
-    return Scores(evidence.prior, evidence.matcher, confidence)
+    return confidence
+
+
+def holders_of(runtime: Runtime, text: str, candidates: Sequence[Candidate]) -> NDArray[np.bool_]:
+    """Which of them store the text. Models with a tagger take no note of its case; earlier ones do."""
+    fold = str.casefold if runtime.manifest.tagger else str
+    wanted, length = fold(text), len(text)
+    return np.array(
+        [
+            any(len(one.text) == length and fold(one.text) == wanted for one in group.examples)
+            for group in candidates
+        ]
+    )
+
+
+def contested_share(runtime: Runtime, rivals: int) -> float:
+    """For each of several that cannot be told apart: too little for the model's threshold."""
+    share = CONTESTED_CONFIDENCE / rivals
+    return min(share, 0.9 * runtime.manifest.threshold) if runtime.manifest.tagger else share
 
 
 def decide(
-    model: Model, query: Encoding, shortlist: Shortlist, scores: Scores | None, options: Options
+    model: Model, whole: Encoding, shortlist: Shortlist, scores: Scores | None, options: Options
 ) -> Answer:
     """No scores mean that there was no class to score."""
-    ranked = _rank(shortlist, scores) if scores else []
+    ranked = (
+        [(scores.owner(place), scores.confidence.item(place)) for place in scores.ranking()] if scores else []
+    )
     winner, confidence = None, 0.0
     reason: Reason = "no_classes"
     threshold, source = None, None
-    if ranked:
+    if scores:
         first, confidence = ranked[0]
         threshold, source = threshold_of(first, model, shortlist.project, options)
-        if confidence >= threshold:
+        if scores.may_win and confidence >= threshold:
             winner, reason = first, "match"
         else:
-            reason = "ambiguous" if sum(share for _, share in ranked) > 0.5 else "out_of_scope"
+            is_ambiguous = sum(share for _, share in ranked) > 0.5 and not scores.declined
+            reason = "ambiguous" if is_ambiguous else "out_of_scope"
     shown = ranked[: options.top_k or DEFAULT_TOP_K]
-    span, intents = (0, len(query.text)), []
-    if winner:
-        intents.append(
-            Requested(label=winner.name, confidence=confidence, metadata=winner.metadata, span=span)
-        )
     return Answer(
         label=winner.name if winner else None,
         confidence=confidence,
         reason=reason,
         metadata=winner.metadata if winner else None,
         ranking=[Ranked(label=owner.name, confidence=share) for owner, share in shown],
-        span=span,
-        negated=None,
-        intents=intents if options.multi else None,
+        span=scores.part.span if scores else (0, len(whole.text)),
+        negated=scores.declined.name if scores and scores.declined else None,
+        intents=[] if options.multi else None,
         threshold=threshold,
         threshold_source=source,
-        truncated=query.truncated,
+        truncated=whole.truncated,
         project=shortlist.project.name,
         model=model.id,
         revision=shortlist.project.revision,
@@ -119,11 +186,3 @@ def threshold_of(
         "model": model.runtime.manifest.threshold,
     }
     return next((value, source) for source, value in choices.items() if value is not None)
-
-
-def _rank(shortlist: Shortlist, scores: Scores) -> list[tuple[StoredClass, float]]:
-    """The classes that may win, with their confidences. A tie goes to the prior, and then to the oldest."""
-    rows = zip(shortlist.entries, scores.confidence.tolist(), scores.prior.tolist(), strict=True)
-    classes = [(entry.owner, confidence, prior) for entry, confidence, prior in rows if entry.owner]
-    classes.sort(key=lambda row: (-row[1], -row[2], row[0].id))
-    return [(owner, confidence) for owner, confidence, _ in classes]

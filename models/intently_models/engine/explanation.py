@@ -1,30 +1,25 @@
 """What `explain` adds to an answer. It changes no label, confidence or order."""
 
-from collections.abc import Sequence
-
 from intently_models.engine.answer import Answer, CloseExample, Stages, WordAlignment
 from intently_models.engine.decision import Scores
-from intently_models.engine.shortlist import Entry, Shortlist
-from intently_models.runtime import Candidate, Encoding, Runtime
+from intently_models.engine.scorer import Scorer
+from intently_models.engine.shortlist import Entry
 
 EXPLAINED_EXAMPLES = 5
 
 
-def explain(
-    runtime: Runtime,
-    query: Encoding,
-    shortlist: Shortlist,
-    support: Sequence[Candidate],
-    scores: Scores,
-    answer: Answer,
-) -> Answer:
-    """`support` is what the matcher read of each entry."""
+def explain(scorer: Scorer, scores: Scores, answer: Answer) -> Answer:
+    runtime, query, shortlist = scorer.runtime, scores.part.encoding, scores.shortlist
+    support = scorer.support(scores.candidates)
+    matcher = (
+        scores.evidence.matcher if scores.evidence.query["matched"] else runtime.match(query, support).scores
+    )
     places = {entry.owner.name: place for place, entry in enumerate(shortlist.entries) if entry.owner}
     ranking = []
     for ranked in answer.ranking:
         place = places[ranked.label]
         entry = shortlist.entries[place]
-        stages = Stages(retrieval=entry.retrieval, prior=scores.prior[place], matcher=scores.matcher[place])
+        stages = Stages(retrieval=entry.retrieval, prior=scores.evidence.prior[place], matcher=matcher[place])
         ranking.append(ranked.model_copy(update={"examples": _close_examples(entry), "stages": stages}))
     closest = support[places[ranking[0].label]].texts[0]
     alignment = WordAlignment(example=closest.text, **runtime.align(query, closest)._asdict())

@@ -66,7 +66,8 @@ class ProjectIndex:
         self, project: ProjectState, contents: Contents, *, known: "ProjectIndex | None" = None
     ) -> None:
         """Move to that revision. All that is slow or can fail comes before the lock and the first change."""
-        entries = list(self._indexed(contents.classes, known or self))
+        grown = [self._grown(class_id, added) for class_id, added in contents.added_examples.items()]
+        entries = [*self._indexed(contents.classes, known or self), *grown]
         centres = np.array([entry.centre() for entry in entries])
         unlabelled = self.encodings.vectors(list(contents.out_of_scope.values()))
         with self.lock.gen_wlock():
@@ -100,6 +101,17 @@ class ProjectIndex:
         copy.apply(project, contents, known=self)
         return copy
 
+    def _grown(self, class_id: int, added: dict[int, str]) -> IndexedClass:
+        old = self.classes[class_id]
+        added, size = dict(sorted(added.items())), len(old.stored.examples)
+        stored = replace(old.stored, examples=old.stored.examples | added)
+        if not size or next(iter(added)) <= next(reversed(old.stored.examples)):  # a revert restores old ids
+            stored.examples = dict(sorted(stored.examples.items()))
+            return next(self._indexed([stored], self))
+        texts = list(added.values())
+        vectors = np.concatenate([old.example_vectors, self.encodings.vectors(texts), old.vectors[size:]])
+        return IndexedClass(stored, [*old.texts[:size], *texts, *old.descriptors], vectors)
+
     def _indexed(self, classes: list[StoredClass], known: "ProjectIndex") -> Iterator[IndexedClass]:
         for start in range(0, len(classes), _CLASSES_PER_LOOKUP):
             chunk = classes[start : start + _CLASSES_PER_LOOKUP]
@@ -116,17 +128,21 @@ class ProjectIndex:
     def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
         ids = [entry.stored.id for entry in entries]
         gone = [class_id for class_id in removed if class_id in self.classes]
-        for class_id in [*gone, *ids]:
-            if old := self.classes.pop(class_id, None):
-                del self.ids_by_name[old.stored.name]
-                for text in set(old.texts):
-                    self.holders[text].remove(class_id)
-                    if not self.holders[text]:
-                        del self.holders[text]
+        earlier = {key: self.classes.pop(key) for key in [*gone, *ids] if key in self.classes}
+        for old in earlier.values():
+            del self.ids_by_name[old.stored.name]
         for class_id, entry in zip(ids, entries, strict=True):
             self.classes[class_id] = entry
             self.ids_by_name[entry.stored.name] = class_id
-            for text in set(entry.texts):
+        for class_id in [*gone, *ids]:
+            before, after = (
+                set(side[class_id].texts) if class_id in side else set() for side in (earlier, self.classes)
+            )
+            for text in before - after:
+                self.holders[text].remove(class_id)
+                if not self.holders[text]:
+                    del self.holders[text]
+            for text in after - before:
                 self.holders.setdefault(text, []).append(class_id)
         _update(self.centres, gone, ids, centres)
         if self.lexical is not None:

@@ -1,4 +1,4 @@
-"""A text's way to its answer: encode, retrieve, gather, score, decide. Each step returns a value."""
+"""A text's way to its answer: read, choose the part that decides, score it, decide. Each returns a value."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,25 +6,19 @@ from time import perf_counter
 
 from intently_models.arrays import Floats
 from intently_models.engine.answer import Answer, Options
-from intently_models.engine.decision import Scores, calibrate, decide, weigh
+from intently_models.engine.decision import Scores, decide, holders_of
+from intently_models.engine.documents import score_as_document
 from intently_models.engine.explanation import explain
 from intently_models.engine.index import ProjectIndex
-from intently_models.engine.shortlist import Shortlist, gather, retrieve
-from intently_models.runtime import Candidate, Encoding
-from intently_models.scoring.signals import Evidence
+from intently_models.engine.overlapping import overlapping_labels, score_overlapping
+from intently_models.engine.refusals import with_refusal
+from intently_models.engine.salience import choose_parts
+from intently_models.engine.scorer import NoClasses, Scorer
+from intently_models.engine.segmentation import requests_in
+from intently_models.engine.short_words import with_spelling_guess
+from intently_models.runtime import Message, Part
 
 SHORTLIST_SIZE = 10
-SUPPORT_SIZE = 3  # of a class's nearest examples, for the matcher, whose cost is quadratic in them
-
-
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    """A query against its shortlist, before any calibration."""
-
-    shortlist: Shortlist
-    candidates: list[Candidate]  # one for each entry
-    evidence: Evidence | None  # none if there was no class to score
-    seconds: dict[str, float]  # by stage
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,46 +36,52 @@ class Engine:
     """It holds no state, so any thread may use it, with any index."""
 
     shortlist_size: int = SHORTLIST_SIZE
-    support_size: int = SUPPORT_SIZE
+    support_size: int | None = None  # by default, the model's own
+    uses_matcher: bool = True  # off, to measure what it adds
 
     def classify(self, index: ProjectIndex, options: Options, texts: Sequence[str]) -> list[Outcome]:
         """Each text gets the answer that it would get alone. The texts must be clean and not blank."""
         started = perf_counter()
-        queries = index.model.runtime.encode(texts)
+        messages = index.model.runtime.read(texts)
         seconds = (perf_counter() - started) / max(1, len(texts))
-        return [self.answer(index, options, query, seconds) for query in queries]
+        return [self.answer(index, options, message, seconds) for message in messages]
 
     def answer(
-        self, index: ProjectIndex, options: Options, query: Encoding, encode_seconds: float = 0
+        self, index: ProjectIndex, options: Options, message: Message, encode_seconds: float = 0
     ) -> Outcome:
-        """For a text that the index's model has encoded."""
-        runtime, compared = index.model.runtime, self.compare(index, options, query)
-        started = perf_counter()
-        scores: Scores | None = None
-        if compared.evidence:
-            scores = calibrate(runtime, query, compared.candidates, compared.evidence)
-        answer = decide(index.model, query, compared.shortlist, scores, options)
-        seconds = {"encode": encode_seconds, **compared.seconds, "decide": perf_counter() - started}
+        """For a text that the index's model has read."""
+        scorer, started = self.scorer(index, options), perf_counter()
+        try:
+            scores = _score(scorer, message)
+            answer = decide(index.model, message.whole, scores.shortlist, scores, options)
+            if options.multi:
+                listed = overlapping_labels if index.project.multi_label else requests_in
+                answer.intents = listed(scorer, message, scores)
+        except NoClasses as empty:
+            scores, answer = None, decide(index.model, message.whole, empty.shortlist, None, options)
+        rest = perf_counter() - started - sum(scorer.seconds.values())
+        seconds = {"encode": encode_seconds, **scorer.seconds, "decide": rest}
         if options.explain and scores:
-            support = self._support(compared.candidates)
-            answer = explain(runtime, query, compared.shortlist, support, scores, answer)
-        return Outcome(query.text, query.vector, answer, seconds)
+            answer = explain(scorer, scores, answer)
+        return Outcome(message.text, message.whole.vector, answer, seconds)
 
-    def compare(self, index: ProjectIndex, options: Options, query: Encoding) -> Comparison:
-        """The steps that need no calibration, which is therefore fitted on their result."""
-        runtime, started = index.model.runtime, perf_counter()
-        shortlist = retrieve(index, query, options, self.shortlist_size)
-        retrieved = perf_counter()
-        candidates = gather(index, shortlist.entries)
-        gathered = perf_counter()
-        seconds = {"retrieve": retrieved - started, "gather": gathered - retrieved}
-        if not candidates:
-            return Comparison(shortlist, candidates, None, seconds)
-        matcher = runtime.match(query, self._support(candidates))
-        matched = perf_counter()
-        evidence = weigh(runtime, query, candidates, matcher)
-        seconds |= {"matcher": matched - gathered, "prior": perf_counter() - matched}
-        return Comparison(shortlist, candidates, evidence, seconds)
+    def scorer(self, index: ProjectIndex, options: Options) -> Scorer:
+        support_size = self.support_size or index.model.runtime.manifest.matcher.shots
+        return Scorer(index, options, self.shortlist_size, support_size, self.uses_matcher)
 
-    def _support(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        return [Candidate(one.examples[: self.support_size], one.descriptors) for one in candidates]
+
+def _score(scorer: Scorer, message: Message) -> Scores:
+    """Most queries are one plain request, and are scored once, whole."""
+    whole = Part((0, len(message.text)), message.whole)
+    if scorer.index.project.multi_label:
+        return score_overlapping(scorer, message)
+    if scorer.runtime.manifest.tagger is None:
+        return scorer.score(whole)
+    scores = scorer.score(whole, quick=message.is_long)
+    if holders_of(scorer.runtime, message.text, scores.candidates).any():
+        return scores
+    if document := score_as_document(scorer, message, scores):
+        return document
+    if message.passages:
+        return with_refusal(scorer, message, *choose_parts(scorer, message, scores))
+    return with_refusal(scorer, message, with_spelling_guess(scorer, scores))

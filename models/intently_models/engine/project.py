@@ -43,6 +43,7 @@ class Contents:
     out_of_scope: dict[int, str] = field(default_factory=dict)
     removed_classes: set[int] = field(default_factory=set)
     removed_out_of_scope: set[int] = field(default_factory=set)
+    added_examples: dict[int, dict[int, str]] = field(default_factory=dict)  # to classes that stay otherwise
 
     def texts(self) -> list[str]:
         """Each text that needs an encoding, once."""

@@ -47,7 +47,9 @@ def retrieve(index: ProjectIndex, query: Encoding, options: Options, size: int) 
         allowed = index.classes.keys() - options.left_out if options.left_out else None
         if options.candidates is not None:
             names = dict.fromkeys(options.candidates)
-            allowed = {index.ids_by_name[name] for name in names if name in index.ids_by_name}
+            allowed = {
+                index.ids_by_name[name] for name in names if name in index.ids_by_name
+            } - options.left_out
             warnings += _unknown_candidates([name for name in names if name not in index.ids_by_name])
         if not index.classes or allowed == set():
             return Shortlist(index.project, [], warnings)
@@ -68,6 +70,36 @@ def gather(index: ProjectIndex, entries: Sequence[Entry]) -> list[Candidate]:
         Candidate([found[text] for text in one.examples], [found[text] for text in one.descriptors])
         for one in entries
     ]
+
+
+def nearest_texts(
+    index: ProjectIndex, query: Encoding, options: Options, classes: int, count: int
+) -> dict[str, list[StoredClass]]:
+    """The nearest texts of so many classes and of none, each with the classes that hold it and may win."""
+
+    def may_win(stored: StoredClass) -> bool:
+        return stored.id not in options.left_out and (names is None or stored.name in names)
+
+    names = None if options.candidates is None else set(options.candidates)
+    with index.lock.gen_rlock():
+        cosines: dict[str, float] = {}
+        for class_id, _ in _search(index, query, "faiss", classes, None):
+            indexed = index.classes[class_id]
+            own = indexed.vectors @ query.vector
+            cosines.update(
+                (indexed.texts[row], own.item(row)) for row in np.argsort(-own, kind="stable")[:count]
+            )
+        if index.out_of_scope:
+            entry = _out_of_scope(index, query, count // 4)
+            cosines.update(zip(entry.examples, entry.similarities, strict=True))
+        if query.text in index.holders:
+            cosines[query.text] = 2
+        # Rounded, since a product's last bits depend on the text's row.
+        nearest = heapq.nsmallest(count, cosines, key=lambda text: (-round(cosines[text], 4), text))
+        holders = {
+            text: [index.classes[key].stored for key in index.holders.get(text, ())] for text in nearest
+        }
+    return {text: list(filter(may_win, own)) for text, own in holders.items()}
 
 
 def _unknown_candidates(names: list[str]) -> list[str]:

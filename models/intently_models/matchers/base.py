@@ -61,6 +61,10 @@ class Matcher(nn.Module):
         """[n_query, n_way] scores, higher is better. Neither padding nor order may change one."""
         raise NotImplementedError
 
+    def outputs(self, queries: Queries, support: Support) -> Tensor:
+        """[n_query, n_way, 1 or 2]: the score and, if it tells that, the logit that the query is opposed."""
+        return self.forward(queries, support)[..., None]
+
     def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(scores, targets)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from safetensors.torch import load_file, save
-from torch import Tensor, from_numpy, nn
+from torch import Tensor, cat, from_numpy, nn, stack, tensor
 
 from intently_models.artifact import weight_updates
 from intently_models.artifact.folder import BUNDLED_ENCODER, WEIGHTS, read_manifest, write_manifest
@@ -15,8 +15,10 @@ from intently_models.artifact.manifest import Manifest, MatcherSpec
 from intently_models.errors import ModelError
 from intently_models.knowledge import Knowledge, load_knowledge, save_knowledge
 from intently_models.matchers import MATCHERS, Matcher
+from intently_models.network.tagger import Tagger
 from intently_models.network.transformer import States, encode, load_pretrained
-from intently_models.text.tokenization import TextReader
+from intently_models.packing import pack_ids
+from intently_models.text.tokenization import TextReader, TokenizedText
 
 
 class Network(nn.Module):
@@ -29,6 +31,7 @@ class Network(nn.Module):
         self.reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self.dimension: int = self.encoder.config.hidden_size
         self.matcher = _build_matcher(manifest.matcher, self.dimension)
+        self.tagger = Tagger(self.dimension, manifest.tagger) if manifest.tagger else None
         self.knowledge: Knowledge | None = None
         self.eval()
 
@@ -40,26 +43,37 @@ class Network(nn.Module):
         trained = weight_updates.restore(_under("encoder.", weights), network.encoder.state_dict())
         network.encoder.load_state_dict(trained)
         try:
-            network.matcher.load_state_dict(_under("matcher.", weights))
+            for name, head in network.heads().items():
+                head.load_state_dict(_under(f"{name}.", weights))
         except RuntimeError as error:
-            raise ModelError(f"The model's weights do not fit its matcher. {error}") from error
+            raise ModelError(f"The model's weights do not fit its matcher or tagger. {error}") from error
         network.knowledge = load_knowledge(folder, network.matcher.knowledge_width)
         return network
 
-    def save(self, folder: Path, update_rank: int | None = None) -> None:
-        """Of the encoder, only its change from the pretrained weights is written."""
-        pretrained, _ = load_pretrained(self.encoder_files)
-        update = weight_updates.compress(self.encoder.state_dict(), pretrained.state_dict(), update_rank)
-        weights = {f"encoder.{name}": tensor for name, tensor in update.items()}
-        weights |= {f"matcher.{name}": tensor.cpu() for name, tensor in self.matcher.state_dict().items()}
+    def save(self, folder: Path, update_rank: int | None = None, encoder_of: Path | None = None) -> None:
+        """Of the encoder, only its change from the pretrained weights is written.
+
+        `encoder_of` is a model folder that has the same encoder, whose change is copied unrounded.
+        """
+        if encoder_of:
+            update = _under("encoder.", load_file(encoder_of / WEIGHTS))
+        else:
+            pretrained, _ = load_pretrained(self.encoder_files)
+            update = weight_updates.compress(self.encoder.state_dict(), pretrained.state_dict(), update_rank)
+        weights = {f"encoder.{name}": value for name, value in update.items()}
+        for prefix, head in self.heads().items():
+            weights |= {f"{prefix}.{name}": value.cpu() for name, value in head.state_dict().items()}
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / WEIGHTS).write_bytes(save({name: tensor.contiguous() for name, tensor in weights.items()}))
+        (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in weights.items()}))
         if self.manifest.encoder.revision is None:
             (folder / BUNDLED_ENCODER).mkdir(exist_ok=True)
             for name in self.manifest.encoder.files:
                 shutil.copyfile(self.encoder_files / name, folder / BUNDLED_ENCODER / name)
         save_knowledge(self.knowledge, folder)
         write_manifest(folder, self.manifest)
+
+    def heads(self) -> dict[str, nn.Module]:
+        return {"matcher": self.matcher, **({"tagger": self.tagger} if self.tagger else {})}
 
     def knowledge_of(self, texts: Sequence[str]) -> Tensor | None:
         return from_numpy(self.knowledge.embed(texts)) if self.knowledge else None
@@ -75,7 +89,35 @@ class Network(nn.Module):
         self.reader = TextReader(self.reader.tokenizer, spec, self.manifest.matcher.max_tokens)
 
     def encode(self, texts: Sequence[str]) -> States:
-        return encode(self.encoder, [self.reader.read(text) for text in texts])
+        tokenized_texts = [self.reader.read(text) for text in texts]
+        states = self.token_states(tokenized_texts)
+        last = tokens = [text[:, : self.dimension] for text in states]
+        if self.tagger:
+            ids = tensor([token for one in tokenized_texts for token in one.tokens.ids])
+            words = self.encoder.get_input_embeddings()(ids.to(states[0].device))
+            tokens = list(for_matcher(cat(last), *self.tag(states), words).split(list(map(len, states))))
+        return States(
+            tokens=[text[tokenized.content] for text, tokenized in zip(tokens, tokenized_texts, strict=True)],
+            cls=stack([text[0] for text in last]),
+            mean=stack([text.mean(0) for text in last]),
+        )
+
+    def token_states(self, tokenized_texts: Sequence[TokenizedText]) -> list[Tensor]:
+        """For each text, [all its tokens, hidden_size], or with a tagger the two layers that it reads."""
+        return encode(self.encoder, tokenized_texts, self.tagger.encoder_layer if self.tagger else None)
+
+    def tag(self, states: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """The tagger's states and logits, with the texts' tokens end to end."""
+        assert self.tagger
+        packing = pack_ids([range(len(text)) for text in states], max(map(len, states)))
+        tables = (from_numpy(table).to(states[0].device) for table in packing[2:])
+        tagged: tuple[Tensor, Tensor] = self.tagger(cat(list(states)).float(), *tables)
+        return tagged
+
+
+def for_matcher(states: Tensor, tagger_states: Tensor, logits: Tensor, words: Tensor) -> Tensor:
+    """What the matcher of a model with a tagger reads of each token."""
+    return cat([states, tagger_states, logits.sigmoid(), words], -1)
 
 
 def _build_matcher(spec: MatcherSpec, hidden_size: int) -> Matcher:
@@ -88,4 +130,4 @@ def _build_matcher(spec: MatcherSpec, hidden_size: int) -> Matcher:
 
 
 def _under(prefix: str, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): tensor for name, tensor in weights.items() if name.startswith(prefix)}
+    return {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}

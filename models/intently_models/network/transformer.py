@@ -17,7 +17,7 @@ TEXTS_PER_PASS = 192
 
 
 class States(NamedTuple):
-    tokens: list[Tensor]  # for each text, [the tokens that a matcher sees, hidden_size]
+    tokens: list[Tensor]  # for each text, [the tokens that a matcher sees, what it reads of each]
     cls: Tensor  # [n_text, hidden_size]
     mean: Tensor  # [n_text, hidden_size]
 
@@ -43,20 +43,18 @@ def load_pretrained(files: Path) -> tuple[Any, Tokenizer]:
     return model, tokenizer
 
 
-def encode(model: nn.Module, tokenized_texts: Sequence[TokenizedText]) -> States:
+def encode(
+    model: nn.Module, tokenized_texts: Sequence[TokenizedText], extra_layer: int | None = None
+) -> list[Tensor]:
+    """For each text, its tokens' last states. Those of `extra_layer` stand beside them."""
     states: list[Tensor] = []
     for start in range(0, len(tokenized_texts), TEXTS_PER_PASS):
-        states += _encode_packed(
-            model, [one.tokens.ids for one in tokenized_texts[start : start + TEXTS_PER_PASS]]
-        )
-    return States(
-        tokens=[text[tokenized.content] for text, tokenized in zip(states, tokenized_texts, strict=True)],
-        cls=torch.stack([text[0] for text in states]),
-        mean=torch.stack([text.mean(0) for text in states]),
-    )
+        ids = [one.tokens.ids for one in tokenized_texts[start : start + TEXTS_PER_PASS]]
+        states += _encode_packed(model, ids, extra_layer)
+    return states
 
 
-def _encode_packed(model: nn.Module, texts: list[list[int]]) -> list[Tensor]:
+def _encode_packed(model: nn.Module, texts: list[list[int]], extra_layer: int | None) -> list[Tensor]:
     """Several texts share a row, each attending to itself alone. Padding would double the work."""
     length = _round_up(max(map(len, texts)), ROW_LENGTH)
     used: list[int] = []
@@ -83,7 +81,10 @@ def _encode_packed(model: nn.Module, texts: list[list[int]]) -> list[Tensor]:
     device = next(model.parameters()).device
     ids, position_ids, owner = grid.view(3, -1, length).to(device)
     mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4)
-    states: Tensor = model(input_ids=ids, position_ids=position_ids, attention_mask=mask).last_hidden_state
+    layers = model(
+        input_ids=ids, position_ids=position_ids, attention_mask=mask, output_hidden_states=True
+    ).hidden_states
+    states = layers[-1] if extra_layer is None else torch.cat([layers[-1], layers[extra_layer]], -1)
     return list(states.flatten(0, 1)[places.to(device)].float().split(sizes.tolist()))
 
 

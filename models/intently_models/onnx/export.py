@@ -29,8 +29,7 @@ class MatcherGraph(nn.Module):
     def forward(self, tokens: Tensor, sentence: Tensor, cosines: Tensor, *support: Tensor) -> Tensor:
         mask = torch.ones_like(tokens[:, 0], dtype=torch.bool)
         queries = Queries(tokens[None], mask[None], sentence[None], cosines[None])
-        scores: Tensor = self.matcher(queries, Support(*support))
-        return scores[0]
+        return self.matcher.outputs(queries, Support(*support))[0]
 
 
 def export(network: Network, into: Path) -> None:

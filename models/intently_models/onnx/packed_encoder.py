@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from intently_models.matchers.base import masked_mean, padding_bias
 from intently_models.network import Network
+from intently_models.network.model import for_matcher
 
 
 class EncoderGraph(nn.Module):
@@ -14,22 +15,31 @@ class EncoderGraph(nn.Module):
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.encoder, self.matcher = network.encoder, network.matcher
+        self.encoder, self.matcher, self.tagger = network.encoder, network.matcher, network.tagger
         # Half of the file is this table, which needs no more precision.
         self.words = nn.Buffer(network.encoder.get_input_embeddings().weight.detach().half())
 
     def forward(
         self, ids: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        states = self.states(self.words[ids].float(), positions, grid, mask, places)
+    ) -> tuple[Tensor, ...]:
+        words = self.words[ids].float()
+        layers = self.layers(words, positions, grid, mask, places)
+        states = layers[-1]
         mean = masked_mean(states[grid], mask)
         sentences = self.matcher.represent_sentences(states[grid[:, 0]], mean)
-        return mean, sentences, self.matcher.represent_tokens(states)
+        if not self.tagger:
+            return mean, sentences, self.matcher.represent_tokens(states)
+        both = torch.cat([states, layers[self.tagger.encoder_layer]], -1)
+        tagger_states, logits = self.tagger(both, grid, mask, places)
+        tokens = self.matcher.represent_tokens(for_matcher(states, tagger_states, logits, words))
+        return mean, sentences, tokens, logits.sigmoid()
 
-    def states(self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor) -> Tensor:
-        """[n_token, hidden_size] from the tokens' embeddings."""
-        states: Tensor = self.encoder(inputs_embeds=words[grid]).last_hidden_state
-        return states.reshape(-1, self.words.shape[1])
+    def layers(
+        self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
+    ) -> list[Tensor]:
+        """Each layer's [n_token, hidden_size], from the tokens' embeddings."""
+        layers = self.encoder(inputs_embeds=words[grid], output_hidden_states=True).hidden_states
+        return [states.reshape(-1, self.words.shape[1]) for states in layers]
 
 
 class BertGraph(EncoderGraph):
@@ -46,7 +56,9 @@ class BertGraph(EncoderGraph):
         self.position_table = nn.Buffer(table.detach())
         self.projections = nn.ModuleList(self._fuse(one.attention.self) for one in self.encoder.encoder.layer)
 
-    def states(self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor) -> Tensor:
+    def layers(
+        self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
+    ) -> list[Tensor]:
         # One lookup both lays the tokens out by text and splits them by head, and another undoes it.
         heads, width = torch.arange(self.n_head), grid.shape[1]
         queries = grid[:, None] * (3 * self.n_head) + heads[:, None]  # [n_text, n_head, width]
@@ -55,13 +67,15 @@ class BertGraph(EncoderGraph):
         bias = padding_bias(mask)[:, None, None].expand(-1, self.n_head, width, -1)
 
         states: Tensor = self.encoder.embeddings.LayerNorm(words + self.position_table[positions])
+        layers = [states]
         for layer, project in zip(self.encoder.encoder.layer, self.projections, strict=True):
             rows = project(states).view(-1, self.head_size)
             weights = (rows[queries] @ rows[keys].transpose(2, 3) + bias).softmax(-1)
             context = (weights @ rows[values]).view(-1, self.head_size)[back]
             states = layer.attention.output(context.view(-1, self.n_head * self.head_size), states)
             states = layer.output(layer.intermediate(states), states)
-        return states
+            layers.append(states)
+        return layers
 
     def _fuse(self, attention: nn.Module) -> nn.Linear:
         scales = {"query": self.head_size**-0.5, "key": 1, "value": 1}

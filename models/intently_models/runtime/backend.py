@@ -10,6 +10,7 @@ class EncoderOutput(NamedTuple):
     means: Floats  # [n_text, dimension]
     sentences: Floats  # [n_text, sentence_width]
     tokens: Floats  # [n_token, token_width], packed as the input was
+    tags: Floats | None = None  # [n_token, N_TAG], if the model has a tagger
 
 
 class MatcherInput(NamedTuple):
@@ -30,5 +31,5 @@ class Backend(Protocol):
     def encode(self, texts: Packing) -> EncoderOutput: ...
 
     def match(self, inputs: MatcherInput, layout: SupportLayout) -> Floats:
-        """[n_way] scores."""
+        """[n_way, 1 or 2], as `Matcher.outputs`. An earlier release's export gives [n_way]."""
         ...

@@ -3,19 +3,42 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from intently_models.arrays import Floats
 from intently_models.scoring.prior import TextFeatures
 from intently_models.text.spelling import SPELLING_WIDTH, spelling_vector
+from intently_models.text.tags import DECLINES, EXCESS, RELEVANT
 from intently_models.text.tokenization import TokenizedText
 
-# `states` is a header, then the matcher's sentence vector, then one row for each token.
+# `states` is a header, the matcher's sentence vector, any tags of the text, and one row for each token.
 _HEADER = np.dtype(
     [("truncated", "?"), ("legibility", "<f4"), ("norm", "<f4"), ("spelling", "i1", SPELLING_WIDTH)]
 )
 _HEADER_NUMBERS = struct.Struct("<?ff")
+
+
+_TAGS = struct.Struct("<eee")
+LEADING_TOKENS = 5  # a text has a tag if so many of its tokens do
+
+
+class Tags(NamedTuple):
+    """The tagger's probabilities for a text. A model without one takes every text for a plain request."""
+
+    relevant: float = 1.0
+    declines: float = 0.0
+    excess: float = 0.0
+
+    @classmethod
+    def of(cls, token_tags: Floats) -> "Tags":
+        if not len(token_tags):
+            return cls()
+        relevant = token_tags[:, RELEVANT, None]
+        gated = np.hstack([relevant, relevant * token_tags[:, [DECLINES, EXCESS]]])
+        gated.sort(axis=0)
+        return cls(*gated[-LEADING_TOKENS:].mean(0).astype(np.float16).tolist())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,6 +46,8 @@ class Encoding:
     text: str
     vector: Floats  # the mean of the encoder's states, of length 1
     states: bytes
+    tags: Tags = Tags()  # noqa: RUF009 (it is immutable)
+    token_tags: Floats | None = None  # [n_token, N_TAG], which is not stored
 
     @property
     def vector_bytes(self) -> bytes:
@@ -31,6 +56,10 @@ class Encoding:
     @property
     def truncated(self) -> bool:
         return bool(self.states[0])
+
+    def standing_for(self, text: str, *, truncated: bool) -> "Encoding":
+        """As the encoding of the longer text that it is a digest of."""
+        return Encoding(text, self.vector, bytes([truncated]) + self.states[1:], self.tags)
 
     @property
     def nbytes(self) -> int:
@@ -53,28 +82,45 @@ def stack_features(encodings: Sequence[Encoding]) -> TextFeatures:
 class StateFormat:
     """Packs a matcher's states: the sentence vector in half precision, and tokens in a byte a number."""
 
-    def __init__(self, token_width: int, sentence_width: int) -> None:
+    def __init__(self, token_width: int, sentence_width: int, has_tags: bool = False) -> None:
         self._row = np.dtype([("scale", "<f4"), ("values", "i1", (token_width,))])
-        self._tokens_start = _HEADER.itemsize + 2 * sentence_width
+        self._tags_start = _HEADER.itemsize + 2 * sentence_width
+        self._tokens_start = self._tags_start + has_tags * _TAGS.size
 
     def pack(
-        self, text: str, tokenized: TokenizedText, mean: Floats, sentence: Floats, tokens: Floats
+        self,
+        text: str,
+        tokenized: TokenizedText,
+        mean: Floats,
+        sentence: Floats,
+        tokens: Floats,
+        token_tags: Floats | None = None,
     ) -> Encoding:
         """Rounded as stored, so that a text scores the same before and after a restart."""
         norm = float(np.sqrt(mean @ mean)) or 1.0
         rows = np.empty(len(tokens), self._row)
         rows["scale"] = scales = np.abs(tokens).max(1).clip(1e-12) / 127
         rows["values"] = np.rint(tokens / scales[:, None])
+        tags = Tags() if token_tags is None else Tags.of(token_tags)
         parts = [
             _HEADER_NUMBERS.pack(tokenized.truncated, tokenized.legibility, norm),
             spelling_vector(tokenized.seen).tobytes(),
             sentence.astype("<f2").tobytes(),
+            b"" if token_tags is None else _TAGS.pack(*tags),
             rows.tobytes(),
         ]
-        return Encoding(text, (mean / norm).astype(np.float16).astype(np.float32), b"".join(parts))
+        return Encoding(
+            text, (mean / norm).astype(np.float16).astype(np.float32), b"".join(parts), tags, token_tags
+        )
+
+    def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:
+        tags = states[self._tags_start : self._tokens_start]
+        return Encoding(
+            text, stack_vectors([vector])[0], states, Tags(*_TAGS.unpack(tags)) if tags else Tags()
+        )
 
     def sentences(self, encodings: Sequence[Encoding]) -> Floats:
-        return stack_vectors([one.states[_HEADER.itemsize : self._tokens_start] for one in encodings])
+        return stack_vectors([one.states[_HEADER.itemsize : self._tags_start] for one in encodings])
 
     def count_tokens(self, encoding: Encoding) -> int:
         return (len(encoding.states) - self._tokens_start) // self._row.itemsize

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -14,12 +15,16 @@ from intently_models.knowledge import load_knowledge
 from intently_models.packing import lay_out, pack_ids
 from intently_models.runtime.alignment import Alignment, align_words
 from intently_models.runtime.backend import Backend, MatcherInput
-from intently_models.runtime.encoding import Encoding, StateFormat, stack_vectors
+from intently_models.runtime.encoding import Encoding, StateFormat
+from intently_models.runtime.message import RELEVANT_ENOUGH, SHORT_TEXT, Message, Part, digest
 from intently_models.runtime.onnx_backend import OnnxBackend
 from intently_models.runtime.prepared import RECEIPT, TOKENIZER, WIDTHS
 from intently_models.scoring.calibration import Calibration
+from intently_models.text.passages import Layout, Span, split_passages
+from intently_models.text.tags import RELEVANT
 from intently_models.text.tokenization import TextReader
 
+PADDING_TOKENS = 3  # a short text with so many is cut into sentences
 TOKENS_PER_PASS = 128  # more would not stay in the processor's cache
 
 
@@ -35,6 +40,13 @@ class Candidate:
         return [*self.examples, *self.descriptors]
 
 
+class Match(NamedTuple):
+    """The matcher's verdict on each candidate."""
+
+    scores: Floats
+    opposed: Floats  # the probability that the query says the opposite of its examples
+
+
 class Runtime:
     """A prepared model, loaded. Safe to share between threads."""
 
@@ -44,7 +56,7 @@ class Runtime:
         self.fingerprint: str = json.loads((prepared / RECEIPT).read_bytes())["key"]
         widths = json.loads((prepared / WIDTHS).read_bytes())
         self.dimension: int = widths["vector"]
-        self._format = StateFormat(widths["token"], widths["sentence"])
+        self._format = StateFormat(widths["token"], widths["sentence"], manifest.tagger is not None)
         self._key_width, self._key_scale = widths["key"], widths["key_scale"]
         self._grid_step: int = widths["grid_step"]
         self._knowledge = load_knowledge(prepared, widths["knowledge"])
@@ -54,6 +66,33 @@ class Runtime:
         self._backend = backend or OnnxBackend(prepared)
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
+        """As examples. With a tagger, a long text gets the encoding of its digest."""
+        encodings = iter(self.encode_whole([text for text in texts if not self._is_long(text)]))
+        return [self._read_long(text).whole if self._is_long(text) else next(encodings) for text in texts]
+
+    def read(self, texts: Sequence[str]) -> list[Message]:
+        """As queries."""
+        encodings = iter(self.encode_whole([text for text in texts if not self._is_long(text)]))
+        return [
+            self._read_long(text) if self._is_long(text) else self._read_short(next(encodings))
+            for text in texts
+        ]
+
+    def parts(self, visible: str, spans: Sequence[Span]) -> list[Part]:
+        texts = [visible[start:end] for start, end in spans]
+        distinct = list(dict.fromkeys(texts))
+        encodings = dict(zip(distinct, self.encode_whole(distinct), strict=True))
+        return [Part(span, encodings[text]) for span, text in zip(spans, texts, strict=True)]
+
+    def token_spans(self, part: Part) -> list[Span]:
+        """In the message, for each row of the part's `token_tags`."""
+        offset = part.span[0]
+        return [(offset + start, offset + end) for start, end in self._reader.token_spans(part.encoding.text)]
+
+    def near_spellings(self, word: str) -> list[str]:
+        return self._reader.speller.alternatives(word) if self._reader.speller else []
+
+    def encode_whole(self, texts: Sequence[str]) -> list[Encoding]:
         """A text's encoding is the same, bit for bit, in any batch.
 
         So texts share a pass only with those that would be padded to the same width alone.
@@ -68,11 +107,17 @@ class Runtime:
             size = max(1, TOKENS_PER_PASS // width)
             for group in (places[start : start + size] for start in range(0, len(places), size)):
                 packing = pack_ids([ids[place] for place in group], width)
-                means, sentences, tokens = self._backend.encode(packing)
+                means, sentences, tokens, tags = self._backend.encode(packing)
                 for row, place in enumerate(group):
                     tokenized, own_tokens = tokenized_texts[place], tokens[packing.grid[row, 0] :]
+                    own_tags = None if tags is None else tags[packing.grid[row, 0] :][1 : len(ids[place]) - 1]
                     encodings[place] = self._format.pack(
-                        texts[place], tokenized, means[row], sentences[row], own_tokens[tokenized.content]
+                        texts[place],
+                        tokenized,
+                        means[row],
+                        sentences[row],
+                        own_tokens[tokenized.content],
+                        own_tags,
                     )
         return [encodings[place] for place in range(len(texts))]
 
@@ -80,13 +125,13 @@ class Runtime:
         return list(self._reader.tokenizer.get_vocab())
 
     def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:
-        return Encoding(text, stack_vectors([vector])[0], bytes(states))
+        return self._format.restore(text, vector, bytes(states))
 
     def count_tokens(self, encoding: Encoding) -> int:
         return self._format.count_tokens(encoding)
 
-    def match(self, query: Encoding, candidates: Sequence[Candidate]) -> Floats:
-        """The matcher's own score for each candidate. Its cost is quadratic in their texts."""
+    def match(self, query: Encoding, candidates: Sequence[Candidate]) -> Match:
+        """Its cost is quadratic in the candidates' texts."""
         support = [text for one in candidates for text in one.texts]
         flags = [flag for one in candidates for flag in [0] * len(one.examples) + [1] * len(one.descriptors)]
         tokens, lengths = self._format.tokens([query, *support])
@@ -101,7 +146,9 @@ class Runtime:
             is_descriptor=np.array(flags, np.float32),
             knowledge=knowledge.embed(one.text for one in support) if knowledge else self._no_knowledge,
         )
-        return self._backend.match(inputs, lay_out(lengths[1:], [len(one.texts) for one in candidates]))
+        layout = lay_out(lengths[1:], [len(one.texts) for one in candidates])
+        scores, *opposed = self._backend.match(inputs, layout).reshape(len(candidates), -1).T
+        return Match(scores, (1 + np.tanh(opposed[0] / 2)) / 2 if opposed else np.zeros_like(scores))
 
     def concepts(self, candidates: Sequence[Candidate]) -> list[str] | None:
         """What the model's knowledge finds in the candidates' texts. None if it has no knowledge."""
@@ -110,7 +157,44 @@ class Runtime:
 
     def align(self, query: Encoding, example: Encoding) -> Alignment:
         """MGIMN's instance-level attention. A matcher that reads no tokens spreads it evenly."""
+        # The states of a long text are those of its digest, whose words are not kept.
+        query, example = (
+            self.encode_whole([one.text])[0] if self._is_long(one.text) else one for one in (query, example)
+        )
         tokens, (length, _) = self._format.tokens([query, example])
         keys = tokens[:, : self._key_width]
         scores = self._key_scale * keys[:length] @ keys[length:].T
         return align_words(self._reader.read(query.text), self._reader.read(example.text), scores)
+
+    def _is_long(self, text: str) -> bool:
+        return self.manifest.tagger is not None and len(text) > SHORT_TEXT
+
+    def _read_short(self, whole: Encoding) -> Message:
+        text, tags = whole.text, whole.token_tags
+        if tags is None:
+            return Message(whole, text)
+        has_padding = np.count_nonzero(tags[:, RELEVANT] < RELEVANT_ENOUGH) >= PADDING_TOKENS
+        if not (has_padding or whole.truncated or "\n" in text or "<" in text):
+            return Message(whole, text)
+        layout = split_passages(text)
+        if [one.span for one in layout.passages] == [(0, len(text))] and layout.visible == text:
+            return Message(whole, text, [Part((0, len(text)), whole)])
+        return Message(whole, layout.visible, self._passages(layout), whole.truncated)
+
+    def _read_long(self, text: str) -> Message:
+        layout = split_passages(text)
+        passages = self._passages(layout)
+        [summary] = self.encode_whole([digest(layout.visible, passages) or text])
+        cut_off = any(
+            one.encoding.truncated and one.encoding.tags.relevant >= RELEVANT_ENOUGH for one in passages
+        )
+        truncated = cut_off or (summary.truncated and not passages)
+        return Message(
+            summary.standing_for(text, truncated=truncated), layout.visible, passages, is_long=True
+        )
+
+    def _passages(self, layout: Layout) -> list[Part]:
+        parts = self.parts(layout.visible, [one.span for one in layout.passages])
+        return [
+            part._replace(forwarded=one.forwarded) for part, one in zip(parts, layout.passages, strict=True)
+        ]

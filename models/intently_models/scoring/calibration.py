@@ -55,7 +55,7 @@ class Calibration:
     """A manifest's calibration, ready to serve."""
 
     def __init__(self, spec: CalibrationSpec) -> None:
-        self._matcher_weight = spec.matcher_weight
+        self._matcher_weights = spec.matcher_weight, spec.subject_weight
         self._signals = signal_names(spec)
         if unknown := [name for name in self._signals if name not in SIGNALS]:
             raise ModelError(f"The model's calibration reads {unknown[0]!r}, which is no signal here.")
@@ -68,6 +68,6 @@ class Calibration:
             raise ModelError("The model's calibration has the wrong shape: it needs two outputs.")
 
     def confidences(self, evidence: Evidence) -> NDArray[np.float64]:
-        scores = evidence.scores(self._matcher_weight)
+        scores = evidence.scores(*self._matcher_weights)
         signals = evidence.signals(scores, self._signals)
         return np.asarray(probabilities(self._weights, signals, scores - scores.max()))

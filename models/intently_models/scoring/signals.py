@@ -16,8 +16,9 @@ ORIGINAL_SIGNALS = (
     *("rival's prior", "rival's nearest", "no rival"),
     *("explained", "legibility", "norm", "letters", "shortness", "pieces"),
 )
-SIGNALS = ORIGINAL_SIGNALS
+SIGNALS = (*ORIGINAL_SIGNALS, "matched", "no examples", "crowding", "one word")
 
+SUBJECT_COHESION = (0.35, 0.5)  # the mean similarity within a class: of subjects, and of intents
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
@@ -35,7 +36,13 @@ class Evidence(NamedTuple):
     def matcher(self) -> Floats:
         return self.classes["matcher"]
 
-    def scores(self, matcher_weight: float) -> Floats:
+    def with_match(self, scores: Floats, opposed: Floats) -> "Evidence":
+        return Evidence({**self.classes, "matcher": scores, "opposed": opposed}, {**self.query, "matched": 1})
+
+    def scores(self, matcher_weight: float, subject_weight: float | None = None) -> Floats:
+        if subject_weight is not None and self.query["matched"]:
+            cohesion = self.classes["cohesion"].mean()
+            matcher_weight = np.interp(cohesion, SUBJECT_COHESION, (subject_weight, matcher_weight))
         return self.prior + np.float32(matcher_weight) * self.matcher
 
     def signals(self, scores: Floats, names: Sequence[str]) -> Floats:
@@ -55,12 +62,15 @@ def class_signals(similarity: Floats, texts: TextFeatures, sizes: NDArray[np.int
     """`similarity` and `texts` have the query first, and then the shortlist's texts class by class."""
     starts = sizes.cumsum() - sizes
     to_query = similarity[0, 1:]
-    within = np.add.reduceat(np.add.reduceat(similarity[1:, 1:], starts), starts, 1).diagonal()
+    between = np.add.reduceat(np.add.reduceat(similarity[1:, 1:], starts), starts, 1)
+    within = between.diagonal()
     return {
         "nearest": np.maximum.reduceat(to_query, starts),
         "average": np.add.reduceat(to_query, starts) / sizes,
         "spelling": np.maximum.reduceat(texts.spellings[1:] @ texts.spellings[0], starts),
         "cohesion": np.where(sizes > 1, (within - sizes) / np.maximum(1, sizes * (sizes - 1)), 0.5),
+        # How alike the shortlist's other classes are to it: in a narrow field, what is out of scope is near.
+        "crowding": (between.sum(1) - within) / np.maximum(1, sizes * (sizes.sum() - sizes)),
         "fewness": np.reciprocal(sizes, dtype=np.float32),
     }
 
@@ -74,5 +84,6 @@ def query_signals(text: str, n_tokens: int, texts: TextFeatures) -> dict[str, fl
         "norm": np.log(texts.norms[0]),
         "letters": letters / max(1, len(start)),
         "shortness": 1 / max(1, letters) ** 0.5,
+        "one word": " " not in text and text.isascii(),
         "pieces": min(1.0, n_tokens / max(1, letters)),
     }

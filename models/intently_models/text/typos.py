@@ -43,6 +43,12 @@ class Speller:
                 done = found.end()
         return corrected + text[done:], corrections
 
+    def alternatives(self, word: str) -> list[str]:
+        """The common words that a word which is not common itself may be a slip for, the likeliest first."""
+        if not _WORD.fullmatch(word) or word in self._common:
+            return []
+        return sorted(self._common.keys() & _neighbours(word), key=self._common.__getitem__)
+
     def _find_meant(self, word: str) -> str | None:
         if not self._ranks.keys().isdisjoint(_stems(word)):
             return None

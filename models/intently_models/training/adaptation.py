@@ -11,15 +11,23 @@ from torch.nn.functional import cross_entropy, normalize
 
 from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.network import Network
+from intently_models.network.transformer import TEXTS_PER_PASS
 from intently_models.training.domains import Domain, cap_examples, sample, with_queries
 from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
+from intently_models.training.label_spreading import Guesses, closeness, guess_labels
 from intently_models.training.loop import Run, optimise
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
 from intently_models.training.state_cache import StateCache
+from intently_models.training.tagger_training import TagKeeper
 
 MOST_CLASSES = 2000
 MOST_TEXTS = 6000
+MOST_UNLABELLED = 6000
+FEWEST_UNLABELLED = 20
 TEXTS_PER_STEP = 64
+GUESSED_SHARE = 0.7  # of a step's texts, for a class that has many guesses
+FAR_PER_STEP = 12
+TAG_WEIGHT = 2.0
 
 
 class Adaptation(Section):
@@ -29,12 +37,18 @@ class Adaptation(Section):
     anchor: float = 2.0
     """The weight of keeping each text's vector where the base model has it, which protects live queries."""
     typos: float = Field(0.3, ge=0, le=1)
+    pile_steps: int = Field(150, ge=0)
+    """With unlabelled queries: the steps of each round of self-training, in place of `steps`."""
+    pile_rounds: int = Field(2, ge=1)
+    pile_anchor: float = 0.5
+    """Lower, since those queries are what live ones look like."""
 
 
 def within_budget(domain: Domain, random: Random) -> Domain:
     """A sample of a large project: a few minutes of training would not reach the rest."""
     intents = sample([one for one in domain.intents if one.texts], MOST_CLASSES, random)
-    return cap_examples(replace(domain, intents=intents), MOST_TEXTS // max(1, len(intents)), random)
+    domain = replace(domain, intents=intents, unlabelled=sample(domain.unlabelled, MOST_UNLABELLED, random))
+    return cap_examples(domain, MOST_TEXTS // max(1, len(intents)), random)
 
 
 def fit_on_all(
@@ -45,40 +59,117 @@ def fit_on_all(
     adaptation: Adaptation,
     run: Run,
     encoder_dir: Path | None = None,
-) -> None:
+) -> int:
     """The final fit, on all examples. Its folder stands alone: it holds the base's update and its own."""
     network = Network.load(base, encoder_dir).to(run.device)
-    adapt(network, within_budget(domain, run.random("sample")), adaptation, run)
+    guessed = adapt(network, within_budget(domain, run.random("sample")), adaptation, run)
     manifest = network.manifest
     record = {"base": manifest.name, "adaptation": adaptation.model_dump(), "seed": run.seed}
     network.manifest = manifest.model_copy(
         update={"name": "retrained", "calibration": calibration or manifest.calibration, "training": record}
     )
     network.save(out)
+    return guessed
 
 
-def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) -> None:
+def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) -> int:
+    """Returns how many unlabelled queries it guessed a label for, and learnt from."""
     states_of = StateCache(network, [domain], run)
     # The matcher goes first: once the encoder knows the examples, their episodes have nothing to teach.
-    if episodic := with_queries([domain]):
+    # One that reads tags is left alone, or a project that has no refusals would make it forget them.
+    if not network.tagger and (episodic := with_queries([domain])):
         training = MatcherTraining(steps=adaptation.steps, rate=2e-4, projection_rate=2e-5)
         train_matcher(network, episodic, states_of, training, run)
-
-    with torch.no_grad():
-        vectors = [states_of(intent.texts).vectors for intent in domain.intents]
-    centres = normalize(torch.stack([one.mean(0) for one in vectors]), dim=-1)
-    prototypes = torch.nn.Parameter(centres.clone())
-    trained = unfreeze_layers(network, frozen_layers=0)
-
-    def loss_of(random: Random) -> Tensor:
-        labels = random.choices(range(len(domain.intents)), k=TEXTS_PER_STEP)
-        texts = [random.choice(domain.intents[label].texts) for label in labels]
-        with run.autocast():
-            states = network.encode([as_typed(text, adaptation.typos, random) for text in texts])
-        scores = adaptation.scale * states.vectors @ normalize(prototypes, dim=-1).T
-        drift = 1 - (states.vectors * states_of(texts).vectors).sum(1)
-        return (
-            cross_entropy(scores, torch.tensor(labels, device=run.device)) + adaptation.anchor * drift.mean()
+    tuner = _Tuner(network, domain, states_of, adaptation, run)
+    if len(domain.unlabelled) < FEWEST_UNLABELLED or not adaptation.pile_steps:
+        tuner.tune("encoder", adaptation.steps, adaptation.anchor, Guesses([[] for _ in domain.intents], []))
+        return 0
+    pile = _Pile(network, domain, run)
+    for number in range(1, adaptation.pile_rounds + 1):
+        guesses = pile.guess(network)
+        tuner.tune(
+            f"self-training {number}", adaptation.pile_steps, adaptation.pile_anchor, guesses, pile.base
         )
+    return sum(map(len, guesses.by_class))
 
-    optimise("encoder", [(adaptation.rate, trained), (1e-3, [prototypes])], adaptation.steps, loss_of, run)
+
+class _Pile:
+    def __init__(self, network: Network, domain: Domain, run: Run) -> None:
+        self._run, self._queries = run, domain.unlabelled
+        groups = [*(intent.texts for intent in domain.intents), domain.out_of_scope]
+        self._examples = [text for texts in groups for text in texts]
+        self._labels = torch.tensor(
+            [label for label, texts in enumerate(groups) for _ in texts], device=run.device
+        )
+        self._first: tuple[Tensor, Tensor] | None = self._vectors(network)
+        examples, self.base = self._first
+        # By the base model: a tuned one draws everything towards some class.
+        cosines, floor = closeness(examples, self._labels, self.base, len(groups))
+        self._is_near = cosines >= floor
+
+    def guess(self, network: Network) -> Guesses:
+        (examples, queries), self._first = self._first or self._vectors(network), None
+        return guess_labels(examples, self._labels, queries, self._is_near, network.manifest.prior)
+
+    @torch.no_grad()
+    def _vectors(self, network: Network) -> tuple[Tensor, Tensor]:
+        texts, vectors = [*self._examples, *self._queries], []
+        for start in range(0, len(texts), TEXTS_PER_PASS):
+            self._run.progress("guessing labels", start, len(texts))
+            with self._run.autocast():
+                vectors.append(network.encode(texts[start : start + TEXTS_PER_PASS]).vectors)
+        together = torch.cat(vectors).float()
+        return together[: len(self._examples)], together[len(self._examples) :]
+
+
+class _Tuner:
+    """Pulls each class's texts towards a prototype."""
+
+    def __init__(
+        self, network: Network, domain: Domain, states_of: StateCache, adaptation: Adaptation, run: Run
+    ) -> None:
+        self._network, self._domain, self._states_of = network, domain, states_of
+        self._adaptation, self._run = adaptation, run
+        means = torch.stack([states_of.vectors(intent.texts).mean(0) for intent in domain.intents])
+        self._prototypes = torch.nn.Parameter(normalize(means, dim=-1))
+        self._tags = TagKeeper(network, domain, run) if network.tagger else None
+
+    def tune(
+        self, stage: str, steps: int, anchor: float, guesses: Guesses, base: Tensor | None = None
+    ) -> None:
+        """`base` holds the unlabelled queries' vectors under the base model."""
+        network, domain, adaptation, run = self._network, self._domain, self._adaptation, self._run
+
+        def pick(label: int, random: Random) -> tuple[str, Tensor]:
+            own, guessed = domain.intents[label].texts, guesses.by_class[label]
+            if base is not None and random.random() < min(
+                GUESSED_SHARE, len(guessed) / (len(guessed) + len(own))
+            ):
+                return domain.unlabelled[place := random.choice(guessed)], base[place]
+            return (text := random.choice(own)), self._states_of.vectors([text])[0]
+
+        def loss_of(random: Random) -> Tensor:
+            labels = random.choices(range(len(domain.intents)), k=TEXTS_PER_STEP)
+            rows = [pick(label, random) for label in labels]
+            if base is not None:  # what seems out of scope is only held where it is
+                rows += [
+                    (domain.unlabelled[place], base[place])
+                    for place in sample(guesses.far, FAR_PER_STEP, random)
+                ]
+            with run.autocast():
+                vectors = network.encode(
+                    [as_typed(text, adaptation.typos, random) for text, _ in rows]
+                ).vectors
+                tag_loss = self._tags.drift(random) if self._tags else 0
+            scores = adaptation.scale * vectors[: len(labels)] @ normalize(self._prototypes, dim=-1).T
+            drift = 1 - (vectors * torch.stack([before for _, before in rows])).sum(1)
+            held = (
+                anchor * drift[: len(labels)].mean()
+                + adaptation.anchor * drift[len(labels) :].sum() / FAR_PER_STEP
+            )
+            return (
+                cross_entropy(scores, torch.tensor(labels, device=run.device)) + held + TAG_WEIGHT * tag_loss
+            )
+
+        rates = [(adaptation.rate, unfreeze_layers(network, frozen_layers=0)), (1e-3, [self._prototypes])]
+        optimise(stage, rates, steps, loss_of, run)

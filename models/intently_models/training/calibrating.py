@@ -1,5 +1,6 @@
 """Fitting the calibration, on made-up projects of every shape whose queries are of unseen classes."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -22,8 +23,23 @@ from intently_models.training.noise import junk, mistype
 from intently_models.training.simulation import ExportedModel, Sample, SimulatedProject
 
 PROJECT_SIZES = (1, 1, 2, 3, 10, 10, 30, 30, 100, 100, 1000, 1000)
-SHOTS = (1, 2, 3, 5, 5, 5, 10, 20, 100)
-QUERY_KINDS = {"in scope": 0.77, "near": 0.06, "far": 0.04, "lookalike": 0.08, "junk": 0.05}
+SHOTS = (0, 1, 2, 3, 5, 5, 5, 5, 10, 20, 100)
+QUERY_KINDS = {
+    "in scope": 0.76,
+    "near": 0.04,
+    "far": 0.04,
+    "lookalike": 0.08,
+    "junk": 0.05,
+    "lone word": 0.03,
+}
+# A bot of one field is asked much that is near its classes and is none of them.
+NARROW_QUERY_KINDS = QUERY_KINDS | {
+    "in scope": 0.68,
+    "near": 0.2,
+    "lookalike": 0.04,
+    "far": 0.02,
+    "junk": 0.03,
+}
 QUERIES_PER_PROJECT = 25
 SAME_MEANING = 0.7  # classes of two domains whose centres are this alike are not each other's negatives
 HIDDEN_UNITS = 12
@@ -68,6 +84,13 @@ def _lookalike(text: str, foreign: Sequence[Intent], random: Random) -> str:
     return max((random.choice(random.choice(foreign).examples) for _ in range(300)), key=overlap)
 
 
+def _incidental_word(intent: Intent, random: Random) -> str | None:
+    """One that only a single text of the class has, such as a colour or a day, and so does not ask for it."""
+    counts = Counter(word for text in intent.texts for word in dict.fromkeys(words(text)) if word.isalpha())
+    rare = [word for word, count in counts.items() if count == 1 and word not in intent.name.lower()]
+    return random.choice(rare) if rare else None
+
+
 def _vocabulary(runtime: Runtime) -> list[str]:
     return sorted(word for word in runtime.vocabulary() if word.isalpha() and len(word) > 3) or ["word"]
 
@@ -87,22 +110,28 @@ class _Projects:
         home = self._domains[unseen.name].intents
         members = asked + sample([one for one in home if one not in asked], size - len(asked), random)
         foreign = [one for one in self._intents if one not in home]
-        if size > 100:
+        is_narrow = size <= 100 and random.random() < 0.65
+        if size > 10 and not is_narrow:
+            members = members[: max(len(asked), size // 8)]
             members += sample(self._unlike(foreign, asked), size - len(members), random)
         foreign = self._unlike(foreign, members)
         stored, queries = self._split(members, random)
         project = SimulatedProject(self._model, Domain(unseen.name, stored))
-        for kind in random.choices(list(QUERY_KINDS), list(QUERY_KINDS.values()), k=QUERIES_PER_PROJECT):
+        kinds = NARROW_QUERY_KINDS if is_narrow and size >= 10 else QUERY_KINDS
+        for kind in random.choices(list(kinds), list(kinds.values()), k=QUERIES_PER_PROJECT):
             label = random.randrange(len(asked))
             text = random.choice(queries[label])
             if kind == "in scope":
                 yield project.sample(mistype(text, random) if random.random() < 0.1 else text, label)
             elif kind == "junk":
                 yield project.sample(junk(self._vocabulary, random), None)
+            elif kind == "lone word":
+                if word := _incidental_word(asked[label], random):
+                    yield project.sample(word, None)
             elif kind == "far" and foreign:
                 yield project.sample(random.choice(random.choice(foreign).examples), None)
             elif kind == "lookalike" and foreign:
-                yield project.sample(_lookalike(random.choice(stored[label].examples), foreign, random), None)
+                yield project.sample(_lookalike(random.choice(stored[label].texts), foreign, random), None)
             elif size < 10 and (
                 siblings := self._unlike([one for one in home if one not in members], members)
             ):
@@ -122,6 +151,7 @@ class _Projects:
         for intent in intents:
             texts = sample(intent.examples, len(intent.examples), random)
             count = min(random.choice(SHOTS) if uneven else shots, max(1, 3 * len(texts) // 4))
+            count = count if named and intent.descriptors and intent.name else max(1, count)
             stored.append(replace(intent, examples=texts[:count]) if named else Intent("", texts[:count]))
             queries.append(texts[count:])
         return stored, queries
@@ -132,10 +162,12 @@ def fit_calibration(
     matcher_weight: float,
     start: CalibrationSpec | None = None,
     ignored: Collection[str] = (),
+    subject_weight: float | None = None,
 ) -> CalibrationSpec:
     """Maximum likelihood, pulled towards zero. From `start`, only the last layer moves, and not far."""
     names = signal_names(start) if start else tuple(name for name in SIGNALS if name not in ignored)
-    scores = [one.evidence.scores(matcher_weight) for one in samples]
+    subject_weight = start.subject_weight if start else subject_weight
+    scores = [one.evidence.scores(matcher_weight, subject_weight) for one in samples]
     signals = torch.tensor(
         np.array([one.evidence.signals(own, names) for one, own in zip(samples, scores, strict=True)])
     )
@@ -172,6 +204,7 @@ def fit_calibration(
     hidden = weights.hidden / spread
     return CalibrationSpec(
         matcher_weight=matcher_weight,
+        subject_weight=subject_weight,
         signals=start.signals if start else list(names),
         hidden=Layer(weight=hidden.tolist(), bias=(weights.hidden_bias - hidden @ centre).tolist()),
         output=Layer(weight=weights.output.tolist(), bias=weights.output_bias.tolist()),

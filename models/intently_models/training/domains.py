@@ -1,7 +1,7 @@
 """Labelled text to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 from typing import TypeVar
@@ -16,6 +16,7 @@ class Intent:
     name: str
     examples: Sequence[str]
     description: str | None = None
+    refusals: Sequence[str] = field(default=(), repr=False)  # texts that decline it, which are never support
 
     @cached_property
     def descriptors(self) -> list[str]:
@@ -34,6 +35,7 @@ class Domain:
     intents: Sequence[Intent]
     out_of_scope: Sequence[str] = ()
     weight: float = 1.0
+    unlabelled: Sequence[str] = field(default=(), repr=False)  # queries, of its classes or of none
 
 
 def pick_domain(domains: Sequence[Domain], random: Random) -> Domain:

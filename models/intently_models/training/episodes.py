@@ -14,6 +14,7 @@ from intently_models.network.transformer import States
 from intently_models.packing import lay_out
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 
+TWIN_SHARE = 0.3  # of the episodes, which have a class of refusals beside the class that they decline
 ABSENT = -1  # the target of a query whose class is not in the episode
 
 
@@ -22,6 +23,7 @@ class Episode:
     support: list[Intent]
     queries: list[str]
     targets: list[int]
+    opposed: Sequence[int] = ()  # for each query, the class that it says the opposite of, or ABSENT
 
     @property
     def support_texts(self) -> list[str]:
@@ -73,11 +75,23 @@ class ShortlistEpisodes:
             support.append(
                 Intent(intent.name, texts[:shots], intent.description) if named else Intent("", texts[:shots])
             )
-            pool += [(text, target) for text in texts[shots:]]
+            pool += [(text, target, ABSENT) for text in texts[shots:]]
         others = [random.choice(intent.examples) for intent in near[n_way:]]
         absent = sample([*others, *sample(domain.out_of_scope, 4, random)], n_query // 5, random)
-        rows = sample(pool, n_query - len(absent), random) + [(text, ABSENT) for text in absent]
-        return Episode(support, [text for text, _ in rows], [target for _, target in rows])
+        refusals = [(text, ABSENT, place) for place, one in enumerate(near[:n_way]) for text in one.refusals]
+        rows = [(text, ABSENT, ABSENT) for text in absent]
+        place = random.randrange(len(support))
+        if len(near[place].refusals) > 1 and random.random() < TWIN_SHARE:
+            query, *examples = sample(near[place].refusals, len(near[place].refusals), random)
+            asking = [(text, place, len(support)) for text, target, _ in pool if target == place]
+            rows += [(query, len(support), place), *asking[:1]]
+            pool = [row for row in pool if row[1] != place]
+            refusals = [row for row in refusals if row[2] != place]
+            support.append(Intent("", examples))
+        rows += sample(refusals, n_query // 5, random)
+        rows += sample(pool, max(1, n_query - len(rows)), random)
+        queries, targets, opposed = map(list, zip(*rows, strict=True))
+        return Episode(support, queries, targets, opposed)
 
 
 def matcher_inputs(

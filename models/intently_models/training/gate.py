@@ -1,36 +1,38 @@
-"""Whether a retrain helps a project: the recipe is tried with some examples held out, and judged on those."""
+"""Whether a retrain helps a project: the recipe is tried with some examples held out, and judged on those.
+
+The rival is the model that serves. Each held-out example is asked as it is stored, and as people type.
+"""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from statistics import mean
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.errors import ModelError
 from intently_models.network import Network
-from intently_models.training.adaptation import Adaptation, adapt, within_budget
+from intently_models.training.adaptation import FEWEST_UNLABELLED, Adaptation, adapt, within_budget
 from intently_models.training.calibrating import fit_calibration, negative_samples
 from intently_models.training.domains import Domain, sample
 from intently_models.training.loop import Run
+from intently_models.training.noise import roughen
 from intently_models.training.simulation import ExportedModel, Serving, SimulatedProject
 
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
-LOG_LOSS_SLACK = 0.01
+ENOUGH_HELD_OUT = 120  # with fewer, other examples are held out in further comparisons
 MOST_COMPARISONS = 3
-ENOUGH_HELD_OUT = 200  # to go by, even if chance could explain the result
+ROUGH_COPIES = 2
+LOG_LOSS_SLACK = 0.01
 
 HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
 
 
 class Result(NamedTuple):
-    """Of one held-out example."""
+    """Of one query."""
 
     is_right: bool
     share: float  # of the classes' confidence, which its own class has
@@ -52,6 +54,16 @@ class Verdict(Section):
     """Fitted on the held-out examples, which the final model will have seen."""
 
 
+@dataclass(frozen=True)
+class Incumbent:
+    """The model that serves, if that is not the base but was retrained from it."""
+
+    folder: Path
+    has_seen: Callable[[str], bool]
+    adaptation: Adaptation
+    used_queries: bool
+
+
 def judge(
     base: Path,
     domain: Domain,
@@ -59,8 +71,9 @@ def judge(
     run: Run,
     encoder_dir: Path | None = None,
     serving: Serving | None = None,
+    incumbent: Incumbent | None = None,
 ) -> Verdict:
-    """A loss that may be chance gets another comparison, with other examples held out. All of them count."""
+    """The number of comparisons depends on the project's size alone, and never on how one turns out."""
     domain, random = within_budget(domain, run.random("sample")), run.random("held out")
     kept, held = _hold_out(domain, [], random)
     if len(kept.intents) < 2 or len(held) < FEWEST_HELD_OUT:
@@ -70,36 +83,41 @@ def judge(
             "a larger class one in five. Add examples."
         )
         return Verdict(accepted=False, reason=reason, held_out=len(held))
+    has_pile = len(domain.unlabelled) >= FEWEST_UNLABELLED
+    splits = [(kept, held)]
+    while len(splits) < (1 if has_pile else min(MOST_COMPARISONS, math.ceil(ENOUGH_HELD_OUT / len(held)))):
+        splits.append(_hold_out(domain, [row for _, rows in splits for row in rows], random))
 
-    used: HeldOut = []
+    def rival(kept: Domain, held: HeldOut) -> Network:
+        if incumbent is None:
+            return Network.load(base, encoder_dir)
+        if not any(incumbent.has_seen(text) for text, _ in held):
+            return Network.load(incumbent.folder, encoder_dir)
+        # It knows these examples by heart, so it is trained again as it was, but without them.
+        seen = [replace(one, examples=list(filter(incumbent.has_seen, one.examples))) for one in kept.intents]
+        earlier = Domain(
+            kept.name, seen, kept.out_of_scope, unlabelled=kept.unlabelled if incumbent.used_queries else ()
+        )
+        network = Network.load(base, encoder_dir).to(run.device)
+        adapt(network, earlier, incumbent.adaptation, run)
+        return network
+
     old: list[Result] = []
     new: list[Result] = []
-    for _ in range(MOST_COMPARISONS):
-        network = Network.load(base, encoder_dir)
-        before, after, calibration = _compare(network, kept, held, adaptation, run, serving)
-        used, old, new = used + held, old + before, new + after
-        verdict = _verdict(old, new)
-        if verdict.accepted or _is_clearly_worse(old, new) or len(used) >= ENOUGH_HELD_OUT:
-            break
-        kept, held = _hold_out(domain, used, random)
-    return verdict.model_copy(update={"calibration": calibration})
-
-
-def _compare(
-    network: Network, kept: Domain, held: HeldOut, adaptation: Adaptation, run: Run, serving: Serving | None
-) -> tuple[list[Result], list[Result], CalibrationSpec]:
-    """The held-out examples before the recipe and after it, and a calibration for its result."""
-    start = network.manifest.calibration
-    if start is None:
+    samples = []
+    for kept, held in splits:
+        asked = held + [(roughen(text, random), label) for text, label in held * ROUGH_COPIES]
+        old += _results(SimulatedProject(ExportedModel(rival(kept, held)), kept, serving), asked, run)
+        network = Network.load(base, encoder_dir).to(run.device)
+        adapt(network, kept, adaptation, run)
+        project = SimulatedProject(ExportedModel(network), kept, serving)
+        new += _results(project, asked, run)  # still with the base's calibration
+        samples += [project.sample(text, label) for text, label in asked[: 2 * len(held)]]
+        samples += negative_samples(project, asked[: 2 * len(held)], run.random("negatives"))
+    if (start := network.manifest.calibration) is None:
         raise ModelError("The base model has no calibration: its training did not finish.")
-    before = _results(SimulatedProject(ExportedModel(network), kept, serving), held, run)
-    adapt(network.to(run.device), kept, adaptation, run)
-    project = SimulatedProject(ExportedModel(network), kept, serving)
-    # Still with the base's calibration, since the new one sees these very examples.
-    after = _results(project, held, run)
-    samples = [project.sample(text, label) for text, label in held]
-    samples += negative_samples(project, held, run.random("negatives"))
-    return before, after, fit_calibration(samples, start.matcher_weight, start)
+    verdict = _verdict(old, new, sum(len(held) for _, held in splits))
+    return verdict.model_copy(update={"calibration": fit_calibration(samples, start.matcher_weight, start)})
 
 
 def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, HeldOut]:
@@ -132,32 +150,25 @@ def _results(project: SimulatedProject, held: HeldOut, run: Run) -> list[Result]
     return results
 
 
-def _log_losses(results: Sequence[Result]) -> NDArray[np.float64]:
-    # The floor keeps one mislabelled example from outweighing all the others.
-    return np.array([-math.log(max(share, 0.01)) for _, share in results])
-
-
 def _figures(results: Sequence[Result]) -> Figures:
-    return Figures(accuracy=mean(right for right, _ in results), log_loss=_log_losses(results).mean())
+    # The floor keeps one mislabelled example from outweighing all the others.
+    log_loss = mean(-math.log(max(share, 0.01)) for _, share in results)
+    return Figures(accuracy=mean(right for right, _ in results), log_loss=log_loss)
 
 
-def _is_clearly_worse(old: Sequence[Result], new: Sequence[Result]) -> bool:
-    """Whether log loss has risen by more than two standard errors."""
-    rises = _log_losses(new) - _log_losses(old)
-    return bool(rises.mean() > 2 * rises.std() / len(rises) ** 0.5)
-
-
-def _verdict(old: Sequence[Result], new: Sequence[Result]) -> Verdict:
-    """A few dozen examples measure accuracy coarsely, so log loss settles what chance could explain."""
+def _verdict(old: Sequence[Result], new: Sequence[Result], held_out: int) -> Verdict:
+    """A gap in accuracy that chance cannot explain decides, either way. Otherwise log loss does."""
     before, after = _figures(old), _figures(new)
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
     won, lost = changes.count(1), changes.count(-1)
-    by_chance = abs(won - lost) <= (won + lost) ** 0.5
-    accepted = won > lost or (by_chance and after.log_loss <= before.log_loss + LOG_LOSS_SLACK)
-    remark = ", a gap that chance explains" if accepted and lost > won else ""
+    # An example's copies tend to be right or wrong together, so they count as one in the standard error.
+    by_chance = abs(won - lost) <= ((won + lost) * len(old) / held_out) ** 0.5
+    accepted = after.log_loss <= before.log_loss + LOG_LOSS_SLACK if by_chance else won > lost
+    remark = ", a gap that chance explains" if by_chance and won != lost else ""
     reason = (
-        f"The retrained model is {'no worse' if accepted else 'worse'} on {len(old)} held-out examples: it "
-        f"fixes {won} and breaks {lost}{remark}. Accuracy goes from {before.accuracy:.1%} to "
-        f"{after.accuracy:.1%}, and log loss from {before.log_loss:.3f} to {after.log_loss:.3f}."
+        f"The retrained model is {'no worse' if accepted else 'worse'} than the active one on {held_out} "
+        f"held-out examples, asked in {len(old)} ways: it fixes {won} and breaks {lost}{remark}. Accuracy "
+        f"goes from {before.accuracy:.1%} to {after.accuracy:.1%}, and log loss from "
+        f"{before.log_loss:.3f} to {after.log_loss:.3f}."
     )
-    return Verdict(accepted=accepted, reason=reason, held_out=len(old), before=before, after=after)
+    return Verdict(accepted=accepted, reason=reason, held_out=held_out, before=before, after=after)

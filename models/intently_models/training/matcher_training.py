@@ -6,10 +6,9 @@ from random import Random
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.nn.functional import cross_entropy, pad
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
 
 from intently_models.artifact.manifest import PriorSpec, Section
-from intently_models.engine import SUPPORT_SIZE
 from intently_models.network import Network
 from intently_models.scoring import prior
 from intently_models.scoring.calibration import BASE_SCALE
@@ -29,6 +28,12 @@ class MatcherTraining(Section):
     queries: int = Field(16, ge=1)
     weight: float = 0.03
     """How much the matcher's score counts beside the prior."""
+    alone: float = Field(1.0, ge=0)
+    """The weight of deciding without the prior. At 0, the matcher's score is only a correction to it."""
+    restraint: float = Field(0.0, ge=0)
+    """The weight of keeping that correction small, so that it is 0 where the matcher knows no better."""
+    made_up_bots: int = Field(0, ge=0)
+    """Of requests, subjects, codes and directions. They need a model with a tagger."""
 
 
 def train_matcher(
@@ -38,20 +43,24 @@ def train_matcher(
     if not training.steps:
         return
     intents = [intent for domain in domains for intent in domain.intents]
-    means = {intent: states_of(intent.texts).vectors.mean(0) for intent in intents}
-    episodes = ShortlistEpisodes(domains, means, SUPPORT_SIZE)
+    means = {intent: states_of.vectors(intent.texts).mean(0) for intent in intents}
+    episodes = ShortlistEpisodes(domains, means, network.manifest.matcher.shots)
     matcher = network.matcher.requires_grad_()
 
     def loss_of(random: Random) -> Tensor:
         episode = episodes.draw(training.queries, random)
         states = states_of(episode.texts)
         knowledge = network.knowledge_of(episode.support_texts)
-        scores = matcher(*matcher_inputs(matcher, episode, states, knowledge))
+        outputs = matcher.outputs(*matcher_inputs(matcher, episode, states, knowledge))
+        scores = outputs[..., 0]
         targets = torch.tensor(episode.targets, device=run.device)
         together = _prior(episode, states.vectors, network.manifest.prior) + training.weight * scores
         with_none = BASE_SCALE * pad(together, (1, 0), value=NONE_PRIOR)
         present = targets != ABSENT
-        return matcher.loss(scores[present], targets[present]) + cross_entropy(with_none, targets - ABSENT)
+        loss = cross_entropy(with_none, targets - ABSENT) + training.restraint * scores.square().mean()
+        if outputs.shape[-1] > 1:
+            loss = loss + _opposition_loss(outputs[..., 1], episode)
+        return loss + training.alone * matcher.loss(scores[present], targets[present])
 
     projections = matcher.projections()
     others = [one for one in matcher.parameters() if all(one is not other for other in projections)]
@@ -64,6 +73,18 @@ def train_matcher(
         run,
     )
     matcher.eval()
+
+
+def _opposition_loss(logits: Tensor, episode: Episode) -> Tensor:
+    """A query is judged against its own class and the one that it opposes. Of the others nothing is known."""
+    pairs = [
+        (query, place, truth)
+        for truth, places in enumerate([episode.targets, episode.opposed])
+        for query, place in enumerate(places)
+        if place != ABSENT
+    ]
+    queries, places, truths = torch.tensor(pairs, device=logits.device).T
+    return binary_cross_entropy_with_logits(logits[queries, places], truths.float())
 
 
 def _prior(episode: Episode, vectors: Tensor, spec: PriorSpec) -> Tensor:

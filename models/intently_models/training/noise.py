@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from random import Random
 
 KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+OPENERS, CLOSERS = ("hi", "ok so", "sir", "hello,", "um", ""), ("pls", "thanks", "asap", "??", "")
 EMOJI = range(0x1F300, 0x1F650)
 OTHER_SCRIPTS = (range(0x4E00, 0x5A00), range(0x430, 0x450), range(0x627, 0x64B), range(0x3041, 0x3094))
 SMALL_WORDS = re.compile(
@@ -33,6 +34,15 @@ def mistype(text: str, random: Random) -> str:
         slips = [word[cut + 1], word[cut + 1] + word[cut], random.choice("aeioutnsr") + word[cut + 1]]
         words[place] = word[:cut] + random.choice(slips) + word[cut + 2 :]
     return " ".join(words)
+
+
+def roughen(text: str, random: Random) -> str:
+    """As a live query might have it: clipped, mistyped, or with words around it that add nothing."""
+    text = clip(text, random) if random.random() < 0.5 else text
+    text = mistype(text, random) if random.random() < 0.7 else text
+    if random.random() < 0.4:
+        text = f"{random.choice(OPENERS)} {text} {random.choice(CLOSERS)}".strip()
+    return text.lower().rstrip(".?!") or text
 
 
 def junk(vocabulary: Sequence[str], random: Random) -> str:

@@ -80,8 +80,7 @@ class SimulatedProject:
     def sample(self, text: str, label: int | None, left_out: Set[int] = frozenset()) -> Sample:
         """No label is out of scope. At least one class must be left."""
         query = self.index.encodings.load([text])[text]
-        compared = self._engine.compare(self.index, Options(left_out=left_out), query)
-        assert compared.evidence
+        compared = self._engine.scorer(self.index, Options(left_out=left_out)).compare(query)
         labels = [entry.owner.id if entry.owner else ABSENT for entry in compared.shortlist.entries]
         target = labels.index(label) if label is not None and label in labels else ABSENT
         return Sample(compared.evidence, [one != ABSENT for one in labels], target, label is not None)
@@ -89,8 +88,8 @@ class SimulatedProject:
     def confidences(self, text: str) -> dict[str, float]:
         """The whole ranking that a user would get, by class name."""
         options = Options(top_k=self._engine.shortlist_size)
-        answer = self._engine.answer(self.index, options, self.index.encodings.load([text])[text]).answer
-        return {ranked.label: ranked.confidence for ranked in answer.ranking}
+        [outcome] = self._engine.classify(self.index, options, [text])
+        return {ranked.label: ranked.confidence for ranked in outcome.answer.ranking}
 
 
 def accuracy(samples: Sequence[Sample], scores: Sequence[Floats]) -> float:

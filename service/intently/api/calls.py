@@ -13,10 +13,10 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from intently.api.admission import Admission
 from intently.errors import Cancelled
 from intently.registry.encoding_store import Progress
-from intently.schemas.common import PROJECT_NAME_PATTERN, Revised, Target, Window
+from intently.schemas.common import PROJECT_NAME_PATTERN, Origin, Revised, Target, Window
 from intently.service import Service
-from intently.serving.access import Caller
-from intently.text import normalize
+from intently.serving.access import Caller, Scope
+from intently.text import MAX_NAME_LENGTH, normalize
 
 R = TypeVar("R")
 Arguments = TypeVarTuple("Arguments")
@@ -37,7 +37,9 @@ ProjectQuery = Annotated[str | None, _PROJECT]
 IfRevision = Annotated[int | None, Query(ge=0, description="Write only if the project is at this revision.")]
 RowId = Annotated[int, Path(ge=0, lt=2**63)]
 Words = Annotated[
-    str, Query(max_length=1000, description="Text to look for, in any case."), AfterValidator(normalize)
+    str,
+    Query(max_length=1000, description="Words to look for, in any order and case."),
+    AfterValidator(normalize),
 ]
 
 
@@ -48,6 +50,7 @@ class Call:
     project: str
     request: Request
     if_revision: int | None = None
+    scope: Scope | None = None  # that it needs, if that is more than its route's
 
     @classmethod
     def of(cls, request: Request, project: str | None, if_revision: int | None = None) -> "Call":
@@ -57,13 +60,23 @@ class Call:
 
     @property
     def target(self) -> Target:
-        return Target(self.project, self.if_revision)
+        route = self.request.scope["route"]
+        named = self.request.headers.get("x-author", "").encode("latin-1").decode(errors="replace")
+        author = self.caller.name or "".join(filter(str.isprintable, named))[:MAX_NAME_LENGTH] or None
+        return Target(
+            self.project, self.if_revision, Origin(route.name, author, str(self.scope or route.needs.scope))
+        )
 
     async def run_long_task(self, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
         """For work that can take minutes. It runs to its end even if the client leaves."""
         admission: Admission = self.request.app.state.admission
         async with admission.transfers.turn(self.project):
             return await self.service.run_long_task(work, *arguments)
+
+    async def disconnect(self) -> None:
+        """Waits until the client has left, or has its answer. The body must have been read."""
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
 
     async def run_while_connected(
         self, work: Callable[[*Arguments, Progress], R], *arguments: *Arguments
@@ -73,16 +86,12 @@ class Call:
         The work's last argument is a `Progress`, which raises once the client has left: call it often.
         """
 
-        async def disconnect() -> None:
-            while (await self.request.receive())["type"] != "http.disconnect":
-                pass
-
         def stop_if_left(done: int, total: int) -> None:
             if left.done():
                 raise Cancelled("The client left, so the work was stopped.")
 
         admission: Admission = self.request.app.state.admission
-        left = asyncio.create_task(disconnect())
+        left = asyncio.create_task(self.disconnect())
         try:
             async with admission.analyses.turn(self.project):
                 stop_if_left(0, 0)

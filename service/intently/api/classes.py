@@ -1,13 +1,13 @@
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Body, Query, Response
 from pydantic import Discriminator, Field, Tag
 
 from intently.api.calls import Paging, Reading, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
 from intently.schemas.classes import Class, ClassContent, ClassPatch, ClassSummary, CreatedClasses, NewClass
-from intently.schemas.common import ClassName, Page, Revised
+from intently.schemas.common import ClassName, Page
 from intently.serving.access import Scope
 
 router = new_router("classes")
@@ -24,16 +24,13 @@ OneOrMany = Annotated[
 @needs(Scope.WRITE)
 def create_classes(body: Annotated[OneOrMany, Body()], call: Writing) -> Response:
     """Add a class, or a list of them: all or none. The next query can match them."""
-    created = call.service.classes.create(call.target, body if isinstance(body, list) else [body])
-    return respond(
-        Revised(CreatedClasses(classes=created.value, revision=created.revision), created.revision), 201
-    )
+    return respond(call.service.classes.create(call.target, body if isinstance(body, list) else [body]), 201)
 
 
 @router.get("/classes", response_model=Page[ClassSummary])
 @needs(Scope.WRITE)
 def list_classes(call: Reading, window: Paging, q: Words = "") -> Response:
-    """Oldest first. `q` searches names and descriptions."""
+    """Oldest first. `q` searches names and descriptions, and the class of that very name leads."""
     return respond(call.service.classes.search(call.project, q, window))
 
 
@@ -64,5 +61,14 @@ def patch_class(name: ClassName, patch: ClassPatch, call: Writing) -> Response:
 
 @router.delete("/classes/{name:text}", status_code=204, responses=problem_responses(412))
 @needs(Scope.WRITE)
-def delete_class(name: ClassName, call: Writing) -> Response:
-    return respond(call.service.classes.delete(call.target, name))
+def delete_class(
+    name: ClassName,
+    call: Writing,
+    merge_into: Annotated[
+        ClassName | None, Query(description="A class, new or not, that gets its examples.")
+    ] = None,
+) -> Response:
+    classes = call.service.classes
+    return respond(
+        classes.merge(call.target, name, merge_into) if merge_into else classes.delete(call.target, name)
+    )

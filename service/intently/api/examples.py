@@ -29,9 +29,16 @@ def list_examples(
         bool | None, Query(description="Only those with no class, or none of them.")
     ] = None,
     q: Words = "",
+    text: Annotated[Words, Query(max_length=1000, description="Only those with this very text.")] = "",
 ) -> Response:
     """Oldest first."""
-    return respond(call.service.examples.search(call.project, window, label, out_of_scope, q))
+    return respond(call.service.examples.search(call.project, window, label, out_of_scope, q, text))
+
+
+@router.get("/examples/{id}", response_model=Example)
+@needs(Scope.WRITE)
+def get_example(id: RowId, call: Reading) -> Response:
+    return respond(call.service.examples.get(call.project, id))
 
 
 @router.patch("/examples/{id}", response_model=Example, responses=problem_responses(412))

@@ -38,6 +38,8 @@ def patch_project(
 @router.delete("/projects/{name}", status_code=204, responses=problem_responses(412))
 @needs(Scope.ADMIN)
 def delete_project(name: ProjectName, request: Request, if_revision: IfRevision = None) -> Response:
-    """Delete the project with all that it holds. `default` is left empty instead."""
+    """Delete the project with all that it holds, and its keys. `default` is left empty instead."""
     call = Call.of(request, name, if_revision)
-    return respond(call.service.projects.delete(call.target))
+    deleted = call.service.projects.delete(call.target)
+    call.service.keyring.refresh()
+    return respond(deleted)

@@ -2,13 +2,12 @@ from typing import Annotated
 
 from fastapi import Body, Query, Response
 
-from intently.api.calls import Paging, Reading, Words, Writing, respond
+from intently.api.calls import Paging, Reading, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.common import Revised
-from intently.schemas.conflicts import CHECKED_EXAMPLES, ConflictKind, Conflicts
+from intently.schemas.conflicts import CHECKED_EXAMPLES, ConflictId, ConflictKind, Conflicts, Dismissal
 from intently.schemas.evaluation import Evaluation, EvaluationRequest
-from intently.schemas.review import Review, ReviewDecision, Reviewed
 from intently.serving.access import Scope
 
 router = new_router("quality")
@@ -34,24 +33,26 @@ async def list_conflicts(
     max_examples: Annotated[
         int, Query(ge=2, le=200_000, description="In a larger project, check only so many examples.")
     ] = CHECKED_EXAMPLES,
+    dismissed: Annotated[
+        bool, Query(description="List those that were dismissed, in place of the others.")
+    ] = False,
 ) -> Response:
     """Texts with two labels, examples that look mislabelled, and classes that overlap or are too small."""
-    service = call.service
+    search = call.service.conflicts.search
     return respond(
-        await call.run_long_task(service.conflicts.search, call.project, kind, max_examples, window)
+        await call.run_while_connected(search, call.project, kind, max_examples, window, dismissed)
     )
 
 
-@router.get("/review", response_model=Review)
+@router.post("/conflicts/dismissed", status_code=204, responses=problem_responses(412))
 @needs(Scope.WRITE)
-async def list_review_groups(call: Reading, window: Paging, q: Words = "") -> Response:
-    """Unsure and refused queries, grouped by likeness. The project's `log_queries` turns the log on."""
-    return respond(await call.run_long_task(call.service.review.groups, call.project, q, window))
+def dismiss_conflict(dismissal: Dismissal, call: Writing) -> Response:
+    """Say that a conflict is none, so that it is not listed again."""
+    return respond(call.service.conflicts.dismiss(call.target, dismissal.id, True))
 
 
-@router.post("/review", response_model=Reviewed, responses=problem_responses(412))
+@router.delete("/conflicts/dismissed/{id}", status_code=204, responses=problem_responses(412))
 @needs(Scope.WRITE)
-def review_queries(decision: ReviewDecision, call: Writing) -> Response:
-    """Make logged queries examples of a class, of a new class or of none; or delete them."""
-    reviewed = call.service.review.decide(call.target, decision)
-    return respond(Revised(reviewed, reviewed.revision))
+def restore_conflict(id: ConflictId, call: Writing) -> Response:
+    """List a dismissed conflict again."""
+    return respond(call.service.conflicts.dismiss(call.target, id, False))

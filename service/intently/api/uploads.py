@@ -1,6 +1,12 @@
+from typing import TypeVar
+
 from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
 
 from intently.errors import Invalid
+
+Options = TypeVar("Options", bound=BaseModel)
 
 _FILE = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
@@ -19,3 +25,13 @@ async def read_upload(request: Request) -> tuple[bytes, dict[str, str]]:
             raise Invalid(f"The form holds {len(files)} files. Send one, as `curl -F file=@PATH` does.")
         fields = {name: part for name, part in form.items() if isinstance(part, str) and part}
         return await files[0].read(), fields
+
+
+def options_of(request: Request, fields: dict[str, str], kind: type[Options]) -> Options:
+    """A form may hold options beside its file."""
+    try:
+        return kind.model_validate(fields | dict(request.query_params))
+    except ValidationError as error:
+        raise RequestValidationError(
+            [{**one, "loc": ("body", *one["loc"])} for one in error.errors()]
+        ) from None

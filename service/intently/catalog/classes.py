@@ -1,13 +1,23 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
+from intently.catalog.examples import LISTED_COPIES, examples_draft
 from intently.catalog.writer import Writer
 from intently.errors import Invalid
-from intently.schemas.classes import Class, ClassContent, ClassExample, ClassPatch, ClassSummary, NewClass
+from intently.schemas.classes import (
+    Class,
+    ClassContent,
+    ClassExample,
+    ClassPatch,
+    ClassSummary,
+    CreatedClasses,
+    NewClass,
+)
 from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
-from intently.store import classes, contents, projects
+from intently.store import classes, contents, examples, projects
 from intently.store.database import Database
-from intently.store.plan import Draft, Plan
+from intently.store.plan import Draft, Plan, apply_plan, check_metadata_size, make_plan
 from intently.store.write import Write, writing
 from intently.text import check_lengths
 from intently_models.engine.project import StoredClass
@@ -30,14 +40,21 @@ class Classes:
             project = projects.get(connection, project_name)
             return Revised(_shown(contents.class_named(connection, project.id, name)), project.revision)
 
-    def create(self, target: Target, drafts: Sequence[NewClass]) -> Revised[list[Class]]:
+    def create(self, target: Target, drafts: Sequence[NewClass]) -> Revised[CreatedClasses]:
         if not drafts:
             raise Invalid("The list of classes is empty. Send at least one.")
         names = [draft.name for draft in drafts]
 
-        def created(write: Write, _: Plan) -> list[Class]:
+        def created(write: Write, plan: Plan) -> CreatedClasses:
             stored = {c.name: c for c in contents.classes_by_name(write.connection, write.project.id, names)}
-            return [_shown(stored[name]) for name in names]
+            copies = examples.holding(
+                write.connection, write.project.id, {text for _, text in plan.new_examples}
+            )
+            return CreatedClasses(
+                classes=[_shown(stored[name]) for name in names],
+                elsewhere=[one for one in copies if one.label not in stored][:LISTED_COPIES],
+                revision=write.project.revision,
+            )
 
         return self._writer.store(target, Draft(drafts, [], "create"), created)
 
@@ -53,6 +70,7 @@ class Classes:
 
     def patch(self, target: Target, name: str, patch: ClassPatch) -> Revised[Class]:
         check_lengths([patch.description or ""], self._settings.max_text_length)
+        check_metadata_size(name, patch.metadata, self._settings)
         new_name = patch.name or name
         values = {field: getattr(patch, field) for field in patch.model_fields_set} | {"name": new_name}
         before = self.get(target.project, name).value
@@ -70,8 +88,22 @@ class Classes:
             classes.remove(write, [contents.class_named(write.connection, write.project.id, name)])
         return Revised(None, write.project.revision)
 
+    def merge(self, target: Target, name: str, into: str) -> Revised[None]:
+        """Move a class's examples to another, which is created if need be, and delete it."""
+        if into == name:
+            raise Invalid(f"The class {name!r} cannot be merged into itself. Name another.")
+
+        def change(write: Write) -> None:
+            stored = contents.class_named(write.connection, write.project.id, name)
+            classes.remove(write, [stored])
+            draft = examples_draft(into, list(stored.examples.values()))
+            project = replace(write.project, class_count=write.project.class_count - 1)
+            apply_plan(write, make_plan(write.connection, project, draft, self._settings))
+
+        return self._writer.commit(target, descriptors(into, None), change, create=False)
+
 
 def _shown(stored: StoredClass) -> Class:
     settings = {name: getattr(stored, name) for name in classes.SETTINGS}
-    examples = [ClassExample(id=example_id, text=text) for example_id, text in stored.examples.items()]
-    return Class(id=stored.id, name=stored.name, examples=examples, **settings)
+    held = [ClassExample(id=example_id, text=text) for example_id, text in stored.examples.items()]
+    return Class(id=stored.id, name=stored.name, examples=held, **settings)

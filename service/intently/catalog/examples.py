@@ -8,8 +8,11 @@ from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
 from intently.store import classes, contents, examples, projects
 from intently.store.database import Database
-from intently.store.plan import Draft, Plan, check_class_size
+from intently.store.plan import Draft, Plan, apply_plan, check_class_size, make_plan
 from intently.store.write import Write, writing
+from intently_models.text.names import descriptors
+
+LISTED_COPIES = 100
 
 
 class Examples:
@@ -19,29 +22,53 @@ class Examples:
         self._settings = settings
 
     def search(
-        self, project_name: str, window: Window, label: str | None, out_of_scope: bool | None, words: str
+        self,
+        project_name: str,
+        window: Window,
+        label: str | None,
+        out_of_scope: bool | None,
+        words: str,
+        text: str = "",
     ) -> Revised[Page[Example]]:
         with self._database.read() as connection:
             project = projects.get(connection, project_name)
             class_id = _class_id(connection, project.id, label) if label else None
             found = examples.search(
-                connection, project.id, window, class_id=class_id, out_of_scope=out_of_scope, words=words
+                connection,
+                project.id,
+                window,
+                class_id=class_id,
+                out_of_scope=out_of_scope,
+                words=words,
+                text=text,
             )
+            return Revised(found, project.revision)
+
+    def get(self, project_name: str, example_id: int) -> Revised[Example]:
+        with self._database.read() as connection:
+            project = projects.get(connection, project_name)
+            found = examples.labelled(connection, examples.get(connection, project.id, example_id).id)
             return Revised(found, project.revision)
 
     def add(self, target: Target, new: NewExamples) -> Revised[CreatedExamples]:
         label = new.label
-        if label is not None:
+        if label is not None and not new.create_class:
             with self._database.read() as connection:  # before the texts are encoded in vain
                 _class_id(connection, projects.get(connection, target.project).id, label)
 
         def created(write: Write, plan: Plan) -> CreatedExamples:
-            if plan.new_classes:  # it was deleted meanwhile
+            if plan.new_classes and not new.create_class:  # it was deleted meanwhile
                 raise contents.missing_class(plan.new_classes[0].name)
-            _, ids = held_examples(write, label, new.texts)
+            own, elsewhere = stored_copies(write, label, new.texts)
+            if new.move:
+                examples.remove(
+                    write, [examples.get(write.connection, write.project.id, one.id) for one in elsewhere]
+                )
             return CreatedExamples(
-                ids=[ids[text] for text in new.texts],
-                examples=[Example(id=ids[text], text=text, label=label) for text in dict.fromkeys(new.texts)],
+                ids=[own[text].id for text in new.texts],
+                examples=[own[text] for text in dict.fromkeys(new.texts)],
+                added=plan.added,
+                elsewhere=[] if new.move else elsewhere[:LISTED_COPIES],
                 revision=write.project.revision,
             )
 
@@ -49,22 +76,34 @@ class Examples:
 
     def patch(self, target: Target, example_id: int, patch: ExamplePatch) -> Revised[Example]:
         """If that would put a text twice in a class, the example that was there is kept and returned."""
+        texts = [patch.text] if patch.text else []
+        new_class = patch.label if patch.create_class else None
 
         def change(write: Write) -> Example:
-            old = examples.get(write.connection, write.project.id, example_id)
-            moved = "label" in patch.model_fields_set
-            label = patch.label if moved else examples.labelled(write.connection, old.id).label
+            connection, project = write.connection, write.project
+            old = examples.get(connection, project.id, example_id)
+            label = (
+                patch.label
+                if "label" in patch.model_fields_set
+                else examples.labelled(connection, old.id).label
+            )
             text = patch.text or old.text
-            class_id, ids = held_examples(write, label, [text])
-            if text not in ids:
-                if label is not None and class_id != old.class_id:
-                    check_class_size(label, len(ids) + 1, self._settings)
-                examples.change(write, old, class_id, text)
-            elif ids[text] != old.id:
-                examples.remove(write, [old])
-            return Example(id=ids.get(text, old.id), text=text, label=label)
+            if new_class:
+                apply_plan(write, make_plan(connection, project, examples_draft(label, []), self._settings))
+            class_id = None if label is None else _class_id(connection, project.id, label)
+            if held := stored_copies(write, label, [text])[0].get(text):
+                if held.id != old.id:
+                    examples.remove(write, [old])
+                return held
+            if label is not None and class_id != old.class_id:
+                [(_, size)] = contents.classes_holding(connection, project.id, {label: []})
+                check_class_size(label, size + 1, self._settings)
+            examples.change(write, old, class_id, text)
+            return Example(id=old.id, text=text, label=label)
 
-        return self._writer.commit(target, [patch.text] if patch.text else [], change, create=False)
+        return self._writer.commit(
+            target, texts + (descriptors(new_class, None) if new_class else []), change, create=False
+        )
 
     def delete(self, target: Target, example_id: int) -> Revised[None]:
         with writing(self._database, target, create=False) as write:
@@ -86,11 +125,11 @@ def examples_draft(label: str | None, texts: list[str]) -> Draft:
     return Draft([NewClass(name=label, examples=texts)], [], "merge")
 
 
-def held_examples(write: Write, label: str | None, texts: Iterable[str]) -> tuple[int | None, dict[str, int]]:
-    """A class's id and its examples' ids by text. Out of scope has no id, and only these texts are sought."""
-    if label is None:
-        class_id, held = None, contents.out_of_scope_by_text(write.connection, write.project.id, texts)
-    else:
-        stored = contents.class_named(write.connection, write.project.id, label)
-        class_id, held = stored.id, stored.examples
-    return class_id, {text: example_id for example_id, text in held.items()}
+def stored_copies(
+    write: Write, label: str | None, texts: Iterable[str]
+) -> tuple[dict[str, Example], list[Example]]:
+    """The examples with these texts: those under this label by text, and those under others."""
+    copies = examples.holding(write.connection, write.project.id, set(texts))
+    return {one.text: one for one in copies if one.label == label}, [
+        one for one in copies if one.label != label
+    ]

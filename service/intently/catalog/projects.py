@@ -5,10 +5,10 @@ from intently.schemas.projects import Info, ProjectDetails, ProjectPatch
 from intently.serving.indexes import Indexes
 from intently.settings import Settings
 from intently.store import changes, projects
-from intently.store.database import Database
+from intently.store.database import Database, note_deleted_text
 from intently.store.projects import Project
+from intently.store.snapshot import snapshot
 from intently.store.write import writing
-from intently_models.engine import SUPPORT_SIZE
 from intently_models.engine.project import Contents
 
 
@@ -31,11 +31,14 @@ class Projects:
         with self._database.read() as connection:
             return projects.get(connection, name)
 
-    def contents(self, name: str) -> tuple[Project, Contents]:
-        """All that the project holds, at one revision."""
+    def contents(self, name: str, revision: int | None = None) -> tuple[Project, Contents]:
+        """All that the project holds, at one revision: by default the latest."""
         with self._database.read() as connection:
             project = projects.get(connection, name)
-            return project, changes.everything(connection, project)
+            if revision is None:
+                return project, changes.everything(connection, project)
+            past = snapshot(connection, project, revision)
+        return past.project, past.contents()
 
     def get(self, name: str) -> Revised[ProjectDetails]:
         project = self.row(name)
@@ -54,7 +57,7 @@ class Projects:
             matcher=manifest.matcher.name,
             threshold=manifest.threshold,
             shortlist_size=settings.shortlist_size,
-            support_size=settings.support_size or SUPPORT_SIZE,
+            support_size=settings.support_size or manifest.matcher.shots,
             device=settings.device,
             threads=self._threads,
             limits={field: value for field, value in settings if field.startswith("max_")},
@@ -63,14 +66,15 @@ class Projects:
 
     def patch(self, target: Target, patch: ProjectPatch) -> Revised[ProjectDetails]:
         with writing(self._database, target) as write:
-            projects.update(write.connection, write.project.id, **patch.model_dump(exclude_unset=True))
+            write.configure(**patch.model_dump(exclude_unset=True))
             project = projects.get(write.connection, target.project)
         return Revised(self._shown(project), project.revision)
 
     def delete(self, target: Target) -> Revised[None]:
-        with self._database.write() as connection:
+        with self._database.write(target.project) as connection:
             project = projects.advance(connection, target, create=False)
             projects.delete(connection, project)
+            note_deleted_text(connection)
         self._indexes.forget(project.name)
         self._models.forget(project.id)
         return Revised(None, project.revision)

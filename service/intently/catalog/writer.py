@@ -13,8 +13,10 @@ from intently.store import encodings as stored_encodings
 from intently.store import projects
 from intently.store.database import Database, chunks
 from intently.store.plan import Draft, Plan, apply_plan, make_plan
+from intently.store.projects import Project
 from intently.store.write import Write, writing
 from intently.text import check_lengths
+from intently_models.engine import Model
 
 R = TypeVar("R")
 
@@ -72,19 +74,48 @@ class Writer:
     ) -> Revised[R]:
         """Make a change that will leave these texts in the project, and return its result."""
         check_lengths(texts, self._settings.max_text_length)
+        project = self._find(target)
+        return self._commit(target, project, self._models.of(project), texts, change, create, progress)
+
+    def restore(
+        self,
+        target: Target,
+        texts: Sequence[str],
+        model_id: str | None,
+        change: Callable[[Write], R],
+        *,
+        create: bool = True,
+    ) -> Revised[R]:
+        """As `commit`, for texts that were stored before, and a change that ends with this model."""
+        model = self._models.load(model_id) if model_id else self._models.default
+        return self._commit(target, self._find(target), model, texts, change, create, None)
+
+    def _find(self, target: Target) -> Project | None:
         with self._database.read() as connection:
-            project = projects.find(connection, target.project)
-        model = self._models.of(project)
+            return projects.find(connection, target.project)
+
+    def _commit(
+        self,
+        target: Target,
+        project: Project | None,
+        model: Model,
+        texts: Sequence[str],
+        change: Callable[[Write], R],
+        create: bool,
+        progress: Progress | None,
+    ) -> Revised[R]:
         absent = self._encodings.missing(project.id if project else None, model, texts)
         # A large import's encodings would take hundreds of megabytes while they wait for the lock.
         with SpooledTemporaryFile(16 * MEGABYTE) as spool:
             encoded = chunks(self._encodings.encode(model, absent, progress))
             sizes = [spool.write(marshal.dumps(rows)) for rows in encoded]
             spool.seek(0)
+            if progress:  # the last chance to stop
+                progress(len(absent), len(absent))
             with writing(self._database, target, create=create) as write:
                 result = change(write)
                 write.released_texts.difference_update(texts)
-                if self._models.id_of(write.project) == model.id:
+                if self._models.id_of(write.project) == model.id or "model_id" in write.edits.settings:
                     rows = (row for size in sizes for row in marshal.loads(spool.read(size)))
                     stored_encodings.add(write.connection, write.project.id, model.runtime.fingerprint, rows)
         return Revised(result, write.project.revision)

@@ -1,6 +1,7 @@
+import getpass
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -10,6 +11,8 @@ from intently.errors import IntentlyError
 from intently_models.errors import ModelError
 
 if TYPE_CHECKING:
+    from intently.schemas.common import Target
+    from intently.service import Service
     from intently.settings import Settings
 
 
@@ -25,6 +28,34 @@ DatabaseUrl = Annotated[
 ]
 ModelName = Annotated[str | None, option("model", "The default model: a built-in one's name, or a folder.")]
 ProjectOption = Annotated[str, option("project", "The project.")]
+
+
+DryRun = Annotated[bool, option("dry-run", "Show what would change, and change nothing.")]
+IfRevision = Annotated[int | None, option("if-revision", "Only if the project is at this one.")]
+Author = Annotated[str | None, option("author", "For the history. By default, your login name.")]
+
+
+@contextmanager
+def opened(database_url: str | None, model: str | None = None) -> Iterator["Service"]:
+    from intently.service import Service
+
+    with plain_errors(), Service(read_settings(model=model, database_url=database_url)) as service:
+        yield service
+
+
+def target(
+    project: str, if_revision: int | None, author: str | None, action: str, scope: str = "admin"
+) -> "Target":
+    from pydantic import TypeAdapter
+
+    from intently.schemas.common import ClassName, Origin, ProjectName, Target
+
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        author = author or getpass.getuser()
+    author = TypeAdapter(ClassName | None).validate_python(author)
+    return Target(
+        TypeAdapter(ProjectName).validate_python(project), if_revision, Origin(action, author, scope)
+    )
 
 
 def read_settings(**flags: object) -> "Settings":

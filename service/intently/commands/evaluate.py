@@ -12,12 +12,17 @@ from intently.errors import IntentlyError, Invalid
 
 if TYPE_CHECKING:
     from intently.formats import Dataset
+    from intently.quality.checks import Result
+    from intently.quality.evaluator import EvaluationRun
     from intently.quality.summary import Findings
+    from intently.schemas.evaluation import EvaluationRequest
     from intently.schemas.transfer import FileOptions
     from intently.service import Service
 
 BELOW_FLOOR = 3  # the exit status; 1 is an error, and 2 a wrong flag
-_FLOOR = {"min": 0, "max": 1, "rich_help_panel": f"Floors (below one, the exit status is {BELOW_FLOOR})"}
+_GATE = {"rich_help_panel": f"Checks (if one fails, the exit status is {BELOW_FLOOR})"}
+_FLOOR = {"min": 0, "max": 1, **_GATE}
+_FLOORS = ("accuracy", "macro_f1", "out_of_scope_recall", "coverage", "precision", "class_recall")
 
 
 def evaluate(
@@ -47,6 +52,27 @@ def evaluate(
     min_out_of_scope_recall: Annotated[
         float | None, option("min-out-of-scope-recall", "From 0 to 1.", **_FLOOR)
     ] = None,
+    min_coverage: Annotated[
+        float | None, option("min-coverage", "Of in-scope queries, those that get a label.", **_FLOOR)
+    ] = None,
+    min_precision: Annotated[
+        float | None, option("min-precision", "Of the labels that are given, the right ones.", **_FLOOR)
+    ] = None,
+    min_class_recall: Annotated[
+        float | None,
+        option("min-class-recall", "Of each class's queries, those that get its label.", **_FLOOR),
+    ] = None,
+    must_pass: Annotated[
+        Path | None, option("must-pass", "Labelled texts, each of which must get its label.", **_GATE)
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        option("baseline", "A revision, a project, or a file from --json. No query may get worse.", **_GATE),
+    ] = None,
+    max_worse: Annotated[int, option("max-worse", "But for so many.", min=0, **_GATE)] = 0,
+    junit: Annotated[
+        Path | None, option("junit", "Write the checks to this file as JUnit XML.", **_GATE)
+    ] = None,
     format: files.Format = None,
     language: files.Language = None,
     text_column: files.TextColumn = None,
@@ -59,6 +85,7 @@ def evaluate(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Measure a project on a test set, or by cross-validation. It reads the database, and needs no server."""
+    from intently.quality import checks
     from intently.quality.report import render
     from intently.quality.summary import Findings
     from intently.schemas.common import Target
@@ -70,35 +97,90 @@ def evaluate(
     with plain_errors(), ExitStack() as stack:
         request = EvaluationRequest.model_validate({name: context.params[name] for name in flags})
         options = FileOptions.model_validate(files.file_flags(context))
-        if data:
-            database_url = f"sqlite:///{stack.enter_context(TemporaryDirectory())}/intently.db"
-        service = stack.enter_context(Service(read_settings(database_url=database_url)))
-        if test_set:
-            rows = [{"text": t, "label": label} for t, label in _read(service, test_set, options).rows()]
-            request = EvaluationRequest.model_validate(request.model_dump() | {"examples": rows})
+        service = stored = None
+        if not data or (baseline and not Path(baseline).is_file()):
+            service = stored = stack.enter_context(Service(read_settings(database_url=database_url)))
+        if data or service is None:
+            scratch = f"sqlite:///{stack.enter_context(TemporaryDirectory())}/intently.db"
+            service = stack.enter_context(
+                Service(read_settings().model_copy(update={"database_url": scratch}))
+            )
         if data:
             dataset = _read(service, data, options)
+            dataset.settings = {"multi_label": dataset.multi_label} | (dataset.settings or {})
             with files.progress_bar("Encoding") as progress:
                 service.importer.run(Target(project), dataset, ImportOptions(settings=True), progress)
+
+        if test_set:
+            request = _asking(request, _read(service, test_set, options))
         model_ids = [name and _model_id(service, project, name) for name in (model, against)]
-        runs = []
-        for model_id in model_ids if against else model_ids[:1]:
-            with files.progress_bar("Classifying") as progress:
-                asked = request.model_copy(update={"model": model_id})
-                runs.append(service.evaluator.run(project, asked, progress))
-        findings = Findings.of(*runs)
-        typer.echo(findings.as_json() if as_json else "\n".join(_lines(findings)))
+        asked = [
+            request.model_copy(update={"model": key}) for key in (model_ids if against else model_ids[:1])
+        ]
+        runs = [_run(service, project, one) for one in asked]
+        findings, results = Findings.of(*runs), list(map(checks.Result.of, runs[0].predictions))
+
+        found = list(
+            checks.floor_checks(
+                findings.evaluation, {name: context.params[f"min_{name}"] for name in _FLOORS}
+            )
+        )
+        worse = []
+        if must_pass:
+            required = _run(service, project, _asking(asked[0], _read(service, must_pass, options)))
+            found += checks.required_checks(list(map(checks.Result.of, required.predictions)))
+        if baseline:
+            earlier = _baseline_results(stored, project, baseline, request)
+            worse = checks.regressions(results, earlier)
+            found += checks.baseline_checks(results, earlier, max_worse)
+        if found:
+            found += checks.label_checks(findings.evaluation)
+
+        listed = {"results": [one._asdict() for one in results], "worse": [one._asdict() for one in worse]}
+        typer.echo(findings.as_json(**listed) if as_json else "\n".join(_lines(findings, worse)))
         if html:
             html.write_text(render(findings), encoding="utf-8")
-
-    floors = {
-        "accuracy": min_accuracy,
-        "macro_f1": min_macro_f1,
-        "out_of_scope_recall": min_out_of_scope_recall,
-    }
-    if failures := list(_below(findings, floors)):
+        if junit:
+            junit.write_bytes(checks.junit_xml(project, found))
+    if failures := [f"Failed: {files.printable(one.failure)}" for one in found if one.failure]:
         typer.echo("\n".join(failures), err=True)
         raise typer.Exit(BELOW_FLOOR)
+
+
+def _run(service: "Service", project: str, request: "EvaluationRequest") -> "EvaluationRun":
+    with files.progress_bar("Classifying") as progress:
+        return service.evaluator.run(project, request, progress)
+
+
+def _asking(request: "EvaluationRequest", dataset: "Dataset") -> "EvaluationRequest":
+    rows: list[dict[str, object]] = [{"text": text, "label": label} for text, label in dataset.rows()]
+    if dataset.multi_label:
+        rows = [{"text": text, "labels": labels} for text, labels in dataset.multi_label_rows()]
+    return request.model_validate(request.model_dump(exclude={"examples"}) | {"examples": rows})
+
+
+def _baseline_results(
+    service: "Service | None", project: str, baseline: str, request: "EvaluationRequest"
+) -> "list[Result]":
+    from pydantic import BaseModel, ValidationError
+
+    from intently.quality.checks import Result
+
+    class EarlierRun(BaseModel):
+        results: list[Result]
+
+    if service is None or Path(baseline).is_file():
+        try:
+            return EarlierRun.model_validate_json(Path(baseline).read_text(encoding="utf-8-sig")).results
+        except (ValidationError, UnicodeDecodeError):
+            raise Invalid(
+                f"{baseline} is no earlier result. Write one with `intently evaluate --json`."
+            ) from None
+    if baseline.isascii() and baseline.isdigit():
+        request = request.model_copy(update={"revision": int(baseline)})
+    else:
+        project = baseline.removeprefix("project:")
+    return list(map(Result.of, _run(service, project, request).predictions))
 
 
 def _read(service: "Service", path: Path, options: "FileOptions") -> "Dataset":
@@ -123,16 +205,7 @@ def _model_id(service: "Service", project: str, name: str) -> str:
     return name
 
 
-def _below(findings: "Findings", floors: dict[str, float | None]) -> Iterator[str]:
-    for name, floor in floors.items():
-        value = getattr(findings.evaluation, name)
-        if floor is not None and value is None:
-            yield f"Failed: {name} has a floor, but no example was asked that measures it."
-        elif floor is not None and value < floor:
-            yield f"Failed: {name} is {value:.4f}, below the floor of {floor}."
-
-
-def _lines(findings: "Findings") -> Iterator[str]:
+def _lines(findings: "Findings", worse: "list[Result]") -> Iterator[str]:
     from intently.quality.summary import percent
 
     evaluation, rows = findings.evaluation, findings.figures()
@@ -143,6 +216,9 @@ def _lines(findings: "Findings") -> Iterator[str]:
         yield f"{name:28}" + "".join(f"{cell:>{width}}" for cell in cells)
     yield ""
     yield from map(files.printable, findings.remarks())
+    if worse:
+        yield f"\nWorse than the baseline: {len(worse):,}"
+        yield from (f"  {files.printable(one.described())}" for one in worse)
     if weak := [one for one in evaluation.classes[:5] if one.support and one.f1 < 1]:
         yield "\nThe weakest classes (precision, recall)"
         for one in weak:

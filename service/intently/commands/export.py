@@ -13,6 +13,7 @@ def export(
     format: Annotated[
         str | None, option("format", "jsonl, csv, rasa or json. By default the path's suffix, else jsonl.")
     ] = None,
+    revision: Annotated[int | None, option("revision", "The project as it was then.", min=0)] = None,
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write the project's classes and examples. Only json holds everything, settings included."""
@@ -27,7 +28,7 @@ def export(
         if chosen is None:
             raise Invalid(f"Intently does not export {wanted!r}. Pass --format: {', '.join(WRITERS)}.")
         with Service(read_settings(database_url=database_url)) as service:
-            content = service.exporter.run(project, chosen).value
+            content = service.exporter.run(project, chosen, revision).value
         if path and path != Path("-"):
             path.write_bytes(content)
         else:

@@ -5,12 +5,16 @@ import typer
 
 from intently.commands import files
 from intently.commands.common import (
+    Author,
     DatabaseUrl,
+    DryRun,
+    IfRevision,
     ModelName,
     ProjectOption,
     option,
     plain_errors,
     read_settings,
+    target,
 )
 
 if TYPE_CHECKING:
@@ -26,9 +30,10 @@ def import_data(
     mode: Annotated[
         str, option("mode", "merge only adds; replace makes the classes and examples those of the file.")
     ] = "merge",
-    dry_run: Annotated[bool, option("dry-run", "Show what would change, and change nothing.")] = False,
+    dry_run: DryRun = False,
     settings: Annotated[bool, option("settings", "Also take the settings of a full JSON export.")] = False,
-    if_revision: Annotated[int | None, option("if-revision", "Only if the project is at this one.")] = None,
+    if_revision: IfRevision = None,
+    author: Author = None,
     as_json: files.AsJson = False,
     format: files.Format = None,
     language: files.Language = None,
@@ -45,7 +50,6 @@ def import_data(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Import classes and examples, all or none. It writes to the database, and a server sees it at once."""
-    from intently.schemas.common import Target
     from intently.schemas.transfer import ImportOptions
     from intently.service import Service
 
@@ -55,7 +59,18 @@ def import_data(
         with Service(read_settings(model=model, database_url=database_url)) as service:
             dataset = files.read_file(service, path, options)
             with files.progress_bar("Encoding") as progress:
-                report = service.importer.run(Target(project, if_revision), dataset, options, progress)
+                report = service.importer.run(
+                    target(
+                        project,
+                        if_revision,
+                        author,
+                        "import_file",
+                        "admin" if settings or mode == "replace" else "write",
+                    ),
+                    dataset,
+                    options,
+                    progress,
+                )
     typer.echo(report.model_dump_json() if as_json else _summary(report, project))
 
 

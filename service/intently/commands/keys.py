@@ -66,9 +66,17 @@ def revoke(
         was_last = not keys.every(connection)
     typer.echo("Revoked.")
     if was_last:
-        typer.echo(
-            "It was the last: a server on loopback without INTENTLY_API_KEY now needs no key.", err=True
-        )
+        typer.echo("It was the last. Servers still ask for a key, until `intently keys unlock`.", err=True)
+
+
+@app.command()
+def unlock(database_url: DatabaseUrl = None) -> None:
+    """With no keys left, let a server on loopback take requests without one again."""
+    from intently.store import keys
+
+    with _changing_keys(database_url) as connection:
+        keys.unlock(connection)
+    typer.echo("Unlocked.")
 
 
 @contextmanager

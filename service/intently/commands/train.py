@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -122,7 +123,19 @@ def _read_domains(data: list[Path]) -> "list[Domain]":
 
 def _read_texts(paths: list[Path]) -> list[str]:
     files = [one for top in paths for one in (top.rglob("[!.]*") if top.is_dir() else [top]) if one.is_file()]
-    return [text for path in files for text, _ in _read(path).rows()]
+    return [text for path in files for text in _texts_of(path)]
+
+
+def _texts_of(path: Path) -> list[str]:
+    """A test set may have no labels."""
+    from intently.formats import FileError, read_texts
+
+    try:
+        return [text for text, _ in _read(path).rows()]
+    except Invalid:
+        with suppress(FileError):
+            return read_texts(path.read_bytes()).texts
+        raise
 
 
 def _read(path: Path) -> "Dataset":

@@ -12,12 +12,13 @@ from intently.library.files import read_file, write_file
 from intently.library.models import load_model
 from intently.library.project import MemoryProject
 from intently.schemas.classes import NewClass
-from intently.schemas.classify import Batch, Query, QueryOptions
+from intently.schemas.classify import Query, QueryOptions, SentText
 from intently.schemas.common import ClassName, Input, Texts
 from intently.schemas.projects import ProjectPatch
 from intently.settings import Settings
-from intently.text import check_lengths
-from intently_models.engine import SUPPORT_SIZE, Answer, Engine, ProjectState, Retriever
+from intently.spans import with_spans_as_sent
+from intently.text import check_lengths, normalize
+from intently_models.engine import Answer, Engine, ProjectState, Retriever
 
 StrPath = str | os.PathLike[str]
 
@@ -41,6 +42,10 @@ class ProjectSettings(TypedDict, total=False):
     threshold: float | None
     retriever: Retriever
     multi_label: bool
+
+
+class _Batch(QueryOptions):
+    texts: list[SentText]
 
 
 class _Examples(Input):
@@ -106,7 +111,7 @@ class Classifier:
 
     def classify_batch(self, texts: Iterable[str], **options: Unpack[ClassifyOptions]) -> list[Answer]:
         """Any number of texts. Each gets the answer that it would get alone."""
-        batch = checked(Batch, texts=listed(texts), **_with_lists(options))
+        batch = checked(_Batch, texts=listed(texts), **_with_lists(options))
         return self._answer(batch.texts, batch)
 
     def add_class(
@@ -160,21 +165,23 @@ class Classifier:
         )
         known = self._project_settings.keys() & [field.name for field in fields(ProjectState)]
         state = ProjectState(**{name: self._project_settings[name] for name in known})
-        self._engine = Engine(self._settings.shortlist_size, self._settings.support_size or SUPPORT_SIZE)
+        self._engine = Engine(self._settings.shortlist_size, self._settings.support_size)
         self._project = MemoryProject(load_model(self._settings), state)
         self._project.put(dataset.classes, dataset.out_of_scope, overwrite=False)
 
     def _dataset(self) -> Dataset:
         return Dataset(*self._project.contents(), self._project_settings)
 
-    def _answer(self, texts: Sequence[str], given: QueryOptions) -> list[Answer]:
+    def _answer(self, sent: Sequence[str], given: QueryOptions) -> list[Answer]:
+        texts = [normalize(text) for text in sent]
         check_lengths(texts, self._settings.max_text_length)
         index, options = self._project.index, given.for_engine()
-        return [
+        answers = [
             _with_own_metadata(outcome.answer)
             for start in range(0, len(texts), _TEXTS_PER_CALL)
             for outcome in self._engine.classify(index, options, texts[start : start + _TEXTS_PER_CALL])
         ]
+        return list(map(with_spans_as_sent, answers, sent, texts))
 
     def _checked_class(self, name: str, examples: Iterable[str], **settings: Any) -> DatasetClass:
         entry = checked(NewClass, f"The class {name!r}, ", name=name, examples=listed(examples), **settings)

@@ -6,22 +6,29 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from typing import get_args
+from typing import NamedTuple, get_args
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
 
 from intently.process.threads import InferencePool
 from intently.quality.examples import LabelledExample, by_wording, sample, stored_examples
 from intently.quality.leave_one_out import LeaveOneOut, Placement
+from intently.registry.encoding_store import Progress
 from intently.schemas.classes import Example
-from intently.schemas.common import Revised, Window
+from intently.schemas.common import Revised, Target, Window
 from intently.schemas.conflicts import ConflictItem, ConflictKind, Conflicts, Neighbour
 from intently.serving.indexes import Indexes
 from intently.settings import Settings
+from intently.store import dismissals, projects
+from intently.store.database import Database
 from intently_models.engine.index import ProjectIndex
 
 PULL_WEIGHT = 2.0
 MISLABELLED = 0.5  # the suspicion from which an example is listed
 OVERLAP = 0.2  # the share of two classes' examples that fit the other; two halves of one class give 0.5
 FEW_EXAMPLES = 3
+CACHED_PROJECTS = 16
 SHOWN = 20  # examples in an item
 # Finding an example's neighbours reads all of its shortlist's classes. Past this size, fewer are checked.
 ORDINARY_CLASS = 500
@@ -31,37 +38,88 @@ _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=\w)")  # after a letter: `1
 Ids = dict[tuple[str | None, str], int]  # by label and text
 
 
+class Findings(NamedTuple):
+    items: list[ConflictItem]
+    warnings: list[str]
+
+
 class ConflictFinder:
-    def __init__(self, indexes: Indexes, inference: InferencePool, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, indexes: Indexes, inference: InferencePool, settings: Settings
+    ) -> None:
+        self._database = database
         self._indexes = indexes
         self._inference = inference
         self._settings = settings
-        self._searching = threading.Lock()
-        self._last: tuple[tuple[int, int, int], Revised[Conflicts]] | None = None  # for its other pages
+        self._lock = threading.Lock()
+        self._searching: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        # Each project's last search, for its other pages.
+        self._last: LRUCache[str, tuple[tuple[int, int], Revised[Findings]]] = LRUCache(CACHED_PROJECTS)
 
     def search(
-        self, name: str, kind: ConflictKind | None, max_examples: int, window: Window
+        self,
+        name: str,
+        kind: ConflictKind | None,
+        max_examples: int,
+        window: Window,
+        dismissed: bool = False,
+        progress: Progress | None = None,
     ) -> Revised[Conflicts]:
-        view = self._indexes.current(name)
-        with self._searching:
-            if not self._last or self._last[0] != (view.project.id, view.project.revision, max_examples):
+        with self._lock:
+            turn = self._searching.setdefault(name, threading.Semaphore())
+        with turn:
+            view = self._indexes.current(name)
+            key = view.project.token, max_examples
+            with self._lock:
+                cached_key, found = self._last.get(name, (None, None))
+            if found is None or cached_key != key:
                 index = view.index.without(())
-                found = Revised(self._find(index, max_examples), index.project.revision)
-                self._last = (view.project.id, found.revision, max_examples), found
-            found = self._last[1]
-        items = [item for item in found.value.items if kind in (None, item.kind)]
-        page = {"items": items[window.offset : window.offset + window.limit], "total": len(items)}
-        return Revised(found.value.model_copy(update=page), found.revision)
+                found = Revised(self._find(index, max_examples, progress), index.project.revision)
+                with self._lock:
+                    self._last[name] = key, found
+        with self._database.read() as connection:
+            hidden = dismissals.every(connection, view.project.id)
+        counts = Counter(item.kind for item in found.value.items if item.id not in hidden)
+        items = [
+            item
+            for item in found.value.items
+            if kind in (None, item.kind) and (item.id in hidden) == dismissed
+        ]
+        page = Conflicts(
+            items=items[window.offset : window.offset + window.limit],
+            total=len(items),
+            counts={kind: counts[kind] for kind in get_args(ConflictKind)},
+            dismissed=len(found.value.items) - counts.total(),
+            warnings=found.value.warnings,
+        )
+        return Revised(page, found.revision)
 
-    def _find(self, index: ProjectIndex, max_examples: int) -> Conflicts:
+    def dismiss(self, target: Target, conflict_id: str, is_dismissed: bool) -> Revised[None]:
+        """No answer changes, so the revision does not either."""
+        with self._database.write(target.project) as connection:
+            project = projects.lock(connection, target)
+            (dismissals.add if is_dismissed else dismissals.remove)(connection, project.id, conflict_id)
+        return Revised(None, project.revision)
+
+    def forget(self, name: str) -> None:
+        with self._lock:
+            self._last.pop(name, None)
+
+    def _find(self, index: ProjectIndex, max_examples: int, progress: Progress | None) -> Findings:
         stored = stored_examples(index)
         judge = LeaveOneOut(index, self._settings.shortlist_size)
-        fair, odd = _choose(stored, judge.typicality, max_examples)
-        placements = list(self._inference.map(judge.place, fair + odd))
+        fair, odd = _choose([] if index.project.multi_label else stored, judge.typicality, max_examples)
+        placements = []
+        for placement in self._inference.map(judge.place, fair + odd):
+            placements.append(placement)
+            if progress:
+                progress(len(placements), len(fair) + len(odd))
         ids = {(example.label, example.text): example.id for example in stored}
 
         doubled = [copies for copies in by_wording(stored).values() if len({c.label for c in copies}) > 1]
         listed = {copy.id for copies in doubled for copy in copies}
+        if index.project.multi_label:  # a text with several labels is meant to have them, and resembles each
+            doubled = [copies for copies in doubled if any(copy.label is None for copy in copies)]
         kinds = [
             map(_duplicate, doubled),
             (
@@ -73,19 +131,13 @@ class ConflictFinder:
             _small_classes(index),
         ]
         items = [item for kind in kinds for item in sorted(kind, key=lambda item: -item.score)]
-        counts = Counter(item.kind for item in items)
         warnings = []
-        if (checked := len(fair) + len(odd)) < len(stored):
+        if (checked := len(fair) + len(odd)) < len(stored) and not index.project.multi_label:
             warnings.append(
                 f"{checked:,} of {len(stored):,} examples were checked for wrong labels and overlaps: "
                 "a sample, and those least like their class. max_examples raises that."
             )
-        return Conflicts(
-            items=items,
-            total=len(items),
-            counts={kind: counts[kind] for kind in get_args(ConflictKind)},
-            warnings=warnings,
-        )
+        return Findings(items, warnings)
 
 
 def suspicion(placement: Placement) -> float:

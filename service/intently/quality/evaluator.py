@@ -1,30 +1,42 @@
 """Asks a project questions whose answers are known, along the way that a real query takes."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from intently.catalog.projects import Projects
 from intently.errors import Invalid
 from intently.quality import scores
-from intently.quality.examples import LabelledExample, by_wording, sample, stored_examples, wording
+from intently.quality.examples import LabelledExample, by_wording, draw, sample, stored_examples, wording
 from intently.quality.scores import Prediction
 from intently.registry.encoding_store import Progress
 from intently.registry.loader import ModelLoader
-from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText
+from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText, OperatingPoint
 from intently.serving.indexes import Indexes
 from intently.serving.queries import QueryService
 from intently.settings import Settings
 from intently.store import models as stored_models
 from intently.store.database import Database, chunks
 from intently.text import check_lengths
-from intently_models.engine import Options
+from intently_models.engine import Answer, MemoryEncodings, Options
 from intently_models.engine.index import ProjectIndex
 
 LISTED_MISTAKES = 1000
 CONFUSED_PAIRS = 20
 
-Question = LabelledExample | LabelledText
+LOWEST_UNTESTED = 0.3  # the least threshold that is advised where nothing out of scope was asked
+LOWEST_ADVISED = 0.05
+ENOUGH_ANSWERS = 50
+
+
+class Question(NamedTuple):
+    id: int | None
+    text: str
+    labels: tuple[str, ...]  # none is out of scope
+
+
 Round = tuple[ProjectIndex, Sequence[Question]]
 
 
@@ -53,17 +65,17 @@ class Evaluator:
 
     def run(self, name: str, request: EvaluationRequest, progress: Progress | None = None) -> EvaluationRun:
         check_lengths((one.text for one in request.examples or ()), self._settings.max_text_length)
-        index = self._frozen_index(name, request.model)
+        index = self._frozen_index(name, request.model, request.revision)
         if not index.classes:
             raise Invalid(
                 f"The project {name!r} has no classes to evaluate. Import or add some first.",
                 code="no_classes",
             )
-        stored = stored_examples(index)
+        stored, overlap = stored_examples(index), index.project.multi_label
         rounds: Iterator[Round]
         if request.examples:
-            total, rounds = len(request.examples), iter([(index, request.examples)])
-            warnings = _test_set_warnings(index, stored, request.examples)
+            questions = _test_questions(request.examples, overlap)
+            rounds, warnings = iter([(index, questions)]), _test_set_warnings(index, stored, questions)
         else:
             asked = sample(stored, request.max_examples, request.seed)
             if not asked:
@@ -71,62 +83,100 @@ class Evaluator:
                     "The project has no examples to cross-validate. Add some, or send a test set.",
                     code="no_examples",
                 )
-            total, rounds = len(asked), _folds(index, stored, asked, request.folds)
+            questions = _stored_questions(stored, asked, overlap)
+            rounds = _folds(index, stored, questions, request)
             warnings = _cross_validation_warnings(stored, asked, index.model.id in self._models.built_in)
-
-        options = Options(top_k=1, threshold=request.threshold, retriever=request.retriever)
+        options = Options(top_k=1, threshold=request.threshold, retriever=request.retriever, multi=overlap)
         predictions: list[Prediction] = []
-        for held, questions in rounds:
-            for chunk in chunks(questions, 200):
-                predictions += self._ask(held, chunk, options)
+        for held, own in rounds:
+            for chunk in chunks(own, 32):
+                outcomes = self._queries.run(held, [question.text for question in chunk], options)
+                predictions += [
+                    _prediction(held, one, outcome.answer)
+                    for one, outcome in zip(chunk, outcomes, strict=True)
+                ]
                 if progress:
-                    progress(len(predictions), total)
-        return EvaluationRun(_evaluation(index, request, predictions, warnings), predictions)
+                    progress(len(predictions), len(questions))
+        evaluation = _evaluation(index, request, predictions, _unknown_labels(index, questions), warnings)
+        return EvaluationRun(evaluation, predictions)
 
-    def _frozen_index(self, name: str, model_id: str | None) -> ProjectIndex:
+    def _frozen_index(self, name: str, model_id: str | None, revision: int | None) -> ProjectIndex:
         """A copy that later writes do not reach."""
-        if model_id is None or model_id == self._models.id_of(self._projects.row(name)):
+        if revision is None and model_id in (None, self._models.id_of(self._projects.row(name))):
             return self._indexes.current(name).index.without(())
-        project, contents = self._projects.contents(name)
+        project, contents = self._projects.contents(name, revision)
+        model_id = model_id or self._models.id_of(project)
         with self._database.read() as connection:
             is_stored = stored_models.is_available(connection, model_id, project.id)
         if not is_stored and model_id not in self._models.built_in:
             raise stored_models.missing(model_id)
-        return self._indexes.build(project, contents, self._models.load(model_id))
+        model = self._models.load(model_id)
+        if revision is None:
+            return self._indexes.build(project, contents, model)
+        # In memory, or the encodings of deleted texts would be stored again.
+        return ProjectIndex.build(model, MemoryEncodings(model.runtime), project, contents)
 
-    def _ask(self, index: ProjectIndex, questions: Sequence[Question], options: Options) -> list[Prediction]:
-        outcomes = self._queries.run(index, [question.text for question in questions], options)
-        return [
-            Prediction(
-                id=question.id if isinstance(question, LabelledExample) else None,
-                text=question.text,
-                label=question.label,
-                first=outcome.answer.ranking[0].label,
-                confidence=outcome.answer.confidence,
-                answered=outcome.answer.label is not None,
-            )
-            for question, outcome in zip(questions, outcomes, strict=True)
-        ]
+
+def _test_questions(examples: list[LabelledText], overlap: bool) -> list[Question]:
+    questions = [
+        Question(None, one.text, tuple(dict.fromkeys(one.labels or filter(None, [one.label]))))
+        for one in examples
+    ]
+    if not overlap and (several := next((one for one in questions if len(one.labels) > 1), None)):
+        raise Invalid(
+            f"The test text that starts {several.text[:40]!r} has several labels. Turn the project's setting "
+            "multi_label on, or give it one."
+        )
+    return questions
+
+
+def _stored_questions(
+    stored: list[LabelledExample], asked: list[LabelledExample], overlap: bool
+) -> list[Question]:
+    if not overlap:
+        return [Question(one.id, one.text, (one.label,) if one.label else ()) for one in asked]
+    labels = defaultdict(list)
+    for one in stored:
+        labels[one.text] += [one.label] if one.label else []
+    return list({one.text: Question(one.id, one.text, tuple(labels[one.text])) for one in asked}.values())
+
+
+def _prediction(index: ProjectIndex, question: Question, answer: Answer) -> Prediction:
+    first = answer.ranking[0].label
+    is_declined = answer.label is None and answer.confidence >= (answer.threshold or 0)
+    return Prediction(
+        id=question.id,
+        text=question.text,
+        label=first if first in question.labels else next(iter(question.labels), None),
+        first=first,
+        confidence=answer.confidence,
+        answered=answer.label is not None,
+        own_threshold=math.inf if is_declined else index.classes[index.ids_by_name[first]].stored.threshold,
+        labels=frozenset(question.labels) if index.project.multi_label else None,
+        given=frozenset(one.label for one in answer.intents or ()),
+    )
 
 
 def _folds(
-    index: ProjectIndex, stored: list[LabelledExample], asked: list[LabelledExample], count: int
+    index: ProjectIndex, stored: list[LabelledExample], asked: list[Question], request: EvaluationRequest
 ) -> Iterator[Round]:
     """A stored text wins when it is asked, so every copy of a question leaves with it, from any class."""
-    copies = by_wording(stored)
-    groups = list(by_wording(asked).values())
-    for fold in range(min(count, len(groups))):
-        held_out = groups[fold::count]
-        left_out = [copy.id for group in held_out for copy in copies[wording(group[0].text)]]
-        yield index.without(left_out), [example for group in held_out for example in group]
+    copies, folds = by_wording(stored), defaultdict(list)
+    for question in asked:
+        folds[draw(question.text, request.seed, "fold") % request.folds].append(question)
+    for _, held_out in sorted(folds.items()):
+        yield index.without([copy.id for one in held_out for copy in copies[wording(one.text)]]), held_out
+
+
+def _unknown_labels(index: ProjectIndex, questions: list[Question]) -> list[str]:
+    return sorted({label for one in questions for label in one.labels} - index.ids_by_name.keys())
 
 
 def _test_set_warnings(
-    index: ProjectIndex, stored: list[LabelledExample], examples: list[LabelledText]
+    index: ProjectIndex, stored: list[LabelledExample], examples: list[Question]
 ) -> list[str]:
     warnings = []
-    unknown = sorted({one.label for one in examples if one.label} - index.ids_by_name.keys())
-    if unknown:
+    if unknown := _unknown_labels(index, examples):
         warnings.append(
             f"Labels of the test set that are no class here, and count as wrong: {len(unknown):,}, "
             f"such as {unknown[0]!r}."
@@ -152,7 +202,11 @@ def _cross_validation_warnings(
 
 
 def _evaluation(
-    index: ProjectIndex, request: EvaluationRequest, predictions: list[Prediction], warnings: list[str]
+    index: ProjectIndex,
+    request: EvaluationRequest,
+    predictions: list[Prediction],
+    unknown: list[str],
+    warnings: list[str],
 ) -> Evaluation:
     thresholds = (request.threshold, index.project.threshold, index.model.runtime.manifest.threshold)
     now = scores.in_force(predictions, next(value for value in thresholds if value is not None))
@@ -161,10 +215,18 @@ def _evaluation(
         scores.confusion(predictions),
         scores.mistakes(predictions),
     )
-    classes = scores.class_scores(confusion)
+    ranked_right = sum(prediction.ranked_right for prediction in predictions)
+    counted = sum((one.label is not None) + (one.predicted is not None) for one in predictions)
+    classes, micro_f1 = scores.class_scores(confusion, predictions), scores.share(2 * ranked_right, counted)
+    if index.project.multi_label:
+        classes, micro_f1 = scores.label_scores(predictions)
     tested = [one.f1 for one in classes if one.support]
     in_scope = [prediction for prediction in predictions if prediction.label is not None]
-    precise = (one for one in curve if one.precision is not None and one.precision >= request.precision)
+    project_curve = scores.curve(predictions, keep_class_thresholds=True)
+    is_untested = len(in_scope) == len(predictions)
+    suggested = scores.suggestion(
+        project_curve, request.precision, LOWEST_UNTESTED if is_untested else LOWEST_ADVISED
+    )
     return Evaluation(
         method="test_set" if request.examples else "cross_validation",
         project=index.project.name,
@@ -172,12 +234,16 @@ def _evaluation(
         revision=index.project.revision,
         examples=len(predictions),
         out_of_scope=len(predictions) - len(in_scope),
-        accuracy=scores.share(sum(prediction.ranked_right for prediction in in_scope), len(in_scope)),
+        accuracy=scores.share(ranked_right, len(in_scope)),
         macro_f1=scores.share(sum(tested), len(tested)),
+        micro_f1=micro_f1,
         out_of_scope_recall=now.out_of_scope_recall,
         at_threshold=now,
         wanted_precision=request.precision,
-        suggested=next(precise, None),
+        suggested=suggested,
+        suggestion_warnings=_suggestion_warnings(suggested, is_untested),
+        class_thresholds=sum(entry.stored.threshold is not None for entry in index.classes.values()),
+        project_curve=project_curve,
         curve=curve,
         calibration=scores.calibration(predictions),
         classes=classes,
@@ -185,5 +251,18 @@ def _evaluation(
         confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],
         mistakes=mistakes[:LISTED_MISTAKES],
         mistakes_total=len(mistakes),
+        unknown_labels=unknown,
         warnings=warnings,
     )
+
+
+def _suggestion_warnings(suggested: OperatingPoint | None, is_untested: bool) -> list[str]:
+    warnings = []
+    if is_untested:
+        warnings.append(
+            "Nothing out of scope was asked, so real precision will be lower, and no threshold below "
+            f"{LOWEST_UNTESTED} is advised. Add out-of-scope examples."
+        )
+    if suggested and suggested.answered < ENOUGH_ANSWERS:
+        warnings.append(f"The advice rests on few answers ({suggested.answered}), so it is rough.")
+    return warnings

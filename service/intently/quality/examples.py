@@ -1,6 +1,6 @@
 """A project's stored examples, as cross-validation and the search for conflicts take them."""
 
-import random
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -37,9 +37,18 @@ def by_wording(examples: Iterable[LabelledExample]) -> dict[str, list[LabelledEx
     return copies
 
 
+def draw(text: str, seed: int, purpose: str) -> int:
+    """A random number that depends on the text's wording alone, so that no other example can change it."""
+    return int.from_bytes(
+        hashlib.blake2b(f"{purpose} {seed} {wording(text)}".encode(), digest_size=8).digest()
+    )
+
+
 def sample(examples: Sequence[LabelledExample], size: int, seed: int) -> list[LabelledExample]:
-    """Each class's examples stand together in random order, and it keeps its share of the whole."""
-    shuffled = random.Random(seed).sample(examples, len(examples))
-    shuffled.sort(key=lambda example: example.label or "")
-    size = min(size, len(shuffled))
-    return [shuffled[place * len(shuffled) // size] for place in range(size)]
+    """Each class keeps its share of the whole, and gives those of its examples that draw the lowest."""
+    by_label = defaultdict(list)
+    for example in sorted(examples, key=lambda one: draw(one.text, seed, "sample")):
+        by_label[example.label or ""].append(example)
+    places = {one: (rank + 0.5) / len(own) for own in by_label.values() for rank, one in enumerate(own)}
+    chosen = sorted(places, key=places.__getitem__)[:size]
+    return sorted(chosen, key=lambda example: (example.label or "", places[example]))

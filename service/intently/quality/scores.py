@@ -31,6 +31,16 @@ class Prediction:
     first: str  # the class that ranked first
     confidence: float
     answered: bool  # it passed the threshold
+    own_threshold: float | None = None  # of the first class, or infinite if the text declines it
+    labels: frozenset[str] | None = None  # where they overlap: all of its own, of which `label` is one
+    given: frozenset[str] = frozenset()  # and all that it got
+
+    @property
+    def is_right(self) -> bool:
+        """Whether a user gets what they should."""
+        if self.labels is not None:
+            return self.given == self.labels
+        return (self.first if self.answered else None) == self.label
 
     @property
     def ranked_right(self) -> bool:
@@ -52,9 +62,30 @@ def in_force(predictions: Sequence[Prediction], threshold: float) -> OperatingPo
     )
 
 
-def curve(predictions: Sequence[Prediction]) -> list[OperatingPoint]:
+def curve(predictions: Sequence[Prediction], *, keep_class_thresholds: bool = False) -> list[OperatingPoint]:
     confidences, truth = np.array([prediction.confidence for prediction in predictions]), _truth(predictions)
-    return [_point(step / STEPS, confidences >= step / STEPS, *truth) for step in range(STEPS + 1)]
+    own = np.array([prediction.own_threshold for prediction in predictions], float)
+    is_own = ~np.isnan(own) if keep_class_thresholds else np.isinf(own)
+    steps = (step / STEPS for step in range(STEPS + 1))
+    return [_point(step, confidences >= np.where(is_own, own, step), *truth) for step in steps]
+
+
+def suggestion(points: Sequence[OperatingPoint], precision: float, floor: float) -> OperatingPoint | None:
+    """The lowest threshold that gives the precision, from `floor` on."""
+    usable = (one for one in points if one.threshold >= floor and one.precision is not None)
+    return next((one for one in usable if (one.precision or 0) >= precision), None)
+
+
+def label_scores(predictions: Sequence[Prediction]) -> tuple[list[ClassScore], float | None]:
+    """Where labels overlap: each label's scores as a yes or a no, and the micro F1."""
+    support = Counter(label for one in predictions for label in one.labels or ())
+    given = Counter(label for one in predictions for label in one.given)
+    right = Counter(label for one in predictions for label in one.given.intersection(one.labels or ()))
+    found = [
+        _class_score(label, right[label], support[label], given[label], right[label])
+        for label in support + given
+    ]
+    return _worst_first(found), share(2 * right.total(), support.total() + given.total())
 
 
 def confusion(predictions: Sequence[Prediction]) -> list[ConfusionCell]:
@@ -63,24 +94,32 @@ def confusion(predictions: Sequence[Prediction]) -> list[ConfusionCell]:
     return [ConfusionCell(label=pair[0], predicted=pair[1], count=n) for pair, n in counts.most_common()]
 
 
-def class_scores(cells: Sequence[ConfusionCell]) -> list[ClassScore]:
+def class_scores(cells: Sequence[ConfusionCell], predictions: Sequence[Prediction] = ()) -> list[ClassScore]:
+    answered = Counter(one.label for one in predictions if one.is_right)
     support, predicted, right = Counter[str | None](), Counter[str | None](), Counter[str | None]()
     for cell in cells:
         support[cell.label] += cell.count
         predicted[cell.predicted] += cell.count
         right[cell.label] += cell.count if cell.label == cell.predicted else 0
-    found = [
-        ClassScore(
-            label=label,
-            support=support[label],
-            precision=share(right[label], predicted[label]),
-            recall=share(right[label], support[label]),
-            f1=2 * right[label] / (support[label] + predicted[label]),
-        )
-        for label in support + predicted
-        if label is not None
-    ]
-    return sorted(found, key=lambda one: (not one.support, one.f1, one.label))
+    labels = (label for label in support + predicted if label is not None)
+    return _worst_first(
+        [_class_score(one, right[one], support[one], predicted[one], answered[one]) for one in labels]
+    )
+
+
+def _class_score(label: str, right: int, support: int, predicted: int, answered_right: int) -> ClassScore:
+    return ClassScore(
+        label=label,
+        support=support,
+        answered_right=share(answered_right, support),
+        precision=share(right, predicted),
+        recall=share(right, support),
+        f1=2 * right / (support + predicted),
+    )
+
+
+def _worst_first(scores: list[ClassScore]) -> list[ClassScore]:
+    return sorted(scores, key=lambda one: (not one.support, one.f1, one.label))
 
 
 def mistakes(predictions: Sequence[Prediction]) -> list[Mistake]:

@@ -20,6 +20,7 @@ def percent(share: float | None) -> str:
 _FIGURES: dict[str, Callable[[Evaluation], str]] = {
     "Accuracy": lambda result: percent(result.accuracy),
     "Macro F1": lambda result: percent(result.macro_f1),
+    "Micro F1": lambda result: percent(result.micro_f1),
     "Threshold": lambda result: f"{result.at_threshold.threshold:.2f}",
     "Precision of the answers": lambda result: percent(result.at_threshold.precision),
     "In scope and answered": lambda result: percent(result.at_threshold.coverage),
@@ -42,10 +43,10 @@ class Findings:
             evaluated.evaluation, baseline.evaluation, compare(evaluated.predictions, baseline.predictions)
         )
 
-    def as_json(self) -> str:
+    def as_json(self, **more: object) -> str:
         """What POST /evaluate answers, with `baseline` and `comparison` if there are two models."""
         compared = {"baseline": self.baseline, "comparison": self.comparison} if self.baseline else {}
-        return to_json(dict(self.evaluation) | compared).decode()
+        return to_json(dict(self.evaluation) | compared | more).decode()
 
     def headline(self) -> str:
         result = self.evaluation
@@ -77,5 +78,9 @@ class Findings:
             )
         else:
             remarks.append(f"No threshold gives {wanted}.")
-        warnings = [*result.warnings, *(self.baseline.warnings if self.baseline else [])]
+        warnings = [
+            *result.suggestion_warnings,
+            *result.warnings,
+            *(self.baseline.warnings if self.baseline else []),
+        ]
         return remarks + list(dict.fromkeys(warnings))

@@ -28,7 +28,7 @@ _ENTRY_BYTES = 700  # of the Python objects around an encoding's arrays
 
 class _Unsaved(NamedTuple):
     project_id: int
-    revision: int | None
+    token: int | None  # of the project's revision
     fingerprint: str
     rows: list[stored.Row]
 
@@ -101,23 +101,23 @@ class EncodingStore:
         rows = stored.find(self._database, project_id, model.runtime.fingerprint, texts, "vector")
         blobs = {text: row[0] for text, row in rows.items()}
         absent = [text for text in dict.fromkeys(texts) if text not in blobs]
-        revision = self._revision(project_id) if absent else None
+        token = self._token(project_id) if absent else None
         for chunk in chunks(self.encode(model, absent)):
             for row in chunk:
                 blobs[row[0]] = row[1]
                 self.cache.put(model.runtime.fingerprint, model.runtime.restore(*row))
-            self._unsaved.append(_Unsaved(project_id, revision, model.runtime.fingerprint, chunk))
+            self._unsaved.append(_Unsaved(project_id, token, model.runtime.fingerprint, chunk))
         return stack_vectors([blobs[text] for text in texts])
 
     def save_unsaved(self) -> None:
         """Store what `vectors` has encoded, which it leaves undone so that no query waits for a writer."""
         with self._saving:
             while self._unsaved:
-                project_id, revision, fingerprint, rows = self._unsaved.popleft()
+                project_id, token, fingerprint, rows = self._unsaved.popleft()
                 with self._database.write() as connection:
-                    if projects.lock_by_id(connection, project_id):
+                    if project := projects.lock_if_free(connection, project_id):  # else they are made again
                         stored.add(connection, project_id, fingerprint, rows)
-                        if self._revision(project_id) != revision:  # some may have been deleted since
+                        if project.token != token:  # some may have been deleted since
                             stored.release(connection, project_id, [text for text, _, _ in rows])
 
     def missing(self, project_id: int | None, model: Model, texts: Iterable[str]) -> list[str]:
@@ -139,12 +139,12 @@ class EncodingStore:
 
     def store(self, project_id: int, model: Model, rows: Sequence[stored.Row]) -> None:
         """In a transaction of its own. No answer changes, so the revision does not either."""
-        with self._database.write() as connection:
+        with self._database.write(project_id) as connection:
             if projects.lock_by_id(connection, project_id):
                 stored.add(connection, project_id, model.runtime.fingerprint, rows)
 
-    def _revision(self, project_id: int) -> int | None:
-        rows = self._database.fetch("SELECT revision FROM projects WHERE id = ?", (project_id,))
+    def _token(self, project_id: int) -> int | None:
+        rows = self._database.fetch("SELECT token FROM projects WHERE id = ?", (project_id,))
         return rows[0][0] if rows else None
 
 

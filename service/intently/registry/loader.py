@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from weakref import WeakValueDictionary
 
 from intently.errors import Unavailable
-from intently.registry.ids import id_for
 from intently.registry.backend import YieldingBackend
+from intently.registry.ids import id_for
 from intently.registry.onnx_cache import OnnxCache
 from intently.schemas.training import ModelKind
 from intently.settings import Settings

@@ -74,7 +74,7 @@ class ModelSwitch:
     def _prune_encodings(self, switched: Project, model: Model, replaced_id: str) -> None:
         """Keep those of the new model, and of the one before it for a quick rollback."""
         kept = {model.runtime.fingerprint, self._models.encodings_key(replaced_id)}
-        with self._database.write() as connection:
+        with self._database.write(switched.id) as connection:
             projects.lock_by_id(connection, switched.id)
             project = projects.find(connection, switched.name)
             if project and (project.id, project.model_id) == (switched.id, model.id):

@@ -51,8 +51,16 @@ class ClassSummary(Output):
     example_count: int
 
 
+class Example(Output):
+    id: int
+    text: str
+    label: str | None
+
+
 class CreatedClasses(Output):
     classes: list[Class]
+    elsewhere: list[Example]
+    """Up to 100 examples of other labels that have one of the same texts."""
     revision: int
 
 
@@ -60,22 +68,26 @@ class NewExamples(Input):
     label: ClassName | None
     """Null stores the texts as out of scope."""
     texts: Annotated[Texts, Field(min_length=1)]
+    create_class: bool = False
+    """Create the class if it does not exist."""
+    move: bool = False
+    """Remove these texts from every other label."""
 
 
 class ExamplePatch(Input):
     label: ClassName | None = None
     """The class to move it to. Null makes it out of scope."""
     text: Text | None = None
-
-
-class Example(Output):
-    id: int
-    text: str
-    label: str | None
+    create_class: bool = False
+    """Create the class if it does not exist."""
 
 
 class CreatedExamples(Output):
     ids: list[int]
     """One for each text that was sent, in order. A text that was already there keeps its id."""
     examples: list[Example]
+    added: int
+    """How many of them are new."""
+    elsewhere: list[Example]
+    """Up to 100 examples of other labels that have one of the same texts."""
     revision: int

@@ -29,8 +29,6 @@ class QueryOptions(Input):
     """Add `intents`: each class that the text asks for."""
     explain: bool = False
     """Add the closest examples, each stage's score and the word alignment. Needs the `write` scope."""
-    multi: bool = False
-    """Add `intents`: each class that the text asks for."""
 
     def for_engine(self) -> Options:
         given = self.model_fields_set.intersection(QueryOptions.model_fields)

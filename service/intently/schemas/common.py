@@ -75,11 +75,22 @@ class Window:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What the history says of a write."""
+
+    action: str = "write"
+    author: str | None = None
+    scope: str = "admin"  # what undoing it needs
+    note: str = ""  # put before the summary
+
+
+@dataclass(frozen=True)
 class Target:
     """The project that a write goes to, and the revision that it must still have, if any."""
 
     project: str = DEFAULT_PROJECT
     if_revision: int | None = None
+    origin: Origin = Origin()
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,22 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from intently.schemas.common import ClassName, Input, Output, Retriever, Text, Threshold
 
 
 class LabelledText(Input):
     text: Text
-    label: ClassName | None
+    label: ClassName | None = None
     """Null is out of scope."""
+    labels: Annotated[list[ClassName], Field(fail_fast=True, max_length=1000)] | None = None
+    """In place of `label`, where labels overlap. An empty list is out of scope."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.labels is None) != ("label" in self.model_fields_set):
+            raise ValueError("send either `label`, which is null for out of scope, or `labels`")
+        return self
 
 
 class EvaluationRequest(Input):
@@ -25,7 +33,9 @@ class EvaluationRequest(Input):
     max_examples: int = Field(5000, ge=1, le=200_000)
     """Cross-validation asks a sample of this size, drawn evenly from the classes."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Of the folds and the sample. One seed asks two models the same questions."""
+    """Of the folds and the sample. An example's fold depends on its text and this alone."""
+    revision: int | None = Field(None, ge=0, lt=2**63)
+    """Evaluate the project as it was then."""
 
 
 class OperatingPoint(Output):
@@ -47,6 +57,8 @@ class OperatingPoint(Output):
 class ClassScore(Output):
     label: str
     support: int
+    answered_right: float | None = None
+    """The share of its examples that got its label, after the threshold."""
     precision: float | None
     recall: float | None
     f1: float
@@ -100,12 +112,19 @@ class Evaluation(Output):
     accuracy: float | None
     """The share of in-scope examples whose class ranks first, whatever the threshold."""
     macro_f1: float | None
+    micro_f1: float | None
+    """Where labels overlap, both F1s are of `intents`, after the threshold."""
     out_of_scope_recall: float | None
     at_threshold: OperatingPoint
     """With the thresholds in force, those of single classes included."""
     wanted_precision: float
     suggested: OperatingPoint | None
-    """The lowest threshold that gives the wanted precision, if one does."""
+    """The project's threshold from which the wanted precision holds, with the classes' own in force."""
+    suggestion_warnings: list[str]
+    class_thresholds: int
+    """Classes that have a threshold of their own."""
+    project_curve: list[OperatingPoint]
+    """As `curve`, but with each threshold as the project's, which a class's own overrides."""
     curve: list[OperatingPoint]
     """Thresholds from 0 to 1 in steps of 0.01, each applied to every class."""
     calibration: Calibration
@@ -118,6 +137,8 @@ class Evaluation(Output):
     mistakes: list[Mistake]
     """The first 1,000: confident errors first, and refusals last."""
     mistakes_total: int
+    unknown_labels: list[str]
+    """Labels of the test set that are no class."""
     warnings: list[str]
 
 

@@ -9,7 +9,7 @@ from intently.text import check_storable
 
 
 class ParseRequest(BaseModel):
-    """Other fields are ignored, as Rasa ignores them."""
+    """A `token` is taken as the key. Other fields are ignored, as Rasa ignores them."""
 
     text: Annotated[str, AfterValidator(check_storable)]
     message_id: str | int | None = None
@@ -25,6 +25,8 @@ class Parsed(Output):
     intent: ParsedIntent
     """`nlu_fallback` below the threshold."""
     entities: list[Any] = Field(default_factory=list)
-    """Always empty: Intently extracts none."""
+    """Those of a button's payload. Intently extracts none from prose."""
     text_tokens: list[tuple[int, int]]
     intent_ranking: list[ParsedIntent]
+    response_selector: dict[str, Any] | None = Field(None, exclude_if=lambda value: value is None)
+    """With `retrieval_intents`: the best responses of each retrieval intent in the ranking."""

@@ -10,6 +10,11 @@ from intently_models.engine.answer import Reason
 QueryId = Annotated[int, Field(ge=0, lt=2**63)]
 
 
+class Feedback(Output):
+    label: str | None
+    """What a caller said the answer should have been. Null is out of scope."""
+
+
 class LoggedQuery(Output):
     id: int
     text: str
@@ -19,8 +24,10 @@ class LoggedQuery(Output):
     """The class that ranked first when it was last asked."""
     confidence: float
     reason: Reason
-    """`match` got a label, but an unsure one."""
+    """`match` got a label: an unsure one, unless it was sampled, uploaded or had feedback."""
     last_seen: datetime
+    uploaded: bool
+    feedback: Feedback | None
 
 
 class ReviewGroup(Output):
@@ -78,6 +85,10 @@ class ReviewDecision(Input):
 class Reviewed(Output):
     examples: list[Example]
     """What the queries became."""
+    added: int = 0
+    """How many of the examples are new."""
+    elsewhere: list[Example] = Field(default_factory=list)
+    """Up to 100 examples of other labels that have one of the same texts."""
     class_created: bool
     removed: int
     """Queries that left the log."""

@@ -17,6 +17,8 @@ class RetrainOptions(Input):
     seed: int = Field(0, ge=0, lt=2**32)
     activate: bool = True
     """Switch to the new model if the gate accepts it. Otherwise it is only stored."""
+    use_queries: bool | None = None
+    """By default it also learns from uploaded queries. `true` adds the logged ones, and `false` uses none."""
 
 
 class GateFigures(Output):
@@ -25,7 +27,7 @@ class GateFigures(Output):
 
 
 class JobMetrics(Output):
-    """The gate's verdict: the base model and the recipe's result, on examples that were held out."""
+    """The gate's verdict: the active model and the recipe's result, on examples that were held out."""
 
     accepted: bool
     reason: str
@@ -33,6 +35,12 @@ class JobMetrics(Output):
     before: GateFigures | None = None
     """Null, as is `after`, if the project is too small to judge."""
     after: GateFigures | None = None
+    queries: int = 0
+    """Unlabelled queries that it was given."""
+    guessed: int | None = None
+    """Of those, the ones that the model learnt from, under a guessed label. Null until it is trained."""
+    newest_example: int | None = None
+    """The highest id among the examples that it saw."""
 
 
 class Job(Output):

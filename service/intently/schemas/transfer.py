@@ -53,6 +53,8 @@ class ImportOptions(FileOptions):
     """Also take the project's settings from a full JSON export. It needs `admin`."""
     progress: bool = False
     """Answer with lines of JSON while the import runs. The last holds the report, or the error."""
+    cancel_on_disconnect: bool = False
+    """Store nothing if the client leaves before the import is committed."""
 
 
 class SkippedEntry(Output):
@@ -82,6 +84,8 @@ class ImportReport(Output):
     """In the file's classes."""
     out_of_scope: int
     """In the file."""
+    multi_label: bool
+    """The file gives texts several labels, which the project setting of this name is for."""
     added: int
     """Examples that the project gains, out-of-scope ones included."""
     removed: int

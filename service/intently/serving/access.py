@@ -27,6 +27,7 @@ _RANKS = {scope: rank for rank, scope in enumerate(Scope)}
 class Caller:
     scope: Scope
     project: str | None = None  # none is every project
+    name: str | None = None  # of its key
 
     def require(self, scope: Scope, action: str = "This route") -> None:
         if _RANKS[self.scope] < _RANKS[scope]:
@@ -71,13 +72,15 @@ class Keyring:
 
     def refresh(self) -> None:
         with self._database.read() as connection:
-            stored = keys.every(connection)
-        self._keys = {key.id: (key.secret_hash, Caller(Scope(key.scope), key.project)) for key in stored}
+            stored, self._locked = keys.every(connection), keys.is_locked(connection)
+        self._keys = {
+            key.id: (key.secret_hash, Caller(Scope(key.scope), key.project, key.name)) for key in stored
+        }
 
     @property
     def is_open(self) -> bool:
-        """Beyond loopback, revoking the last key shuts everyone out rather than letting everyone in."""
-        return self._on_loopback and not self._admin_hash and not self._keys
+        """Revoking the last key shuts everyone out, rather than letting everyone in."""
+        return self._on_loopback and not self._admin_hash and not self._keys and not self._locked
 
     def check_host(self) -> None:
         if not (self._on_loopback or self._admin_hash or self._keys):
@@ -89,6 +92,12 @@ class Keyring:
     def identify(self, secret: str | None) -> Caller:
         if self.is_open:
             return _ADMIN
+        if not self._keys and not self._admin_hash:
+            raise Unauthorized(
+                "This server needs a key, and its last one was revoked. Its operator can run "
+                "`intently keys create`, or `intently keys unlock`.",
+                code="key_wrong" if secret else "",
+            )
         if not secret:
             raise Unauthorized("This route needs a key. Send it as `Authorization: Bearer KEY`.")
         given = keys.hash_secret(secret)

@@ -67,7 +67,7 @@ class Indexes:
             if self._settings.serve_stale:
                 return replace(view, stale=True)
             raise
-        if head != (view.project.id, view.project.revision):
+        if head != (view.project.revision, view.project.token):
             return None
         slot.checked_at = started
         return view
@@ -122,7 +122,7 @@ class Indexes:
             if (
                 old
                 and old.index.model.id == self._models.id_of(project)
-                and changes.can_follow(old.project, project)
+                and changes.can_follow(connection, old.project, project)
             ):
                 index, contents = old.index, changes.since(connection, old.project)
             else:

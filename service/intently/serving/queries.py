@@ -14,12 +14,13 @@ from weakref import WeakValueDictionary
 
 from intently.process.threads import Batcher, InferencePool
 from intently.schemas.common import Revised
+from intently.serving.answer_ids import AnswerId
 from intently.serving.backlog import Backlog
 from intently.serving.indexes import Indexes, View
 from intently.settings import Settings
 from intently.spans import with_spans_as_sent
 from intently.text import normalize
-from intently_models.engine import SUPPORT_SIZE, Answer, Engine, Model, Options, Outcome, ProjectIndex
+from intently_models.engine import Answer, Engine, Model, Options, Outcome, ProjectIndex
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Served:
 
 
 def engine_of(settings: Settings) -> Engine:
-    return Engine(settings.shortlist_size, settings.support_size or SUPPORT_SIZE)
+    return Engine(settings.shortlist_size, settings.support_size)
 
 
 class QueryService:
@@ -71,6 +72,9 @@ class QueryService:
         is_short = len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
         with self.backlog.admit(texts):
             served = await (self._answer_short(request) if is_short else self._answer_in_bulk(request))
+        for outcome in served.outcomes:
+            class_id = served.view.index.ids_by_name.get(outcome.answer.label or "", 0)
+            outcome.answer.id = str(AnswerId.new(served.view.project.id, class_id))
         for observe in self.observers:
             try:
                 observe(served)
@@ -120,7 +124,7 @@ class QueryService:
         check_seconds = (perf_counter() - taken) / len(requests)
         for model, ready in by_model.items():
             started = perf_counter()
-            queries = model.runtime.encode([request.texts[0] for request, _ in ready])
+            queries = model.runtime.read([request.texts[0] for request, _ in ready])
             encode_seconds = (perf_counter() - started) / len(ready)
             for (request, view), query in zip(ready, queries, strict=True):
                 try:

@@ -9,7 +9,8 @@ from intently.schemas.classes import ClassSettings, ClassSummary, NewClass
 from intently.schemas.common import Page, Window
 from intently.store import projects
 from intently.store.database import chunks
-from intently.store.paging import page
+from intently.store.edits import ClassRow, ExampleRow
+from intently.store.paging import has_words, page
 from intently.store.tables import classes
 from intently.store.write import Write
 from intently_models.engine.project import StoredClass
@@ -34,8 +35,9 @@ def find_id(connection: sa.Connection, project_id: int, name: str) -> int | None
 def search(connection: sa.Connection, project_id: int, words: str, window: Window) -> Page[ClassSummary]:
     query = sa.select(*classes.c[*ClassSummary.model_fields]).where(classes.c.project_id == project_id)
     if words:
-        columns = (classes.c.name, classes.c.description)
-        query = query.where(sa.or_(*(column.icontains(words, autoescape=True) for column in columns)))
+        query = query.where(has_words(words, classes.c.name, classes.c.description)).order_by(
+            classes.c.name != words
+        )
     rows, total = page(connection, query.order_by(classes.c.id), window)
     return Page(items=[ClassSummary.model_validate(row) for row in rows], total=total)
 
@@ -51,8 +53,11 @@ def add(write: Write, drafts: Sequence[NewClass]) -> dict[str, int]:
         ]
         inserted = write.connection.execute(classes.insert().returning(classes.c.name, classes.c.id), rows)
         ids.update({row.name: row.id for row in inserted})
+        for row in rows:
+            write.edits.classes.note(
+                ids[row["name"]], None, ClassRow(*(row[name] for name in ClassRow._fields))
+            )
     projects.count_classes(write.connection, write.project.id, len(ids))
-    write.changed_classes.update(ids.values())
     return ids
 
 
@@ -63,7 +68,7 @@ def update(write: Write, stored: StoredClass, values: Mapping[str, Any]) -> None
     if name != stored.name and find_id(write.connection, write.project.id, name) is not None:
         raise name_taken(name)
     write.connection.execute(classes.update().where(classes.c.id == stored.id), _as_row(values))
-    write.changed_classes.add(stored.id)
+    write.edits.classes.note(stored.id, row_of(stored), row_of(stored)._replace(**_as_row(values)))
     if (name, values.get("description", stored.description)) != (stored.name, stored.description):
         write.released_texts.update(stored.descriptors())
 
@@ -71,7 +76,10 @@ def update(write: Write, stored: StoredClass, values: Mapping[str, Any]) -> None
 def remove(write: Write, removed_rows: Sequence[StoredClass]) -> None:
     for chunk in chunks(stored.id for stored in removed_rows):
         write.connection.execute(classes.delete().where(classes.c.id.in_(chunk)))
-        write.changed_classes.update(chunk)
+    for stored in removed_rows:
+        write.edits.classes.note(stored.id, row_of(stored), None)
+        for example_id, text in stored.examples.items():
+            write.edits.examples.note(example_id, ExampleRow(stored.id, text), None)
     projects.count_classes(write.connection, write.project.id, -len(removed_rows))
     write.released_texts.update(text for stored in removed_rows for text in stored.texts())
 
@@ -82,6 +90,10 @@ def count_examples(write: Write, added: Mapping[int | None, int]) -> None:
         statement = classes.update().where(classes.c.id == sa.bindparam("class_id"))
         count = classes.c.example_count + sa.bindparam("added")
         write.connection.execute(statement.values(example_count=count), rows)
+
+
+def row_of(stored: StoredClass) -> ClassRow:
+    return ClassRow(**_as_row({name: getattr(stored, name) for name in ClassRow._fields}))
 
 
 def _as_row(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Reading classes with their examples, and out-of-scope examples, always in the order of their ids."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,6 +20,12 @@ _EXAMPLES = (
 _TEXTS = sa.select(*examples.c["id", "text", "class_id"])
 
 
+_HELD = sa.select(examples.c.id, examples.c.text).where(
+    examples.c.class_id == sa.bindparam("class_id"),
+    examples.c.digest.in_(sa.bindparam("digests", expanding=True)),
+)
+
+
 def classes_of(connection: sa.Connection, project_id: int) -> list[StoredClass]:
     return _load(connection, [_CLASSES.where(classes.c.project_id == project_id)])
 
@@ -31,6 +37,31 @@ def classes_by_id(connection: sa.Connection, ids: Iterable[int]) -> list[StoredC
 def classes_by_name(connection: sa.Connection, project_id: int, names: Iterable[str]) -> list[StoredClass]:
     in_project = _CLASSES.where(classes.c.project_id == project_id)
     return _load(connection, (in_project.where(classes.c.name.in_(chunk)) for chunk in chunks(names)))
+
+
+def classes_holding(
+    connection: sa.Connection, project_id: int, texts: Mapping[str, Iterable[str]]
+) -> list[tuple[StoredClass, int]]:
+    """The classes of these names, each with those of the given texts that it holds, and its true size."""
+    found = []
+    query = _CLASSES.add_columns(classes.c.example_count).where(classes.c.project_id == project_id)
+    for chunk in chunks(texts):
+        for *values, size in connection.execute(query.where(classes.c.name.in_(chunk))).all():
+            stored = _stored(dict(zip(_CLASSES.selected_columns.keys(), values, strict=True)))
+            for digests in chunks(map(digest, texts[stored.name])):
+                rows = connection.execute(_HELD, {"class_id": stored.id, "digests": digests})
+                stored.examples.update(rows.tuples().all())
+            found.append((stored, size))
+    return found
+
+
+def examples_by_class(connection: sa.Connection, ids: Iterable[int]) -> dict[int, dict[int, str]]:
+    found: dict[int, dict[int, str]] = {}
+    for chunk in chunks(ids):
+        for row in connection.execute(_TEXTS.where(examples.c.id.in_(chunk))):
+            if row.class_id is not None:
+                found.setdefault(row.class_id, {})[row.id] = row.text
+    return found
 
 
 def missing_class(name: str) -> NotFound:
@@ -68,12 +99,12 @@ def _out_of_scope(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) 
     return dict(sorted((row.id, row.text) for row in rows if row.class_id is None))
 
 
+def _stored(row: Mapping[Any, Any]) -> StoredClass:
+    return StoredClass(**{**row, "metadata": row["metadata"] and json.loads(row["metadata"])})
+
+
 def _load(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> list[StoredClass]:
-    found = {
-        row.id: StoredClass(**{**row._mapping, "metadata": row.metadata and json.loads(row.metadata)})
-        for query in queries
-        for row in connection.execute(query)
-    }
+    found = {row.id: _stored(row._mapping) for query in queries for row in connection.execute(query)}
     ids = sorted(found)
     for chunk in chunks(ids):
         for class_id, example_id, text in connection.execute(_EXAMPLES, {"class_ids": chunk}).all():

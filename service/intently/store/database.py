@@ -5,10 +5,11 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -20,10 +21,12 @@ log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 2
 SQLITE_BUSY_SECONDS = 120
+SQLITE_READER_SECONDS = 30
 POSTGRES_WRITERS = 10  # of a pool's 15 connections, so that writers who wait for a lock leave some to readers
 OLDEST_SQLITE = (3, 35)  # it brought RETURNING
 MAX_VARIABLES = 900  # some builds of SQLite allow only 999 in a statement
 
+_DELETED_TEXT = "intently.deleted_text"
 _AWAY = "The database does not answer. Try again shortly; if it lasts, check INTENTLY_DATABASE_URL."
 _URL_HELP = "Set INTENTLY_DATABASE_URL to sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
 
@@ -40,6 +43,16 @@ def insert_if_absent(connection: sa.Connection, table: sa.Table) -> sa.Insert:
     return postgresql.insert(table).on_conflict_do_nothing()
 
 
+def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An insert that has `on_conflict_do_update` and `excluded`."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def note_deleted_text(connection: sa.Connection) -> None:
+    """This transaction deletes text that nothing holds any more, so it must leave SQLite's log too."""
+    connection.info[_DELETED_TEXT] = True
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
@@ -52,6 +65,9 @@ class Database:
         self._driver = self.engine.dialect.loaded_dbapi
         # SQLite's own wait for its one writer polls, and is not fair.
         self._writers = threading.Semaphore(1 if self.is_sqlite else POSTGRES_WRITERS)
+        self._turns: WeakValueDictionary[str | int, threading.Semaphore] = WeakValueDictionary()
+        self._finding_turn = threading.Lock()
+        self._log_holds_deleted_text = False
         self._away_until = 0.0
 
     @contextmanager
@@ -65,13 +81,34 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """A transaction that is durable once the block has ended, and undone if the block raises."""
-        with self._writers, self.connect() as connection:
+    def write(self, project: str | int | None = None) -> Iterator[sa.Connection]:
+        """A transaction that is durable once the block has ended, and undone if the block raises.
+
+        Name the project that it will lock: that one's other writers then wait here, and hold no connection.
+        """
+        turn = nullcontext() if project is None else self._turn_of(project)
+        with turn, self._writers, self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+            self._log_holds_deleted_text |= connection.info.pop(_DELETED_TEXT, False) and self.is_sqlite
+            if self._log_holds_deleted_text:
+                self._empty_log(connection, 0)
+
+    def purge_log(self) -> None:
+        """Overwrite deleted text that SQLite's log still holds, since a reader was using it."""
+        if self._log_holds_deleted_text:
+            with self._writers, self.connect() as connection:
+                self._empty_log(connection, 0)
+
+    def compact(self) -> bool:
+        """Rewrite SQLite's file, to leave no trace of deleted rows. False if a reader is in the way."""
+        if not self.is_sqlite:
+            return True
+        with self._writers, self.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            return self._empty_log(connection, SQLITE_READER_SECONDS)
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
@@ -99,6 +136,20 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
         self._direct.dispose()
+
+    def _turn_of(self, project: str | int) -> threading.Semaphore:
+        with self._finding_turn:
+            return self._turns.setdefault(project, threading.Semaphore())
+
+    def _empty_log(self, connection: sa.Connection, seconds: int) -> bool:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * seconds}")
+        try:
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        except sa.exc.OperationalError:  # such as a full disk; what was committed stands
+            is_busy = True
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * SQLITE_BUSY_SECONDS}")
+        self._log_holds_deleted_text = bool(is_busy)
+        return not is_busy
 
     def _fetch(self, sql: str, parameters: Sequence[Any], *, retry: bool = True) -> list[Any]:
         try:
@@ -190,6 +241,7 @@ def _connect_to_postgres(_dialect: object, _record: object, arguments: Any, opti
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA journal_size_limit = 67108864")  # or one import leaves a huge log behind
     # The built-in one knows only ASCII, and a search should find "É" by "é".
     connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)

@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -9,7 +9,8 @@ from intently.schemas.classes import Example
 from intently.schemas.common import Page, Window
 from intently.store.classes import count_examples
 from intently.store.database import chunks
-from intently.store.paging import page
+from intently.store.edits import ExampleRow
+from intently.store.paging import has_words, page
 from intently.store.tables import classes, digest, examples
 from intently.store.write import Write
 
@@ -40,6 +41,15 @@ def labelled(connection: sa.Connection, example_id: int) -> Example:
     return Example.model_validate(connection.execute(_LABELLED.where(examples.c.id == example_id)).one())
 
 
+def holding(connection: sa.Connection, project_id: int, texts: Iterable[str]) -> list[Example]:
+    """The examples that have one of these texts, under any label."""
+    query = _LABELLED.where(examples.c.project_id == project_id)
+    found = (
+        connection.execute(query.where(examples.c.digest.in_(chunk))) for chunk in chunks(map(digest, texts))
+    )
+    return sorted((Example.model_validate(row) for rows in found for row in rows), key=lambda one: one.id)
+
+
 def search(
     connection: sa.Connection,
     project_id: int,
@@ -48,6 +58,7 @@ def search(
     class_id: int | None = None,
     out_of_scope: bool | None = None,
     words: str = "",
+    text: str = "",
 ) -> Page[Example]:
     owner = examples.c.project_id == project_id if class_id is None else examples.c.class_id == class_id
     query = _LABELLED.where(owner)
@@ -55,21 +66,24 @@ def search(
         unlabelled = examples.c.class_id.is_(None)
         query = query.where(unlabelled if out_of_scope else ~unlabelled)
     if words:
-        query = query.where(examples.c.text.icontains(words, autoescape=True))
+        query = query.where(has_words(words, examples.c.text))
+    if text:
+        query = query.where(examples.c.digest == digest(text))
     rows, total = page(connection, query.order_by(examples.c.id), window)
     return Page(items=[Example.model_validate(row) for row in rows], total=total)
 
 
 def add(write: Write, new: Sequence[tuple[int | None, str]]) -> None:
     """Insert pairs of a class's id and a text that the class does not hold yet."""
-    statement = examples.insert().returning(examples.c.id, examples.c.class_id)
+    statement = examples.insert().returning(examples.c.id, examples.c.class_id, examples.c.digest)
     for chunk in chunks(new):
         rows = [
             {"project_id": write.project.id, "class_id": class_id, "digest": digest(text), "text": text}
             for class_id, text in chunk
         ]
-        for example_id, class_id in write.connection.execute(statement, rows):
-            write.example_changed(example_id, class_id)
+        texts = {row["digest"]: text for row, (_, text) in zip(rows, chunk, strict=True)}
+        for example_id, class_id, key in write.connection.execute(statement, rows):
+            write.edits.examples.note(example_id, None, ExampleRow(class_id, texts[key]))
     count_examples(write, Counter(class_id for class_id, _ in new))
 
 
@@ -78,8 +92,7 @@ def change(write: Write, old: StoredExample, class_id: int | None, text: str) ->
     write.connection.execute(examples.update().where(examples.c.id == old.id), values)
     if class_id != old.class_id:
         count_examples(write, {old.class_id: -1, class_id: 1})
-    write.example_changed(old.id, old.class_id)
-    write.example_changed(old.id, class_id)
+    write.edits.examples.note(old.id, ExampleRow(old.class_id, old.text), ExampleRow(class_id, text))
     write.released_texts.add(old.text)
 
 
@@ -87,7 +100,7 @@ def remove(write: Write, removed_rows: Sequence[StoredExample]) -> None:
     for chunk in chunks(example.id for example in removed_rows):
         write.connection.execute(examples.delete().where(examples.c.id.in_(chunk)))
     for example in removed_rows:
-        write.example_changed(example.id, example.class_id)
+        write.edits.examples.note(example.id, ExampleRow(example.class_id, example.text), None)
         write.released_texts.add(example.text)
     removed = Counter(example.class_id for example in removed_rows)
     count_examples(write, {class_id: -count for class_id, count in removed.items()})

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from intently.errors import NotFound
-from intently.store.tables import keys
+from intently.errors import Conflict, NotFound
+from intently.store.database import insert_if_absent
+from intently.store.tables import key_lock, keys
 
 REFRESH_SECONDS = 0.25  # how often a server reads the keys again
 _PREFIX = "intently"
@@ -43,6 +44,7 @@ def create(connection: sa.Connection, scope: str, project: str | None, name: str
         "name": name,
     }
     connection.execute(keys.insert(), values)
+    connection.execute(insert_if_absent(connection, key_lock), {"id": 1})
     return secret
 
 
@@ -54,3 +56,13 @@ def every(connection: sa.Connection) -> list[Key]:
 def revoke(connection: sa.Connection, key_id: str) -> None:
     if not connection.execute(keys.delete().where(keys.c.id == key_id)).rowcount:
         raise NotFound("There is no key with that id. `intently keys list` shows them.")
+
+
+def is_locked(connection: sa.Connection) -> bool:
+    return connection.execute(sa.select(key_lock)).first() is not None
+
+
+def unlock(connection: sa.Connection) -> None:
+    if count := len(every(connection)):
+        raise Conflict(f"There are still keys ({count}). Revoke them first: `intently keys list` shows them.")
+    connection.execute(key_lock.delete())

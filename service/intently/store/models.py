@@ -1,7 +1,7 @@
 """Model folders, packed, so that every replica and worker can load what any of them was given."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from intently.errors import NotFound
 from intently.schemas.training import ModelKind
-from intently.store import jobs, projects
+from intently.store import jobs
 from intently.store.database import insert_if_absent
+from intently.store.onnx_exports import exports
 from intently.store.projects import Project
 from intently.store.tables import metadata, models, project_column
 from intently.store.write import Write
@@ -58,6 +59,9 @@ class Entry:
     record: Record
 
 
+_DESCRIBED = [records.c[name] for name in Record.__dataclass_fields__]
+
+
 def missing(model_id: str) -> NotFound:
     return NotFound(
         f"This project has no model {model_id!r}. GET /admin/models lists them.", code="model_not_found"
@@ -80,8 +84,7 @@ def is_available(connection: sa.Connection, model_id: str, project_id: int | Non
 
 def available(connection: sa.Connection, project_id: int | None) -> list[Entry]:
     """The newest first."""
-    described = [records.c[name] for name in Record.__dataclass_fields__]
-    query = sa.select(*models.c["id", "project_id", "created_at"], *described).join_from(models, records)
+    query = sa.select(*models.c["id", "project_id", "created_at"], *_DESCRIBED).join_from(models, records)
     rows = connection.execute(query.where(_visible(project_id)).order_by(models.c.created_at.desc()))
     return [Entry(row.id, row.project_id, row.created_at, Record(*row[3:])) for row in rows]
 
@@ -104,15 +107,35 @@ def previous(connection: sa.Connection, project_id: int) -> str | None:
     return found
 
 
-def activate(write: Write, model_id: str, replaced_id: str) -> None:
-    """Switch the project when the write commits."""
+def activate(write: Write, model_id: str | None, replaced_id: str) -> None:
+    """Switch the project when the write commits. With no id, it follows the server's default."""
     connection, project_id = write.connection, write.project.id
-    if not is_available(connection, model_id, project_id):
+    if model_id and not is_available(connection, model_id, project_id):
         raise missing(model_id)
-    projects.update(connection, project_id, model_id=model_id)
+    write.configure(model_id=model_id)
     if replaced_id != model_id:
         connection.execute(previous_models.delete().where(previous_models.c.project_id == project_id))
         connection.execute(previous_models.insert().values(project_id=project_id, model_id=replaced_id))
+
+
+def copy(
+    connection: sa.Connection, model_id: str, project_id: int, copy_id: str, base_id: str | None
+) -> None:
+    """Give a project another's model, with its exported networks."""
+    if is_available(connection, copy_id, project_id):
+        return
+    record = Record(*connection.execute(sa.select(*_DESCRIBED).where(records.c.model_id == model_id)).one())
+    add(
+        connection,
+        copy_id,
+        archive(connection, model_id),
+        replace(record, base_id=base_id, job_id=None),
+        project_id,
+    )
+    of_model = sa.select(sa.literal(copy_id), exports.c.key, exports.c.archive).where(
+        exports.c.model_id == model_id
+    )
+    connection.execute(exports.insert().from_select(["model_id", "key", "archive"], of_model))
 
 
 def prune(connection: sa.Connection, project: Project, newest: int, spared: Collection[str] = ()) -> None:

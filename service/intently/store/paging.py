@@ -5,9 +5,19 @@ import sqlalchemy as sa
 
 from intently.schemas.common import Window
 
+MOST_WORDS = 30  # of a search, the longest
+
 
 def page(connection: sa.Connection, query: sa.Select[Any], window: Window) -> tuple[Sequence[Any], int]:
     """The rows of an ordered query that fall in the window, and how many there are in all."""
     counting = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())
     rows = connection.execute(query.limit(window.limit).offset(window.offset)).all()
     return rows, connection.execute(counting).scalar_one()
+
+
+def has_words(words: str, *columns: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """Each word, in any order and case, is in one of the columns."""
+    distinct = sorted(set(words.split()), key=len)[-MOST_WORDS:]
+    return sa.and_(
+        *(sa.or_(*(column.icontains(word, autoescape=True) for column in columns)) for word in distinct)
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import sqlalchemy as sa
+from pydantic_core import to_json
 
 from intently.errors import Invalid
 from intently.schemas.classes import NewClass
@@ -30,6 +31,7 @@ class Draft:
     classes: Sequence[NewClass]
     out_of_scope: Sequence[str]
     mode: Mode
+    is_export: bool = False  # of a whole project, which opens as it is, whatever today's limit on metadata
 
 
 @dataclass
@@ -61,11 +63,19 @@ def make_plan(connection: sa.Connection, project: Project | None, given: Draft, 
     _check_distinct(drafts)
     existing: list[StoredClass] = []
     unlabelled: dict[int, str] = {}
+    unread = 0  # examples of the one class that are not in `existing`
     if project and mode == "replace":
         existing = contents.classes_of(connection, project.id)
         unlabelled = contents.out_of_scope_of(connection, project.id)
     elif project:
-        existing = contents.classes_by_name(connection, project.id, (draft.name for draft in drafts))
+        if mode == "merge" and len(drafts) == 1:  # adding to a large class must not read all of it
+            found = contents.classes_holding(connection, project.id, {drafts[0].name: drafts[0].examples})
+            existing, unread = (
+                [stored for stored, _ in found],
+                sum(size - len(one.examples) for one, size in found),
+            )
+        else:
+            existing = contents.classes_by_name(connection, project.id, (draft.name for draft in drafts))
         unlabelled = contents.out_of_scope_by_text(connection, project.id, out_of_scope)
     if existing and mode == "create":
         raise classes.name_taken(existing[0].name)
@@ -77,8 +87,10 @@ def make_plan(connection: sa.Connection, project: Project | None, given: Draft, 
 
     plan = Plan()
     for draft in drafts:
-        size = _plan_class(plan, draft, by_name.pop(draft.name, None), mode)
+        size = _plan_class(plan, draft, by_name.pop(draft.name, None), mode, unread)
         check_class_size(draft.name, size, settings)
+        if not given.is_export:
+            check_metadata_size(draft.name, draft.metadata, settings)
     plan.removed_classes = list(by_name.values())
     _plan_examples(plan, None, None, unlabelled, out_of_scope, mode)
     return plan
@@ -105,6 +117,17 @@ def check_class_size(name: str, size: int, settings: Settings) -> None:
         )
 
 
+def check_metadata_size(name: str, metadata: Any, settings: Settings) -> None:
+    if metadata is not None and (size := len(to_json(metadata))) > settings.max_metadata_bytes:
+        raise Invalid(
+            f"The metadata of the class {name!r} has {size:,} bytes, and the limit is "
+            f"{settings.max_metadata_bytes:,}. Shorten it, or raise INTENTLY_MAX_METADATA_BYTES.",
+            code="metadata_too_large",
+            name=name,
+            limit=settings.max_metadata_bytes,
+        )
+
+
 def _check_class_count(count: int, settings: Settings) -> None:
     if count > settings.max_classes:
         raise Invalid(
@@ -123,7 +146,7 @@ def _check_distinct(drafts: Iterable[NewClass]) -> None:
         seen.add(draft.name)
 
 
-def _plan_class(plan: Plan, draft: NewClass, stored: StoredClass | None, mode: Mode) -> int:
+def _plan_class(plan: Plan, draft: NewClass, stored: StoredClass | None, mode: Mode, unread: int) -> int:
     """Returns how many examples the class will have."""
     if stored is None:
         plan.new_classes.append(draft)
@@ -134,7 +157,7 @@ def _plan_class(plan: Plan, draft: NewClass, stored: StoredClass | None, mode: M
         if values := _new_settings(draft, stored, mode):
             plan.changed_classes.append((stored, values))
         description = values.get("description", stored.description)
-        size = _plan_examples(plan, draft.name, stored.id, stored.examples, draft.examples, mode)
+        size = unread + _plan_examples(plan, draft.name, stored.id, stored.examples, draft.examples, mode)
     plan.descriptors += descriptors(draft.name, description, has_examples=size > 0)
     return size
 

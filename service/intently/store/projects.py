@@ -7,7 +7,7 @@ from intently.errors import NotFound, RevisionMoved
 from intently.schemas.common import DEFAULT_PROJECT, Target, Window
 from intently.store.database import Database, insert_if_absent
 from intently.store.paging import page
-from intently.store.tables import new_token, projects
+from intently.store.tables import deleted_projects, keys, new_token, projects
 from intently_models.engine.project import ProjectState
 
 
@@ -39,8 +39,8 @@ def missing(name: str) -> NotFound:
 
 
 def head(database: Database, name: str) -> tuple[int, int] | None:
-    """The project's id and revision: all that a query asks of the database."""
-    rows = database.fetch("SELECT id, revision FROM projects WHERE name = ?", (name,))
+    """The project's revision and its token: all that a query asks of the database."""
+    rows = database.fetch("SELECT revision, token FROM projects WHERE name = ?", (name,))
     return rows[0] if rows else None
 
 
@@ -78,11 +78,19 @@ def advance(connection: sa.Connection, target: Target, *, create: bool) -> Proje
         .values(revision=projects.c.revision + 1, token=new_token())
         .returning(*_COLUMNS)
     )
+    is_new = False
     while (row := connection.execute(statement).first()) is None:
         if not create and target.project != DEFAULT_PROJECT:  # which another may just have made anew
             raise missing(target.project)
-        connection.execute(insert_if_absent(connection, projects).values(name=target.project))
-    check_revision(target, row.revision - 1)
+        earlier = sa.select(deleted_projects.c.revision).where(deleted_projects.c.name == target.project)
+        values = {"name": target.project, "revision": connection.scalar(earlier) or 0}
+        is_new = (
+            connection.execute(
+                insert_if_absent(connection, projects).returning(projects.c.id), values
+            ).first()
+            is not None
+        )
+    check_revision(target, 0 if is_new else row.revision - 1)
     return Project(**row._mapping)
 
 
@@ -93,6 +101,25 @@ def lock(connection: sa.Connection, target: Target) -> Project:
         get(connection, target.project)  # it raises, unless the name was deleted and taken again meanwhile
     check_revision(target, row.revision)
     return Project(**row._mapping)
+
+
+def keep_by_id(connection: sa.Connection, project_id: int) -> bool:
+    """Keep the project from being deleted, without waiting for its writers. False if it is gone."""
+    query = sa.select(projects.c.id).where(projects.c.id == project_id)
+    return connection.execute(query.with_for_update(read=True, key_share=True)).first() is not None
+
+
+def lock_if_free(connection: sa.Connection, project_id: int) -> Project | None:
+    """For background work, which must not wait for one project. None if it is gone, or being written."""
+    query = sa.select(*_COLUMNS).where(projects.c.id == project_id)
+    row = connection.execute(query.with_for_update(key_share=True, skip_locked=True)).first()
+    return Project(**row._mapping) if row else None
+
+
+def erasures(connection: sa.Connection) -> dict[str, int]:
+    """The revision of each project's last erasure."""
+    query = sa.select(projects.c.name, projects.c.erased_revision).where(projects.c.erased_revision > 0)
+    return dict(connection.execute(query).tuples().all())
 
 
 def lock_by_id(connection: sa.Connection, project_id: int) -> bool:
@@ -113,5 +140,7 @@ def count_classes(connection: sa.Connection, project_id: int, added: int) -> Non
 
 def delete(connection: sa.Connection, project: Project) -> None:
     connection.execute(projects.delete().where(projects.c.id == project.id))
-    if project.name == DEFAULT_PROJECT:
-        connection.execute(projects.insert().values(name=DEFAULT_PROJECT, revision=project.revision))
+    connection.execute(keys.delete().where(keys.c.project == project.name))
+    connection.execute(deleted_projects.delete().where(deleted_projects.c.name == project.name))
+    successor = projects if project.name == DEFAULT_PROJECT else deleted_projects
+    connection.execute(successor.insert().values(name=project.name, revision=project.revision))

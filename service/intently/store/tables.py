@@ -110,7 +110,7 @@ encodings = sa.Table(
     sa.PrimaryKeyConstraint("project_id", "digest", "fingerprint"),
 )
 
-# What each revision touched, so that a replica reads only that.
+# What each revision touched, so that a replica reads only that, and the revision's token.
 changes = sa.Table(
     "changes",
     metadata,
@@ -141,3 +141,14 @@ keys = sa.Table(
     sa.Column("project", sa.Text),  # by name: a key can be made before its project
     created_column(),
 )
+
+# A project that is made again goes on from its namesake's revision, so that no old `if_revision` fits it.
+deleted_projects = sa.Table(
+    "deleted_projects",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+)
+
+# It has a row once there has been a key. Revoking the last one then opens nothing.
+key_lock = sa.Table("key_lock", metadata, sa.Column("id", sa.Integer, primary_key=True, autoincrement=False))

@@ -12,7 +12,7 @@ from intently.process.threads import InferencePool
 from intently.registry.encoding_store import EncodingStore
 from intently.registry.loader import ModelLoader
 from intently.registry.switch import ModelSwitch
-from intently.schemas.common import Target
+from intently.schemas.common import Origin, Target
 from intently.schemas.training import RetrainOptions
 from intently.settings import Settings
 from intently.store import jobs
@@ -76,14 +76,22 @@ class Attempt:
             lease.report("encoding the examples", start + (0.99 - start) * done / total)
 
         def finish(write: Write) -> None:
-            if self._models.id_of(write.project) not in (lease.job.replaces_id, model_id):
+            replaced = (
+                write.edits.settings.get("model_id", (model_id, model_id))[0] or self._models.default_id
+            )
+            if replaced not in (lease.job.replaces_id, model_id):
                 raise Superseded
             lease.record(write.connection, **jobs.ending("succeeded", activated=True))
 
         progress(0, 1)
         with closing(InferencePool(self._threads)) as inference:
             switch = ModelSwitch(self._database, self._models, EncodingStore(self._database, inference, 0))
-            switch.activate(Target(lease.project_name), self._models.load(model_id), progress, finish)
+            switch.activate(
+                Target(lease.project_name, origin=Origin(lease.job.kind, note=f"Job {lease.job.id}")),
+                self._models.load(model_id),
+                progress,
+                finish,
+            )
 
 
 def _explain(error: Exception) -> str:

@@ -8,8 +8,8 @@ class Exporter:
     def __init__(self, projects: Projects) -> None:
         self._projects = projects
 
-    def run(self, name: str, format: ExportFormat) -> Revised[bytes]:
-        project, contents = self._projects.contents(name)
+    def run(self, name: str, format: ExportFormat, revision: int | None = None) -> Revised[bytes]:
+        project, contents = self._projects.contents(name, revision)
         dataset = Dataset(
             classes=[
                 DatasetClass(c.name, list(c.examples.values()), c.description, c.threshold, c.metadata)
@@ -17,5 +17,6 @@ class Exporter:
             ],
             out_of_scope=list(contents.out_of_scope.values()),
             settings={setting: getattr(project, setting) for setting in ProjectPatch.model_fields},
+            multi_label=project.multi_label,
         )
         return Revised(write_dataset(dataset, format), project.revision)

@@ -45,7 +45,7 @@ class Importer:
             return self.preview(target, dataset, options)
 
         def finish(write: Write, plan: Plan) -> Plan:
-            projects.update(write.connection, write.project.id, **_settings(dataset, options) or {})
+            write.configure(**_settings(dataset, options) or {})
             return plan
 
         stored = self._writer.store(target, _draft(dataset, options), finish, progress)
@@ -54,11 +54,14 @@ class Importer:
 
 def _draft(dataset: Dataset, options: ImportOptions) -> Draft:
     """What a file does not say stays unset, so that a spreadsheet does not clear a class's description."""
+    is_export = dataset.settings is not None  # which says everything, and so also what is cleared
     classes = [
-        NewClass.model_construct(**{name: value for name, value in vars(entry).items() if value is not None})
+        NewClass.model_construct(
+            **{name: value for name, value in vars(entry).items() if is_export or value is not None}
+        )
         for entry in dataset.classes
     ]
-    return Draft(classes, dataset.out_of_scope, options.mode)
+    return Draft(classes, dataset.out_of_scope, options.mode, is_export)
 
 
 def _settings(dataset: Dataset, options: ImportOptions) -> dict[str, Any] | None:
@@ -78,6 +81,7 @@ def _report(dataset: Dataset, options: ImportOptions, plan: Plan, revision: int)
         classes=len(dataset.classes),
         examples=sum(len(entry.examples) for entry in dataset.classes),
         out_of_scope=len(dataset.out_of_scope),
+        multi_label=dataset.multi_label,
         added=plan.added,
         removed=plan.removed,
         classes_added=len(plan.new_classes),

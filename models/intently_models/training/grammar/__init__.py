@@ -7,7 +7,7 @@ grammar crosses each request with each thing that it suits, and draws classes th
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from random import Random
 
@@ -24,7 +24,7 @@ _CHOICE = re.compile(r"\(([^()]*)\)")
 class Grammar:
     def __init__(self) -> None:
         self.sources = [(files(__name__) / f"{name}.toml").read_text(encoding="utf-8") for name in FILES]
-        self._phrases, self._requests, self._businesses, self._topics = map(tomllib.loads, self.sources)
+        self.phrases, self._requests, self._businesses, self._topics = map(tomllib.loads, self.sources)
 
     def requests(self, classes: int, examples: int, random: Random) -> list[Intent]:
         """Classes of one business: a few requests, each about those of a few things that it suits."""
@@ -55,16 +55,28 @@ class Grammar:
             for name, say in sample(intents, classes, random)
         ]
 
-    def _intent(self, name: str, templates: Sequence[str], count: int, random: Random) -> Intent:
-        texts = (self._expand(_chatty(random.choice(templates), random), random) for _ in range(2 * count))
-        return Intent(self._expand(name, random), list(dict.fromkeys(texts))[:count])
+    def things(self) -> list[str]:
+        """Every name of every business's things."""
+        lines = (line for business in self._businesses.values() for line in business.values())
+        return sorted({name for line in lines for name in re.split(r", |\|", line)})
 
-    def _expand(self, template: str, random: Random) -> str:
-        text, choices = _PHRASE.sub(lambda found: self._phrases[found[1]], template), 1
-        while choices:  # from the innermost outwards
-            text, choices = _CHOICE.subn(lambda found: random.choice(found[1].split("|")), text)
-        text = re.sub(r"\ba (?=[aeio])", "an ", " ".join(text.split()))
-        return re.sub(r" (?=[,.?])|(?<=[.?])[.?]$", "", text)
+    def _intent(self, name: str, templates: Sequence[str], count: int, random: Random) -> Intent:
+        texts = (
+            expand(_chatty(random.choice(templates), random), self.phrases, random) for _ in range(2 * count)
+        )
+        return Intent(expand(name, self.phrases, random), list(dict.fromkeys(texts))[:count])
+
+
+def expand(template: str, phrases: Mapping[str, str], random: Random) -> str:
+    """One of the texts that a template stands for."""
+    text, changes = template, 1
+    while changes:
+        text, changes = _PHRASE.subn(lambda found: phrases[found[1]], text)
+    changes = 1
+    while changes:  # from the innermost outwards
+        text, changes = _CHOICE.subn(lambda found: random.choice(found[1].split("|")), text)
+    text = re.sub(r"\ba (?=[aeio])", "an ", " ".join(text.split()))
+    return re.sub(r" (?=[,.?])|(?<=[.?])[.?]$", "", text)
 
 
 def _chatty(template: str, random: Random) -> str:

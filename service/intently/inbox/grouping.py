@@ -4,15 +4,55 @@ The mean cosine between two groups' members is the product of their mean vectors
 Groups that are each other's nearest are sure to merge, so a round merges all such pairs at once.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 
 BLOCK = 512
+BLOCK_ROWS = 700
 # Nearly a tie counts as one. Otherwise a thousand copies of a template would take a thousand rounds.
 TIE = 0.005
 MAX_ROUNDS = 100
+
+
+def group_in_blocks(vectors: Vectors, likeness: float) -> list[list[int]]:
+    """As `group`, at a cost in step with the rows: blocks of like rows first, then their larger groups."""
+    if len(vectors) <= 2 * BLOCK_ROWS:
+        return group(vectors, likeness)
+    groups = [block[rows].tolist() for block in _blocks(vectors) for rows in group(vectors[block], likeness)]
+    groups.sort(key=len, reverse=True)
+    largest = [rows for rows in groups[: 2 * BLOCK_ROWS] if len(rows) > 1]
+    means = np.array([vectors[rows].mean(0) for rows in largest], np.float32)
+    joined = [[row for place in places for row in largest[place]] for places in group(means, likeness)]
+    return joined + groups[len(largest) :]
+
+
+def most_typical_first(vectors: Vectors, rows: list[int]) -> list[int]:
+    if len(rows) < 3:
+        return sorted(rows)
+    own = vectors[rows]
+    return [rows[place] for place in (-own @ own.mean(axis=0)).argsort(kind="stable")]
+
+
+def _blocks(vectors: Vectors) -> Iterator[NDArray[np.intp]]:
+    """By cutting in two along the direction of most variance, again and again."""
+    pending = [np.arange(len(vectors))]
+    while pending:
+        rows = pending.pop()
+        if len(rows) <= BLOCK_ROWS:
+            yield rows
+            continue
+        sample = vectors[rows[:: 1 + len(rows) // 500]]
+        sample = sample - sample.mean(0)
+        direction = sample[0]
+        for _ in range(8):
+            direction = sample.T @ (sample @ direction)
+            direction /= np.linalg.norm(direction) + 1e-9
+        order = rows[(vectors[rows] @ direction).argsort(kind="stable")]
+        pending += np.array_split(order, 2)
 
 
 def group(vectors: Vectors, likeness: float, tie: float = TIE) -> list[list[int]]:

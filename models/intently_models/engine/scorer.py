@@ -1,0 +1,85 @@
+"""One query's way to scores: retrieve, gather, solve the prior, run the matcher, calibrate."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+from typing import NamedTuple
+
+from intently_models.engine.answer import Options
+from intently_models.engine.decision import Scores, calibrate, needs_matcher, threshold_of, weigh
+from intently_models.engine.index import ProjectIndex
+from intently_models.engine.shortlist import Shortlist, gather, retrieve
+from intently_models.runtime import Candidate, Encoding, Part, Runtime
+from intently_models.scoring.signals import Evidence
+
+
+class NoClasses(Exception):
+    """The project has no class that may win."""
+
+    def __init__(self, shortlist: Shortlist) -> None:
+        self.shortlist = shortlist
+
+
+class Comparison(NamedTuple):
+    """A text against its shortlist, before any calibration."""
+
+    shortlist: Shortlist
+    candidates: list[Candidate]  # one for each entry
+    evidence: Evidence
+
+
+@dataclass
+class Scorer:
+    """Scores the parts of one query, and keeps the time that each stage took."""
+
+    index: ProjectIndex
+    options: Options
+    shortlist_size: int
+    support_size: int
+    uses_matcher: bool = True
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.index.model.runtime
+
+    def score(self, part: Part, *, quick: bool = False, left_out: Set[int] = frozenset()) -> Scores:
+        """`quick` leaves the matcher out, for choosing among parts."""
+        compared = self.compare(part.encoding, quick=quick, left_out=left_out)
+        return Scores(
+            part, *compared, calibrate(self.runtime, part.encoding, compared.candidates, compared.evidence)
+        )
+
+    def compare(
+        self, query: Encoding, *, quick: bool = False, left_out: Set[int] = frozenset()
+    ) -> Comparison:
+        """The steps that need no calibration, which is therefore fitted on their result."""
+        options = (
+            replace(self.options, left_out=self.options.left_out | left_out) if left_out else self.options
+        )
+        started = perf_counter()
+        shortlist = retrieve(self.index, query, options, self.shortlist_size)
+        started = self._ended("retrieve", started)
+        if not shortlist.entries:
+            raise NoClasses(shortlist)
+        candidates = gather(self.index, shortlist.entries)
+        started = self._ended("gather", started)
+        evidence = weigh(self.runtime, query, candidates)
+        started = self._ended("prior", started)
+        if self.uses_matcher and not quick and needs_matcher(self.runtime, query, evidence):
+            evidence = evidence.with_match(*self.runtime.match(query, self.support(candidates)))
+            self._ended("matcher", started)
+        return Comparison(shortlist, candidates, evidence)
+
+    def support(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """What the matcher reads of them."""
+        return [Candidate(one.examples[: self.support_size], one.descriptors) for one in candidates]
+
+    def threshold(self, scores: Scores) -> float:
+        return threshold_of(scores.leading_class, self.index.model, scores.shortlist.project, self.options)[0]
+
+    def _ended(self, stage: str, started: float) -> float:
+        now = perf_counter()
+        self.seconds[stage] += now - started
+        return now

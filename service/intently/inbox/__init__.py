@@ -1,0 +1,1 @@
+"""Queries without labels: logging and uploading them, finding their intents, and counting answers."""

@@ -1,0 +1,110 @@
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from intently.schemas.common import Input, Output, ProjectName, Text
+
+Revision = Annotated[int, Field(ge=0, lt=2**63)]
+Change = Literal["added", "changed", "removed"]
+
+
+class HistoryEntry(Output):
+    revision: int
+    at: datetime
+    author: str | None
+    """The key's name, or else the header `X-Author`."""
+    action: str
+    """The operation that wrote it, such as `put_class` or `import_file`."""
+    summary: str
+
+
+class ClassValues(Output):
+    name: str
+    description: str | None
+    threshold: float | None
+    metadata: Any
+
+
+class ClassDiff(Output):
+    change: Change
+    name: str
+    old: ClassValues | None
+    new: ClassValues | None
+
+
+class ExampleValues(Output):
+    text: str
+    label: str | None
+
+
+class ExampleDiff(Output):
+    change: Change
+    old: ExampleValues | None
+    new: ExampleValues | None
+
+
+class SettingDiff(Output):
+    name: str
+    old: Any
+    new: Any
+
+
+class Diff(Output):
+    classes: list[ClassDiff]
+    examples: list[ExampleDiff]
+    """With those of classes that were added or removed."""
+    settings: list[SettingDiff]
+    classes_total: int
+    """More than are listed, if a `limit` was given."""
+    examples_total: int
+
+
+class RevisionDetails(Diff, HistoryEntry):
+    pass
+
+
+class Applied(Diff):
+    """What was changed or, with `dry_run`, would be."""
+
+    dry_run: bool
+    revision: int
+    """After a dry run, send it as `if_revision` to make exactly this change."""
+
+
+class RevertRequest(Input):
+    to: Revision | None = None
+    """Make the project what it was at this revision. It needs `admin`."""
+    undo: Revision | None = None
+    """Take back this one write. It needs the scope that the write needed."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.to is None) == (self.undo is None):
+            raise ValueError("send either `to` or `undo`, with a revision")
+        return self
+
+
+class PromoteRequest(Input):
+    source: ProjectName = Field(alias="from")
+    revision: Revision | None = None
+    """Of the other project. By default its latest."""
+
+
+class EraseRequest(Input):
+    containing: Annotated[Text, Field(max_length=10_000)]
+    """Whatever its case and spacing."""
+
+
+class Erasure(Output):
+    examples: int
+    queries: int
+    history: int
+    """Old and new values in the history that held it."""
+    classes: int
+    """Those whose description or metadata held it, where it is now masked."""
+    models: list[str]
+    """The project's trained models that may have seen it. Retrain, and let them be pruned."""
+    warnings: list[str]
+    dry_run: bool
+    revision: int
