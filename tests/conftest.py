@@ -126,3 +126,16 @@ def tiny_settings(tiny, cache):
 def model_settings(request):
     """For the built-in model in a test's long form, and for the tiny one in its quick form."""
     return {} if LONG else request.getfixturevalue("tiny_settings")
+
+
+@pytest.fixture
+def store_models(tiny_settings, variants):
+    """Gives a database models to switch between, and returns their ids, the default first."""
+
+    from tests.support.services import new_service
+
+    def store(database_url):
+        with new_service(database_url, **tiny_settings) as service:
+            return [service.models.default_id, *map(service.models.store, variants[:2])]
+
+    return store

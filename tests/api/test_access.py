@@ -14,8 +14,10 @@ SCOPES = [None, "classify", "write", "admin"]
 
 # Written out apart from the routes. Whatever is not here must need `write`, or `admin` under /admin/.
 PUBLIC = {"/health", "/ready", "/docs", "/docs/{asset}", "/openapi.json", "/", "/console/{path}"}
-CLASSIFY = {"/classify", "/classify/batch", "/model/parse", "/info", "/metrics"}
-ADMIN = {("PATCH", "/projects/{name}"), ("DELETE", "/projects/{name}")}
+CLASSIFY = {"/classify", "/classify/batch", "/model/parse", "/info", "/metrics", "/feedback"}
+CLASSIFY.add("/rasa/{project}/model/parse")
+ADMIN = {("PATCH", "/projects/{name}"), ("DELETE", "/projects/{name}"), ("DELETE", "/queries")}
+ADMIN |= {("POST", "/promote"), ("POST", "/erase")}
 
 
 def expected_scope(method, path):
@@ -72,11 +74,12 @@ def test_a_projects_key_reaches_no_other_project(locked):
     intruder = locked.client(theirs.project, secret)
     for method, path in every_route():
         if path not in PUBLIC | {"/projects", "/metrics"}:
-            url = re.sub(r"{\w+}", "1", path.replace("{name}", theirs.project))
+            url = re.sub(r"{\w+}", "1", re.sub("{name}|{project}", theirs.project, path))
             body = {
                 "/classify": {"text": "a"},
                 "/classify/batch": {"texts": ["a"]},
                 "/model/parse": {"text": "a"},
+                "/rasa/{project}/model/parse": {"text": "a"},
             }
             assert intruder.request(method, url, json=body.get(path, {})).status_code == 403, (method, path)
     intruder.params = {}
@@ -116,6 +119,29 @@ def test_keys_from_the_command_line_lock_a_running_server(database_url):
         assert run_cli(database_url, "keys", "revoke", key_id).returncode == 0
         assert_problem(client.get("/classes"), 401, "revoked")
         assert secret[-20:] not in listed + server.log()
+
+
+def test_revoking_the_last_key_opens_nothing_until_the_operator_unlocks(database_url):
+    with Server(database_url) as server:
+        [secret] = make_keys(server, ("classify", None))
+        assert "Revoke them first" in run_cli(database_url, "keys", "unlock").stderr
+        assert "keys unlock" in run_cli(database_url, "keys", "revoke", secret).stderr
+        for key in (secret, ""):
+            assert_problem(server.client("default", key).get("/classes"), 401, "keys unlock")
+        assert run_cli(database_url, "keys", "unlock").returncode == 0
+        server.client("default").ok("GET", "/classes")
+
+
+def test_a_project_that_is_made_again_inherits_no_key_and_no_revision(locked):
+    admin = locked.client()
+    [secret] = make_keys(locked, ("write", admin.project))
+    member = locked.client(admin.project, secret)
+    member.teach({"greet": ["hello"]})  # a key may be older than its project
+    admin.ok("DELETE", f"/projects/{admin.project}")
+    admin.ok("POST", "/classes", {"name": "other"}, if_revision=0)
+    assert_problem(member.get("/classes"), 401)
+    for revision in (1, 2):
+        assert_problem(admin.delete("/classes/other", params={"if_revision": revision}), 412)
 
 
 @pytest.mark.parametrize(

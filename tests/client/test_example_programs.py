@@ -1,6 +1,13 @@
+import os
 import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+
+from tests.support.server import environment, run_cli
 
 
 @pytest.fixture
@@ -23,4 +30,29 @@ def test_the_rasa_project_moves(run):
 def test_the_ticket_router_routes_and_learns(run):
     lines = run("ticket_router.router").splitlines()
     queues = [line.partition(" -> ")[2] for line in lines if " -> " in line]
-    assert queues == ["on-call", "billing", "triage", "privacy"]
+    assert queues == ["on-call", "billing", "on-call", "billing", "triage", "privacy"]
+
+
+def test_the_tool_router_asks_its_arbiter_only_in_doubt(run):
+    output = run("tool_router.router")
+    assert "Imported 20 tools" in output
+    assert "tomorrow -> get_weather\nhow much is 40 euros in yen -> convert_currency" in output
+    assert "the arbiter chooses among" in output and "Peru -> None" in output
+
+
+def test_a_bot_in_git_is_promoted_unless_it_got_worse(tmp_path):
+    bot = shutil.copytree(Path(__file__).parents[2] / "examples" / "bot_in_git", tmp_path / "bot")
+    url = f"sqlite:///{tmp_path}/intently.db"
+    variables = environment(url) | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run_ci():
+        return subprocess.run([bot / "ci.sh"], env=variables, capture_output=True, text=True)
+
+    assert run_ci().returncode == 0
+    examples = bot / "examples.csv"
+    examples.write_text(examples.read_text() + "can you track my parcel,refund\n")
+    failed = run_ci()
+    assert (failed.returncode, "got worse: 'can you track my parcel'" in failed.stderr) == (3, True)
+    assert "<failure" in (bot / "report.xml").read_text()
+    live = run_cli(url, "export", "--project", "live").stdout
+    assert "where is my order" in live and "track my parcel" not in live

@@ -1,18 +1,32 @@
+"""With PostgreSQL at hand, the console is tested on it behind a key. Otherwise, on SQLite with none."""
+
 import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.console import Console
+from tests.support.console import ADMIN_KEY, Console, configure
+from tests.support.databases import BACKENDS
 
 PATIENCE_MILLISECONDS = 30_000
 
 
 @pytest.fixture
 def backend():
-    """The console sees only the API, which is tested on every database."""
-    return "sqlite"
+    return BACKENDS[-1]
+
+
+@pytest.fixture
+def server(shared_server, backend):
+    return shared_server(backend) if backend == "sqlite" else shared_server(backend, api_key=ADMIN_KEY)
+
+
+@pytest.fixture(params=[90, 0], ids=["history", "no history"])
+def either_bank(request, bank):
+    """For what is undone by the server's history, or by the console where there is none."""
+    configure(bank, history_days=request.param)
+    return bank
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +41,12 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def console(browser):
+def _console(browser):
     with browser.new_context(reduced_motion="reduce") as context:
         console = Console(context.new_page())
         yield console
     assert console.problems == []
+
+
+console = pytest.fixture(_console, name="console")
+colleague = pytest.fixture(_console, name="colleague")

@@ -3,10 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.support.bank import BANK
-from tests.support.console import HOSTILE, PAGES, stored
-from tests.support.server import eventually, run_cli
-
-ADMIN_KEY = "the-admin-key"
+from tests.support.console import ADMIN_KEY, HOSTILE, PAGES, log_queries, settings_of, stored
+from tests.support.server import Server, eventually, run_cli
 
 UNNAMED_CONTROLS = """() => [...document.querySelectorAll("a, button, input, select, textarea")]
   .filter((one) => !(one.ariaLabel || one.labels?.length || (one.matches("a, button") && one.textContent)))
@@ -22,20 +20,34 @@ def test_a_key_is_asked_for_checked_and_forgotten(console, shared_server, backen
     server, page = shared_server(backend, api_key=ADMIN_KEY), console.page
     client = server.client()
     client.teach({"greeting": ["hello"]})
-    made = run_cli(server.database_url, "keys", "create", "--scope", "write", "--project", client.project)
-    narrow = made.stdout.strip()
+    scopes = ("classify", "write")
+    made = [
+        run_cli(server.database_url, "keys", "create", "--scope", s, "--project", client.project)
+        for s in scopes
+    ]
+    too_narrow, narrow = (one.stdout.strip() for one in made)
     eventually(lambda: server.client(client.project, narrow).get("/info").is_success)
 
-    console.open(client)
-    enter_key(console, "wröng ключ")
-    expect(page.get_by_role("alert")).to_contain_text("The key is wrong")
+    console.open(client, with_key=False)
+    for key, refusal in (("wröng ключ", "The key is wrong"), (too_narrow, "may only classify")):
+        enter_key(console, key)
+        expect(page.get_by_role("alert")).to_contain_text(refusal)
     enter_key(console, narrow)
     expect(console.button(f"Switch project: {client.project}")).to_be_visible()
     page.get_by_role("link", name="Models").click()
-    expect(console.main).to_contain_text("needs the scope 'admin'")
+    expect(console.main).to_contain_text("It takes a key with admin rights")
+    expect(console.button("Enter another key")).to_be_visible()
+
+    console.visit("Settings")
+    page.get_by_label("Threshold").fill("0.3")
+    console.button("Save").click()
     console.button("Enter another key").click()
     enter_key(console, ADMIN_KEY)
-    console.shows_page("Models")
+    expect(console.dialog).to_be_hidden()
+    console.button("Save").click()
+    console.says("Saved")
+    assert settings_of(client)["threshold"] == 0.3
+    console.visit("Models")
     page.reload()
     console.shows_page("Models")
     assert ADMIN_KEY not in page.url + str(page.context.storage_state())
@@ -109,6 +121,7 @@ def test_the_keyboard_alone_corrects_searches_moves_deletes_and_undoes(console, 
     tab_to(console.button("Delete “my card has vanished”"))
     keyboard.press("Space")
     console.says("Deleted")
+    expect(console.main.locator(":focus")).to_have_count(1)
     assert stored(bank) == before
     keyboard.press("Control+z")
     console.says("Undone")
@@ -117,9 +130,8 @@ def test_the_keyboard_alone_corrects_searches_moves_deletes_and_undoes(console, 
 
 def test_every_page_fits_a_phone_names_its_controls_and_keeps_text_as_text(console, client):
     page = console.page
-    client.ok("PATCH", f"/projects/{client.project}", {"log_queries": True})
     client.teach({HOSTILE: [HOSTILE, "x" * 300], "W" * 256: [HOSTILE, "hello"], "تحية": ["مرحبا", "أهلا"]})
-    client.classify_all([f"{HOSTILE} again", "y" * 300], threshold=1)
+    log_queries(client, [f"{HOSTILE} again", "y" * 300])
     page.set_viewport_size({"width": 360, "height": 700})
     addresses = {**PAGES, f"query?text={HOSTILE}": "Try a query", f"class?name={'W' * 256}": "W" * 256}
     for address, title in addresses.items():
@@ -128,7 +140,7 @@ def test_every_page_fits_a_phone_names_its_controls_and_keeps_text_as_text(conso
         if address == "evaluate":
             console.button("Run evaluation").click()
             expect(console.card("Mistakes")).to_contain_text(HOSTILE)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        assert page.locator(".viewport").evaluate("node => node.scrollWidth") <= 360, address
         assert page.evaluate(UNNAMED_CONTROLS) == [], address
         expect(console.main.locator("img")).to_have_count(0)
     console.button("Menu").click()
@@ -147,3 +159,26 @@ def test_the_theme_follows_the_system_until_one_is_chosen(console, bank):
     console.page.reload()
     expect(console.button("Light theme")).to_be_visible()
     assert background() == light
+
+
+def test_pages_ask_for_no_more_than_they_show_among_ten_thousand_classes(
+    console, database_url, tiny_settings
+):
+    with Server(database_url, **tiny_settings) as server:
+        client = server.client()
+        client.teach({f"topic {number}": [f"parcel {number}"] for number in range(10_000)})
+        sizes = []
+        console.page.on(
+            "response", lambda response: sizes.append(int(response.headers.get("content-length", 0)))
+        )
+        for address in (*PAGES, "query?text=parcel"):
+            console.open(client, address)
+            if address == "evaluate":
+                console.button("Run evaluation").click()
+                expect(console.card("Confusion matrix")).to_be_visible()
+                sizes.clear()  # an evaluation does name every class
+            assert console.page.locator("*").count() < 3000, address
+            assert max(sizes, default=0) < 200_000, address
+        console.button("Another class…").click()
+        console.pick("topic 9999")
+        console.says("Stored under topic 9999")

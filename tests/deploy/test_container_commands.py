@@ -108,7 +108,14 @@ def test_the_image_installs_and_composes_services_find_each_other(database_url, 
         assert client.classify("tell me my account balance please")["label"] == "balance"
         job = client.ok("POST", "/admin/retrain")
         assert "No worker is alive" in job["message"]
+        [kind, *check] = SERVICES["trainer"]["healthcheck"]["test"]
+
+        def trainer_is_healthy():
+            return subprocess.run(check, env=variables, capture_output=True).returncode == 0
+
+        assert kind == "CMD" and not trainer_is_healthy()
         with started(trainer, tmp_path, variables):
+            eventually(trainer_is_healthy, 120)
             eventually(lambda: refreshed(client, job)["attempts"])
             if LONG:
                 assert finished(client, job)["status"] == "succeeded"

@@ -6,17 +6,6 @@ from tests.support.services import new_service
 
 
 @pytest.fixture
-def store_models(tiny_settings, variants):
-    """Gives a database models to switch between, and returns their ids, the default first."""
-
-    def store(database_url):
-        with new_service(database_url, **tiny_settings) as service:
-            return [service.models.default_id, *map(service.models.store, variants[:2])]
-
-    return store
-
-
-@pytest.fixture
 def server(shared_server, backend, tiny_settings):
     return shared_server(backend, **tiny_settings)
 

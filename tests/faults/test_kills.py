@@ -6,6 +6,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
+import pytest
+
 from intently.store.migrate import open_database
 from tests.faults.reference import WRITES, Author, write_until_unanswered
 from tests.support.databases import fresh_database, is_writing, run_sql, table_names
@@ -60,6 +62,39 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(
     if database_url.startswith("sqlite"):
         assert run_sql(database_url, "PRAGMA integrity_check") == [("ok",)]
         assert run_sql(database_url, "PRAGMA foreign_key_check") == []
+
+
+@pytest.mark.parametrize("route", ["/revert", "/promote", "/erase"])
+def test_a_killed_revert_promotion_or_erasure_is_all_or_nothing(database_url, tiny_settings, route):
+    def export(client):
+        return client.ok("GET", "/export", format="json"), client.classify("text 7")["label"]
+
+    with Server(database_url, **tiny_settings) as server, Server(database_url, **tiny_settings) as replica:
+        client, source = server.client(), server.client()
+        watcher = replica.client(client.project)
+        for one in (client, source):
+            one.teach({"kept": ["hello"]})
+        client.ok("POST", "/examples", {"label": None, "texts": [f"text {number}" for number in range(3000)]})
+        client.ok(
+            "PATCH",
+            "/examples/" + str(client.ok("GET", "/examples", text="text 7")["items"][0]["id"]),
+            {"label": "kept"},
+        )
+        before, after = export(watcher), export(source)
+        body = {"/revert": {"to": 1}, "/promote": {"from": source.project}, "/erase": {"containing": "text"}}[
+            route
+        ]
+        for one in (server, replica):  # so that the write which is caught is no flush of counts
+            one.client().get("/stats")
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(client.post, route, json=body)
+            assert freeze_inside_a_transaction(server, Random(0))
+            server.kill()
+        eventually(lambda: not is_writing(database_url))
+        assert export(watcher) in (before, after)
+        server.start()
+        client.ok("POST", route, body)
+        assert export(watcher) == after
 
 
 def test_a_kill_during_the_migration_leaves_the_schema_as_it_was(backend, tmp_path, tiny_settings):

@@ -7,6 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 POSTGRES_URL = os.environ.get("INTENTLY_TEST_POSTGRES_URL")
+OF_PROJECT = "project_id = (SELECT id FROM projects WHERE name = :name)"  # for `run_sql`
 BACKENDS = ["sqlite", "postgresql"] if POSTGRES_URL else ["sqlite"]
 
 

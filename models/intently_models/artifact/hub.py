@@ -6,7 +6,7 @@ from typing import get_args
 
 from intently_models.artifact.folder import BUNDLED_ENCODER, file_hash
 from intently_models.artifact.manifest import EncoderFile, EncoderSpec
-from intently_models.errors import ModelError
+from intently_models.errors import DISK_FULL, ModelError
 
 ENCODER_FILES: tuple[EncoderFile, ...] = get_args(EncoderFile)
 
@@ -59,10 +59,15 @@ def _download(name: str, revision: str, files: Iterable[str]) -> Path:
     try:
         paths = [hf_hub_download(name, file, revision=revision) for file in files]
     except Exception as error:  # as above
+        if getattr(error, "errno", None) in DISK_FULL:
+            raise ModelError(
+                f"The disk is full, so the encoder {name} could not be saved. Make room, or set HF_HOME to a "
+                "folder on another disk."
+            ) from error
         raise ModelError(
-            f"The encoder {name} could not be downloaded ({_first_line(error)}). On a machine with a "
-            f"network, run `hf download {name} {' '.join(files)} --revision {revision} --local-dir DIR`, "
-            "copy that folder here, and set INTENTLY_ENCODER_DIR to it."
+            f"The encoder {name} could not be downloaded from the model hub ({_first_line(error)}). On a "
+            f"machine with a network, run `hf download {name} {' '.join(files)} --revision {revision} "
+            "--local-dir DIR`, copy that folder here, and set INTENTLY_ENCODER_DIR to it."
         ) from error
     return Path(paths[0]).parent
 

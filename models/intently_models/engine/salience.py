@@ -88,8 +88,9 @@ def _rival_parts(scorer: Scorer, message: Message, passages: Sequence[Part]) -> 
 
 def trimmed(scorer: Scorer, part: Part) -> Span:
     tags = part.encoding.token_tags
-    kept = () if tags is None else np.flatnonzero(tags[:, RELEVANT] >= PADDING_TOKEN)
-    if tags is None or not len(kept) or len(tags) - (kept[-1] + 1 - kept[0]) < FEWEST_TRIMMED:
+    assert tags is not None
+    kept = np.flatnonzero(tags[:, RELEVANT] >= PADDING_TOKEN)
+    if not len(kept) or len(tags) - (kept[-1] + 1 - kept[0]) < FEWEST_TRIMMED:
         return part.span
     return span_of_tokens(scorer, part, int(kept[0]), int(kept[-1]) + 1)
 

@@ -30,8 +30,8 @@ class TaggerLayer(nn.Module):
         scores = queries @ keys.transpose(2, 3) * (width // N_HEAD) ** -0.5
         weights = (scores + self.position_bias[:, offsets] + padding_bias(mask)[:, None, None]).softmax(-1)
         tokens = tokens + self.merge((weights @ values).transpose(1, 2).reshape(-1, width)[places])
-        fed: Tensor = self.feed(self.feed_norm(tokens))
-        return tokens + fed
+        result: Tensor = tokens + self.feed(self.feed_norm(tokens))
+        return result
 
 
 class Tagger(nn.Module):

@@ -1,6 +1,7 @@
 """Both networks from PyTorch to ONNX. Run as a child process, so that a server never imports torch."""
 
 import json
+import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from intently_models.artifact.folder import write_manifest
-from intently_models.errors import ModelError
+from intently_models.errors import DISK_FULL, ModelError
 from intently_models.knowledge import save_knowledge
 from intently_models.matchers.base import Matcher, Queries, Support
 from intently_models.network import Network
@@ -96,6 +97,11 @@ def main(folder: str, into: str, encoder_dir: str | None = None) -> None:
         export(Network.load(Path(folder), Path(encoder_dir) if encoder_dir else None), Path(into))
     except ModelError as error:
         print(error)
+        sys.exit(1)
+    except (OSError, RuntimeError) as error:  # PyTorch's writer raises either
+        if not (shutil.disk_usage(into).free < 2**20 or getattr(error, "errno", None) in DISK_FULL):
+            raise
+        print(f"The disk of {into} is full. Make room there, or set INTENTLY_CACHE_DIR.")
         sys.exit(1)
 
 

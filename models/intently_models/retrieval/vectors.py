@@ -77,9 +77,7 @@ class VectorIndex:
     def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
         query = _hash(vector[None])
         distances = np.empty(len(self), np.int32)
-        faiss.hammings(  # type: ignore[attr-defined]
-            swig_ptr(query), swig_ptr(self._codes), 1, len(self), _CODE_BYTES, swig_ptr(distances)
-        )
+        faiss.hammings(swig_ptr(query), swig_ptr(self._codes), 1, len(self), _CODE_BYTES, swig_ptr(distances))
         return distances
 
     def _inner_products(self, vector: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
@@ -87,7 +85,7 @@ class VectorIndex:
         scores = np.empty(len(rows), np.float32)
         pointers = swig_ptr(scores), swig_ptr(vector), swig_ptr(self._vectors), swig_ptr(rows)
         with _one_thread():
-            faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))  # type: ignore[attr-defined]
+            faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))
         return scores
 
     def _make_room(self, n_rows: int) -> None:

@@ -33,7 +33,7 @@ def bad_texts(batch: Batch, settings: Settings) -> dict[int, BadText]:
         except Invalid as error:
             detail = f"texts[{index}]: {error.detail}"
             if not batch.partial:
-                raise Invalid(detail, code=error.code, index=index, **error.facts) from None
+                raise Invalid(detail, None, code=error.code, index=index, **error.facts) from None
             found[index] = BadText(error=detail, code=error.code)
     return found
 

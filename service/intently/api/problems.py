@@ -1,6 +1,5 @@
 """Every failure becomes RFC 9457's problem+json here, and nowhere else."""
 
-import errno
 import json
 import logging
 from collections.abc import Mapping
@@ -14,13 +13,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from intently.errors import IntentlyError, Invalid, MethodNotAllowed, NotFound, Unavailable, Unreadable
-from intently_models.errors import ModelError
+from intently_models.errors import DISK_FULL, ModelError
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 _SHOWN_ERRORS = 5
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Problem(BaseModel):
@@ -86,7 +84,7 @@ def explained(error: Exception) -> IntentlyError:
             return error
         case ModelError():
             return Invalid(str(error), code="bad_model")
-        case OSError() if error.errno in _DISK_FULL:
+        case OSError() if error.errno in DISK_FULL:
             return Unavailable(
                 "The server's disk is full. Make room for its temporary files, and try again.",
                 code="disk_full",

@@ -84,7 +84,7 @@ def discover(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Sort a project's queries into intents. Nothing is stored."""
-    from intently.formats import WRITERS, Dataset, DatasetClass, write_dataset
+    from intently.formats import WRITERS, Dataset, DatasetClass, ExportFormat, write_dataset
     from intently.schemas.queries import DiscoverRequest
 
     with opened(database_url, model) as service:
@@ -96,7 +96,7 @@ def discover(
                 for group in found.groups
                 if group.nearest_class is None
             ]
-            chosen = next(
+            chosen: ExportFormat = next(
                 (name for name, writer in WRITERS.items() if writer.suffix == out.suffix.lower()), "csv"
             )
             out.write_bytes(write_dataset(Dataset(classes), chosen))

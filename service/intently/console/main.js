@@ -1,7 +1,8 @@
 // Draws the page that the address names. A page exports its `title`, and `draw`, which gives its nodes.
 
-import { call, everyItem, projectApi } from "./lib/api.js";
-import { fill, h, isTyping } from "./lib/dom.js";
+import { apiKey, call, everyItem, projectApi } from "./lib/api.js";
+import { fill, h, isTyping, refresh } from "./lib/dom.js";
+import { ignoreDoublePresses, shortcutFor } from "./lib/double-press.js";
 import { currentRoute, href, redraw } from "./lib/route.js";
 import { currentTheme, setTheme } from "./lib/theme.js";
 import * as oneClass from "./pages/class.js";
@@ -9,16 +10,22 @@ import * as classes from "./pages/classes.js";
 import * as conflicts from "./pages/conflicts.js";
 import * as evaluate from "./pages/evaluate.js";
 import * as examples from "./pages/examples.js";
+import * as changes from "./pages/history.js";
+import * as label from "./pages/label.js";
 import * as models from "./pages/models.js";
+import * as queries from "./pages/queries.js";
 import * as query from "./pages/query.js";
 import * as review from "./pages/review.js";
 import * as settings from "./pages/settings.js";
+import * as traffic from "./pages/traffic.js";
 import * as transfer from "./pages/transfer.js";
-import { emptyState, errorNotice } from "./parts/content.js";
+import { emptyState, notice } from "./parts/content.js";
 import { button, linkButton } from "./parts/controls.js";
 import { closeDialogs } from "./parts/dialog.js";
 import { changeKey, keyScreen } from "./parts/key.js";
+import { createProject } from "./parts/picker.js";
 import { shell, switchProject } from "./parts/shell.js";
+import { closeToastOfOtherPage } from "./parts/toast.js";
 
 const PAGES = {
   query,
@@ -28,8 +35,12 @@ const PAGES = {
   transfer,
   evaluate,
   conflicts,
+  queries,
   review,
+  label,
+  traffic,
   models,
+  history: changes,
   settings,
 };
 const app = document.getElementById("app");
@@ -40,13 +51,13 @@ async function show() {
   visit = new AbortController();
   const { signal } = visit;
   closeDialogs();
+  closeToastOfOtherPage();
   app.ariaBusy = "true";
   const content = await drawRoute(signal).catch(failedStart);
   if (signal.aborted) return;
   app.replaceChildren();
   fill(app, content);
   app.ariaBusy = null;
-  scrollTo(0, 0);
   (app.querySelector("[data-first], .gate input") ?? app.querySelector("main")).focus({
     preventScroll: true,
   });
@@ -57,26 +68,36 @@ async function drawRoute(signal) {
   const name = Object.hasOwn(PAGES, asked) ? asked : "query";
   if (signal.aborted) return null;
   history.replaceState(null, "", href(name, params, project));
-  const [page, api] = [PAGES[name], projectApi(project)];
+  const [page, api] = [PAGES[name], projectApi(project, signal)];
   document.title = `${page.title} · ${project} · Intently`;
 
   const details = await api.details();
   localStorage.setItem("intently.project", project);
-  const content = await page.draw({ api, details, params, signal }).catch(failedPage);
+  const content = await page.draw({ api, details, params }).catch(failedPage);
   return shell(project, PAGES, page.parent ?? name, h("main.page", { tabindex: -1 }, content));
 }
 
 async function likeliestProject() {
   const projects = await everyItem("projects");
-  if (!projects.length) return (await call("GET", "info")).project; // a key's own, or why it is not there
+  if (!projects.length) return keysOwnProject();
   const last = projects.find(({ name }) => name === localStorage.getItem("intently.project"));
   return (last ?? projects.find(({ class_count }) => class_count) ?? projects[0]).name;
 }
 
+/** It need not exist yet. */
+function keysOwnProject() {
+  return call("GET", "info").then(
+    ({ project }) => project,
+    (error) => (error.code === "project_not_found" ? error.facts.name : Promise.reject(error)),
+  );
+}
+
+const anotherKey = () => button("Enter another key", () => changeKey(redraw));
+
 function failedPage(error) {
   if (error.status === 401) throw error;
   const [title, action] = {
-    403: ["This key cannot open this page", button("Enter another key", changeKey)],
+    403: ["This key cannot open this page", anotherKey()],
     404: ["It is not here", linkButton("See the classes", href("classes"))],
   }[error.status] ?? ["This page did not load", button("Try again", redraw)];
   return h("div.card", emptyState("conflicts", title, error.message, action));
@@ -88,18 +109,21 @@ function failedStart(error) {
     "main.gate",
     { tabindex: -1 },
     h("h1", "The project did not open"),
-    errorNotice(error),
+    notice("bad", error.message),
     h(
       "div.actions",
       button("Try again", redraw),
-      error.status > 0 && button("Switch project", switchProject),
-      error.status === 403 && button("Enter another key", changeKey),
+      error.status > 0 && error.code !== "scope_too_small" && button("Switch project", switchProject),
+      error.code === "project_not_found" &&
+        button("Create it", () => createProject(currentRoute().project).then(redraw)),
+      apiKey.get() && anotherKey(),
     ),
   );
 }
 
 addEventListener("hashchange", show);
 addEventListener("key-refused", () => app.ariaBusy || show());
+addEventListener("key-wanted", () => changeKey(refresh)); // no redraw, so that what was typed stays
 addEventListener("click", (event) => {
   if (event.target.closest("a")?.getAttribute("href") === location.hash) show();
 });
@@ -110,5 +134,12 @@ addEventListener("keydown", (event) => {
   box.select();
   box.focus();
 });
+addEventListener("keydown", (event) => {
+  const control = shortcutFor(event);
+  if (!control) return;
+  event.preventDefault(); // or the letter would be typed into a dialog that it opens
+  control.click();
+});
+ignoreDoublePresses();
 setTheme(currentTheme());
 show();

@@ -72,7 +72,8 @@ def _rough_doubts(index: ProjectIndex, vectors: Vectors) -> Vectors:
 def _density(helps: Vectors) -> Vectors:
     """Low for a query that is like no other, as one that is out of scope tends to be."""
     count = min(NEIGHBOURS + 1, len(helps))
-    return np.sqrt(np.partition(helps, -count)[:, -count:].sum(1) - 0.99) if count else helps[:0, :0].sum(1)
+    nearest = np.partition(helps, -count)[:, -count:] if count else helps
+    return np.asarray(np.sqrt((nearest.sum(1) - 0.99).clip(0)))
 
 
 def _greedy(

@@ -135,7 +135,7 @@ def _stored_questions(
 ) -> list[Question]:
     if not overlap:
         return [Question(one.id, one.text, (one.label,) if one.label else ()) for one in asked]
-    labels = defaultdict(list)
+    labels: dict[str, list[str]] = defaultdict(list)
     for one in stored:
         labels[one.text] += [one.label] if one.label else []
     return list({one.text: Question(one.id, one.text, tuple(labels[one.text])) for one in asked}.values())

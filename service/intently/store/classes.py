@@ -46,7 +46,7 @@ def add(write: Write, drafts: Sequence[NewClass]) -> dict[str, int]:
     """Insert the classes without their examples, and return their ids by name."""
     ids: dict[str, int] = {}
     for chunk in chunks(drafts):
-        rows = [
+        rows: list[dict[str, Any]] = [
             _as_row({name: getattr(draft, name) for name in ("name", *SETTINGS)})
             | {"project_id": write.project.id, "example_count": 0}
             for draft in chunk

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -45,7 +46,7 @@ def snapshot(connection: sa.Connection, project: Project, revision: int | None =
     if revision is not None:
         history.check_reach(connection, project, revision)
         back = history.edits_between(connection, project, project.revision, revision)
-    settings = {name: value for name, (_, value) in back.settings.items()}
+    settings: dict[str, Any] = {name: value for name, (_, value) in back.settings.items()}
     own = connection.execute(_EXAMPLE_ROWS.where(examples.c.project_id == project.id))
     return Snapshot(
         replace(project, revision=project.revision if revision is None else revision, **settings),

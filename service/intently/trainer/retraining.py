@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -80,7 +80,7 @@ def retrain(
         )
         lease.report("publishing", FITTING[1])
         export_and_try(folder, exported, encoder_dir)
-        outcome = verdict.model_dump(mode="json") | facts | {"guessed": guessed}
+        outcome: dict[str, Any] = verdict.model_dump(mode="json") | facts | {"guessed": guessed}
         if domain.unlabelled:
             outcome["reason"] += f" It learnt from {guessed:,} of {facts['queries']:,} unlabelled queries."
         metrics = JobMetrics.model_validate(outcome).model_dump()

@@ -1,11 +1,7 @@
 // The console's only way to the server: the public API, by relative addresses.
 
-class ApiError extends Error {
-  constructor(status, detail) {
-    super(detail);
-    this.status = status;
-  }
-}
+import { parseJson } from "./json.js";
+import { Problem } from "./problems.js";
 
 export const apiKey = {
   get: () => sessionStorage.getItem("intently.key") ?? localStorage.getItem("intently.key"),
@@ -19,8 +15,8 @@ export const apiKey = {
   },
 };
 
-/** Throws the server's own `detail`. A blob goes as it is, and any other body as JSON. */
-export async function send(method, path, { query = {}, body, key = apiKey.get() } = {}) {
+/** Throws a `Problem`. A blob goes as it is, and any other body as JSON. */
+export async function send(method, path, { query = {}, body, key = apiKey.get(), signal } = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const headers = {};
   // A header holds bytes, and the server reads a key's as UTF-8.
@@ -29,39 +25,41 @@ export async function send(method, path, { query = {}, body, key = apiKey.get() 
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const response = await fetch(`${path}?${new URLSearchParams(given)}`, { method, headers, body }).catch(
-    () => {
-      throw new ApiError(0, "The server did not answer. Check that it is running, and try again.");
-    },
-  );
+  const address = `${path}?${new URLSearchParams(given)}`;
+  const response = await fetch(address, { method, headers, body, signal }).catch(() => {
+    signal?.throwIfAborted();
+    throw new Problem({ status: 0, code: "unreachable" });
+  });
   if (response.ok) return response;
+  const { status } = response;
   const problem = await response.json().catch(() => null); // a proxy's error is not JSON
-  if (response.status === 401 && key === apiKey.get()) dispatchEvent(new Event("key-refused"));
-  throw new ApiError(response.status, problem?.detail ?? `The server answered ${response.status}.`);
+  if (status === 401 && key === apiKey.get()) dispatchEvent(new Event("key-refused"));
+  throw new Problem({ detail: `The server answered ${status}.`, ...problem, status });
 }
 
-export async function call(method, path, options) {
-  const response = await send(method, path, options);
-  return response.status === 204 ? null : response.json();
-}
+export const bodyOf = async (response) => (response.status === 204 ? null : parseJson(await response.text()));
 
-/** Bound to one project, so that a late undo cannot land in another. */
-export function projectApi(project) {
-  const within = (query, body) => ({ query: { project, ...query }, body });
-  const own = `projects/${encodeURIComponent(project)}`;
+export const call = (method, path, options) => send(method, path, options).then(bodyOf);
+
+/** Bound to one project and to one visit of a page, whose end `signal` tells. Changes go through `commit`. */
+export function projectApi(project, signal) {
+  const within = ({ query, ...options } = {}) => ({ query: { project, ...query }, ...options });
+  let id;
   return {
     project,
-    get: (path, query) => call("GET", path, within(query)),
-    post: (path, body, query) => call("POST", path, within(query, body)),
-    patch: (path, body) => call("PATCH", path, within({}, body)),
-    delete: (path) => call("DELETE", path, within()),
-    send: (method, path, query, body) => send(method, path, within(query, body)),
-    details: () => call("GET", own),
-    configure: (settings) => call("PATCH", own, { body: settings }),
-    destroy: () => call("DELETE", own),
+    signal,
+    get: (path, query) => call("GET", path, within({ query })),
+    post: (path, body, query) => call("POST", path, within({ query, body })),
+    send: (method, path, options) => send(method, path, within(options)),
+    async details() {
+      const details = await call("GET", projectPath(project));
+      if (details.id !== (id ??= details.id)) throw new Problem({ status: 409, code: "project_replaced" });
+      return details;
+    },
   };
 }
 
+export const projectPath = (name) => `projects/${encodeURIComponent(name)}`;
 export const classPath = (name) => `classes/${encodeURIComponent(name)}`;
 
 /** All the items of a paged list. */
@@ -74,19 +72,9 @@ export async function everyItem(path, query) {
   }
 }
 
-export async function* jsonLines(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done;) {
-    const lines = (unfinished + chunk.value).split("\n");
-    unfinished = lines.pop();
-    yield* lines.filter(Boolean).map((line) => JSON.parse(line));
-  }
-}
-
 /** Fetched first, since a plain link cannot carry the key. */
 export async function download(api, path, query) {
-  const response = await api.send("GET", path, query);
+  const response = await api.send("GET", path, { query });
   const link = document.createElement("a");
   link.download = /filename="?([^";]+)/.exec(response.headers.get("Content-Disposition"))?.[1] ?? api.project;
   link.href = URL.createObjectURL(await response.blob());

@@ -2,6 +2,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const FOCUSABLE = "a[href], button:enabled, input:enabled, select:enabled, textarea:enabled, summary";
+const ROW = "tbody tr, article, li";
 
 /** `h("p.muted", { title: "…", onclick, vars: { share: 0.5 } }, ...children)`; the object is optional. */
 export const h = (selector, ...rest) => build((tag) => document.createElement(tag), selector, rest);
@@ -37,18 +38,37 @@ export function setVars(element, vars) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
 
-/** Replaces the children. Focus goes to the same control among the new ones, or to the one in its place. */
+/**
+ * Replaces the children. Focus goes to the same control among the new ones or else to the row in its place,
+ * never to another control, which the next key press would set off.
+ */
 export function fill(parent, ...children) {
   const focused = document.activeElement;
-  const place = [...parent.querySelectorAll(FOCUSABLE)].indexOf(focused);
+  if (focused === parent || !parent.contains(focused)) return parent.replaceChildren(...present(children));
+  const all = (selector) => [...parent.querySelectorAll(selector)];
+  const namesakes = () => all(FOCUSABLE).filter((control) => nameOf(control) === nameOf(focused));
+  const [wasUnique, place] = [namesakes().length === 1, all(ROW).indexOf(focused.closest(ROW))];
   parent.replaceChildren(...present(children));
-  if (place < 0) return;
-  const controls = [...parent.querySelectorAll(FOCUSABLE)];
-  const nameOf = (control) => control.getAttribute("aria-label") ?? control.textContent;
-  const namesakes = controls.filter((control) => nameOf(control) === nameOf(focused));
-  const heir = namesakes.length === 1 ? namesakes[0] : (controls[place] ?? controls.at(-1));
-  (heir ?? parent.closest("main"))?.focus({ preventScroll: true });
+  const [same, another] = namesakes();
+  const row = place < 0 ? null : (all(ROW)[place] ?? all(ROW).at(-1));
+  const heir =
+    (wasUnique && !another && same) || row || (parent.firstChild ? parent : parent.closest("main"));
+  if (heir && !heir.matches(FOCUSABLE)) heir.tabIndex = -1;
+  heir?.focus({ preventScroll: true });
 }
+
+const nameOf = (control) => `${control.ariaLabel ?? control.textContent} ${control.title}`;
+
+/** Has `refresh` call `update` for as long as the node is on the page. */
+export function live(node, update) {
+  node.dataset.live = "";
+  node.update = update;
+  return node;
+}
+
+/** After any change to the project, so that no list is left stale. */
+export const refresh = () =>
+  Promise.allSettled([...document.querySelectorAll("[data-live]")].map((node) => node.update()));
 
 export const isTyping = (event) => event.target.matches("input, textarea, select");
 

@@ -5,6 +5,7 @@ export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const classCount = (value) => count(value, "class", "classes");
 export const queryCount = (value) => count(value, "query", "queries");
+export const exampleCount = (value) => count(value, "example");
 export const percent = (share, digits = 1) => (share == null ? NOTHING : `${(100 * share).toFixed(digits)}%`);
 
 /** The difference between two shares, in percentage points. */
@@ -15,6 +16,11 @@ export function points(difference) {
 
 export const moment = (timestamp) =>
   new Date(timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** The start of a text that may be a whole e-mail. */
+export function excerpt(text, length = 300) {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "")}…`;
+}
 
 export const lines = (text) =>
   text

@@ -16,9 +16,10 @@ export function href(page, params = {}, project = currentRoute().project) {
 
 export const redraw = () => dispatchEvent(new Event("hashchange"));
 
-export function go(address) {
+/** With `replace`, Back skips the page that is left. */
+export function go(address, { replace = false } = {}) {
   if (address === location.hash) redraw();
-  else location.hash = address;
+  else location[replace ? "replace" : "assign"](address);
 }
 
 /** Keeps a page's state in its address, for Back and reloading, without drawing the page again. */

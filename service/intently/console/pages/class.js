@@ -1,30 +1,32 @@
 import { classPath } from "../lib/api.js";
+import { commit } from "../lib/changes.js";
 import { h, said } from "../lib/dom.js";
-import { count, numberOrNull } from "../lib/format.js";
-import { go, href, keepInAddress, redraw } from "../lib/route.js";
+import { exampleCount, numberOrNull } from "../lib/format.js";
+import { parseJson } from "../lib/json.js";
+import { href } from "../lib/route.js";
 import { deleteClass, mergeClass } from "../parts/class-removal.js";
-import { badge, classAddress, className, emptyState, pageHeader } from "../parts/content.js";
-import { button, field, input, textarea, thresholdInput } from "../parts/controls.js";
+import { badge, classAddress, emptyState, pageHeader } from "../parts/content.js";
+import { button, field, input, linkButton, textarea, thresholdInput } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
+import { trackEdits } from "../parts/edits.js";
 import { exampleEditor } from "../parts/examples.js";
 import { icon } from "../parts/icons.js";
 import { serverList } from "../parts/lists.js";
-import { pickClass } from "../parts/picker.js";
-import { toast } from "../parts/toast.js";
+import { announce } from "../parts/toast.js";
 
 export const title = "Class";
 export const parent = "classes";
 
-export async function draw({ api, params }) {
+export async function draw({ api, details, params }) {
   const stored = await api.get(classPath(params.name ?? ""));
   const { name, description, threshold, metadata } = stored;
-  const editor = exampleEditor(api, () => list.reload());
+  const editor = exampleEditor(api);
   const total = h("span.hint");
   const list = serverList({
     searchName: "Search this class",
     async load(query) {
       const page = await api.get("examples", { ...query, label: name });
-      total.textContent = count(page.total, "example");
+      total.textContent = exampleCount(page.total);
       return page;
     },
     draw: ({ items }) => editor.list(items, { labelled: false }),
@@ -40,8 +42,9 @@ export async function draw({ api, params }) {
     pageHeader(
       said(name),
       description && said(description),
-      button("Delete class", () => remove(api, name), { look: "quiet.danger" }),
-      button("Merge…", () => merge(api, name)),
+      button("Delete class", () => deleteClass(api, name), { look: "quiet.danger" }),
+      details.history_days > 0 && linkButton("History", href("history", { class: name }), "quiet"),
+      button("Merge…", () => mergeClass(api, name)),
       button("Edit class", () => editClass(api, stored)),
       button("Add examples", () => editor.add(name), { look: "primary", glyph: "add" }),
     ),
@@ -56,58 +59,47 @@ export async function draw({ api, params }) {
 }
 
 async function editClass(api, stored) {
-  const shown = {
-    name: input("name", { value: stored.name, required: true }),
-    description: textarea("description", { value: stored.description, rows: 2 }),
-    threshold: thresholdInput(stored.threshold, "The project's"),
-    metadata: textarea("metadata", {
-      value: stored.metadata === null ? "" : JSON.stringify(stored.metadata, null, 2),
-      class: "code",
-      dir: "ltr",
-      spellcheck: "false",
-    }),
-  };
-  const before = Object.fromEntries(Object.entries(shown).map(([name, control]) => [name, control.value]));
-  const read = { name: String, description: String, threshold: numberOrNull, metadata: readMetadata };
-
-  async function submit() {
-    // Only what was touched: a browser would round a long number in the metadata, for one.
-    const touched = Object.entries(shown).filter(([name, control]) => control.value !== before[name]);
-    const patch = Object.fromEntries(touched.map(([name, control]) => [name, read[name](control.value)]));
-    keepInAddress({ name: (await api.patch(classPath(stored.name), patch)).name });
+  const name = input("name", { required: true });
+  const description = textarea("description", { rows: 2 });
+  const threshold = thresholdInput(null, "The project's");
+  const metadata = textarea("metadata", { class: "code", dir: "ltr", spellcheck: "false" });
+  const edits = trackEdits(stored, {
+    name: { control: name },
+    description: { control: description },
+    threshold: { control: threshold, read: numberOrNull },
+    metadata: {
+      control: metadata,
+      read: readMetadata,
+      show: (value) => (value === null ? "" : JSON.stringify(value, null, 2)),
+    },
+  });
+  let before;
+  async function save(write) {
+    const current = await api.get(classPath(stored.name));
+    const patch = edits.patchOver(current);
+    before = Object.fromEntries(Object.keys(patch).map((setting) => [setting, current[setting]]));
+    return Object.keys(patch).length ? write("PATCH", classPath(stored.name), patch) : current;
   }
-  const saved = await ask(
-    { title: "Edit the class", verb: "Save", submit },
-    field("Name", shown.name, "Clients get this as the label."),
-    field("Description", shown.description, "It is matched like an example."),
-    field("Threshold", shown.threshold, "The confidence that this class needs, from 0 to 1."),
-    field(
-      "Metadata",
-      shown.metadata,
-      "Any JSON, such as an answer or a queue. It comes back when the class wins.",
-    ),
+  const change = await ask(
+    { title: "Edit the class", verb: "Save", submit: () => commit(api, save) },
+    field("Name", name, "Clients get this as the label."),
+    field("Description", description, "It is matched like an example."),
+    field("Threshold", threshold, "The confidence that this class needs, from 0 to 1."),
+    field("Metadata", metadata, "Any JSON, such as an answer or a queue. It comes back when the class wins."),
   );
-  if (saved) redraw();
+  if (!change) return;
+  const isChanged = Object.keys(before).length > 0;
+  announce(isChanged ? "Saved the class." : "Nothing was changed.", change, {
+    inverse: isChanged && ((write) => write("PATCH", classPath(change.result.name), before)),
+    leadsTo: classAddress(change.result.name),
+    undoLeadsTo: classAddress(stored.name),
+  });
 }
 
 function readMetadata(text) {
   try {
-    return text.trim() ? JSON.parse(text) : null;
+    return text.trim() ? parseJson(text) : null;
   } catch (error) {
     throw new Error(`The metadata is not JSON: ${error.message}.`);
   }
-}
-
-async function remove(api, name) {
-  const undo = await deleteClass(api, name);
-  if (!undo) return;
-  go(href("classes"));
-  toast(["Deleted ", said(name), "."], { undo: () => undo().then(redraw) });
-}
-
-async function merge(api, name) {
-  const target = await pickClass(api, "Merge into another class");
-  if (!target || !(await mergeClass(api, name, target))) return;
-  go(classAddress(target.label));
-  toast(["Merged ", said(name), " into ", className(target.label), "."]);
 }

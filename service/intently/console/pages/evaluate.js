@@ -1,49 +1,58 @@
-import { fill, h, said } from "../lib/dom.js";
-import { count, number, percent } from "../lib/format.js";
-import { confusionMatrix } from "../parts/confusion.js";
-import { card, classLink, emptyState, figures, noClassesYet, notice } from "../parts/content.js";
+import { fill, h, live, said } from "../lib/dom.js";
+import { exampleCount, number, percent } from "../lib/format.js";
+import { confusedPairsCard, confusionMatrix } from "../parts/confusion.js";
+import { card, classLink, emptyState, errorNotice, figures, noClassesYet, notice } from "../parts/content.js";
 import { padded, pageHeader, progressBar, table, warnings } from "../parts/content.js";
 import { button, iconButton } from "../parts/controls.js";
 import { localList } from "../parts/lists.js";
 import { mistakesCard } from "../parts/mistakes.js";
+import { sinceLastRunCard } from "../parts/since-last-run.js";
 import { testSet, testSetSelect } from "../parts/test-set.js";
 import { calibrationCard, thresholdCard } from "../parts/threshold.js";
 
 export const title = "Evaluation";
 
 const LEAD = "What the classifier gets wrong, and where to set the threshold.";
-const lastRuns = new Map(); // by project, so that fixing a class and coming back costs no second run
+// So that fixing a class and coming back costs no second run. By the project's id, which a namesake lacks.
+const lastRuns = new Map();
 
 export async function draw({ api, details }) {
   if (!details.class_count) return [pageHeader(title, LEAD), h("div.card", noClassesYet())];
-  const source = await testSetSelect(api, lastRuns.get(api.project)?.source);
+  const lastRun = () => lastRuns.get(details.id);
+  const source = await testSetSelect(api, lastRun()?.source);
   const [status, results] = [h("div"), h("div.stack")];
-  const markStale = () =>
-    fill(status, notice("neutral", "The project has changed since this evaluation. Run it again."));
+  const staleness = live(h("div"), async () => markIfStale(await api.details()));
+
+  function markIfStale({ revision }) {
+    const isStale = lastRun() && lastRun().evaluation.revision !== revision;
+    fill(
+      staleness,
+      isStale && notice("neutral", "The project has changed since this evaluation. Run it again."),
+    );
+  }
 
   async function run() {
     fill(status, h("div.card", padded(h("p", "Evaluating…"), progressBar("Evaluation"))));
     try {
       const asked = source.value;
       const evaluation = await api.post("evaluate", await testSet(asked));
-      const last = lastRuns.get(api.project);
-      lastRuns.set(api.project, {
-        evaluation,
-        source: asked,
-        before: last?.source === asked ? last.evaluation : null,
-      });
-      show();
+      const current = await api.details();
+      const before = lastRun()?.source === asked ? lastRun().evaluation : null;
+      lastRuns.set(details.id, { evaluation, source: asked, before });
+      show(current);
       fill(status);
     } catch (error) {
-      fill(status, notice("bad", error.message));
+      fill(status, errorNotice(error));
     }
   }
 
-  const show = () => fill(results, report(api, lastRuns.get(api.project), markStale));
-  if (lastRuns.has(api.project)) {
-    show();
-    if (lastRuns.get(api.project).evaluation.revision !== details.revision) markStale();
-  } else {
+  function show(current) {
+    fill(results, report(api, lastRun(), current));
+    markIfStale(current);
+  }
+
+  if (lastRun()) show(details);
+  else {
     const advice =
       "Cross-validation asks about each stored example while it is left out. " +
       "To use a test file instead, import it into a project of its own and choose that above.";
@@ -52,14 +61,14 @@ export async function draw({ api, details }) {
   return [
     pageHeader(title, LEAD, source, button("Run evaluation", run, { look: "primary" })),
     status,
+    staleness,
     results,
   ];
 }
 
-function report(api, { evaluation, before }, onChange) {
-  const { accuracy, macro_f1, out_of_scope, out_of_scope_recall, at_threshold, calibration, classes } =
-    evaluation;
-  const mistakes = mistakesCard(api, evaluation, onChange);
+function report(api, { evaluation, before }, details) {
+  const { accuracy, macro_f1, out_of_scope, out_of_scope_recall, calibration, classes } = evaluation;
+  const mistakes = mistakesCard(api, evaluation);
   const matrix = confusionMatrix(evaluation.confusion, mistakes.narrow);
   const narrowed = h("div.actions");
 
@@ -85,20 +94,7 @@ function report(api, { evaluation, before }, onChange) {
       "tools",
     ],
   ];
-  const pairColumns = [
-    ["Class", ({ label }) => classLink(label), "label"],
-    ["Taken for", ({ predicted }) => classLink(predicted), "label"],
-    [
-      "Times",
-      (cell) =>
-        button(number(cell.count), () => mistakes.narrow(cell.label, cell.predicted), {
-          look: "plain.small",
-          title: "Show these mistakes",
-        }),
-      "number",
-    ],
-  ];
-  const asked = `${count(evaluation.examples, "example")}, ${evaluation.method === "test_set" ? "test set" : "cross-validated"}`;
+  const asked = `${exampleCount(evaluation.examples)}, ${evaluation.method === "test_set" ? "test set" : "cross-validated"}`;
   const was = (measure, otherwise) => (before ? `was ${percent(before[measure])}` : otherwise);
 
   return [
@@ -108,19 +104,17 @@ function report(api, { evaluation, before }, onChange) {
       figures(
         ["Accuracy", percent(accuracy), was("accuracy", "the right class ranks first")],
         ["Macro F1", percent(macro_f1), was("macro_f1", "each class counts alike")],
+        details.multi_label && ["Micro F1", percent(evaluation.micro_f1), was("micro_f1", "each label counts alike")],
         [
           "Out-of-scope recall",
           percent(out_of_scope_recall),
-          out_of_scope ? `of ${count(out_of_scope, "example")}` : "no such examples",
+          out_of_scope ? `of ${exampleCount(out_of_scope)}` : "no such examples",
         ],
         ["Calibration error", percent(calibration.error), "lower is better"],
       ),
     ),
-    h(
-      "div.columns.wide-first.even",
-      thresholdCard(api, evaluation, at_threshold.threshold),
-      calibrationCard(calibration),
-    ),
+    before && sinceLastRunCard(before, evaluation),
+    h("div.columns.wide-first.even", thresholdCard(api, evaluation, details), calibrationCard(calibration)),
     card(
       {
         title: "Confusion matrix",
@@ -135,12 +129,7 @@ function report(api, { evaluation, before }, onChange) {
         { title: "Classes", hint: "The worst first." },
         localList(classes, 8, (rows) => table(classColumns, rows)),
       ),
-      card(
-        { title: "Most confused pairs", hint: "Merge them, or add examples that tell them apart." },
-        evaluation.confused.length
-          ? localList(evaluation.confused, 8, (rows) => table(pairColumns, rows))
-          : padded(h("p.hint", "No class was taken for another.")),
-      ),
+      confusedPairsCard(evaluation.confusion, mistakes.narrowToPair),
     ),
     mistakes,
   ];

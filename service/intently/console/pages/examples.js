@@ -9,7 +9,7 @@ export const title = "Examples";
 
 export async function draw({ api, details, params }) {
   const onlyOutOfScope = params.scope === "out";
-  const editor = exampleEditor(api, () => list.reload());
+  const editor = exampleEditor(api);
   const list = serverList({
     searchName: "Search examples",
     load: (query) => api.get("examples", { ...query, out_of_scope: onlyOutOfScope || null }),

@@ -1,14 +1,16 @@
 import { download, everyItem } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { commit } from "../lib/changes.js";
+import { h, refresh } from "../lib/dom.js";
 import { moment, numberOrNull } from "../lib/format.js";
+import { outdated } from "../lib/problems.js";
 import { compareCard } from "../parts/compare.js";
 import { badge, card, pageHeader, table } from "../parts/content.js";
-import { button, choice, disclosure, field, iconButton } from "../parts/controls.js";
+import { button, choice, disclosure, field, iconButton, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { isLive, jobBadge, jobCard, jobName, jobOutcome } from "../parts/job.js";
 import { localList, region } from "../parts/lists.js";
 import { testSetSelect } from "../parts/test-set.js";
-import { toast } from "../parts/toast.js";
+import { announce, toast } from "../parts/toast.js";
 
 export const title = "Models";
 
@@ -40,8 +42,8 @@ export async function draw({ api }) {
     const earlier = jobs.filter((job) => !featured.includes(job));
     return h(
       "div.stack",
-      featured.map((job) => jobCard(api, job, content.reload)),
-      modelsCard(api, models, content.reload),
+      featured.map((job) => jobCard(api, job)),
+      modelsCard(api, models),
       models.length > 1 && compareCard(api, models, testSet),
       earlier.length > 0 &&
         card(
@@ -55,23 +57,28 @@ export async function draw({ api }) {
     pageHeader(
       title,
       lead,
-      button("Upload", () => upload(api).then(content.reload), { glyph: "upload" }),
-      button("Retrain", () => retrain(api).then(content.reload), { look: "primary" }),
+      button("Upload", () => upload(api).then(refresh), { glyph: "upload" }),
+      button("Retrain", () => retrain(api).then(refresh), { look: "primary" }),
     ),
     content,
   ];
 }
 
-function modelsCard(api, models, onChange) {
+function modelsCard(api, models) {
   const active = models.find((model) => model.active);
   const previous = models.find((model) => model.previous);
-  const switchTo = (id) => api.send("POST", modelPath(id, "activate"));
+  const switchTo = (write, id) => write("POST", modelPath(id, "activate"));
 
   async function activate({ id }) {
-    const { status } = await switchTo(id);
-    if (status === 202) toast(`Switching to ${id}, once the examples are encoded for it.`);
-    else toast(`${id} answers now.`, { undo: active && (() => switchTo(active.id).then(onChange)) });
-    await onChange();
+    const change = await commit(api, (write, { model }) => {
+      if (active && model !== active.id) throw outdated(`Someone has switched to ${model} meanwhile.`);
+      return switchTo(write, id);
+    });
+    const isJob = change.result.kind === "activate";
+    const message = isJob
+      ? `Switching to ${id}, once the examples are encoded for it.`
+      : `${id} answers now.`;
+    await announce(message, change, { inverse: !isJob && active && ((write) => switchTo(write, active.id)) });
   }
 
   const tools = (model) =>
@@ -114,19 +121,36 @@ function modelsCard(api, models, onChange) {
 }
 
 function retrain(api) {
-  const submit = ({ steps, seed, activate }) =>
-    api.post("admin/retrain", {
-      steps: numberOrNull(steps),
-      seed: Number(seed),
-      activate: Boolean(activate),
+  async function submit({ steps, seed, activate, queries }) {
+    const options = { steps: numberOrNull(steps), seed: Number(seed), activate: Boolean(activate) };
+    options.use_queries = JSON.parse(queries);
+    // The server would answer with the job that is under way, whatever its options.
+    await commit(api, async (write) => {
+      const [latest] = (await api.get("admin/jobs", { limit: 1 })).items;
+      const job = latest && isLive(latest) ? latest : await write("POST", "admin/retrain", options);
+      if (job === latest || Object.entries(options).some(([name, value]) => job.options[name] !== value)) {
+        throw outdated(
+          `${jobName(job)} is under way, so no other was started. Wait for it, or stop it first.`,
+        );
+      }
     });
+  }
   return ask(
     { title: "Retrain on this project", verb: "Start", submit },
-    h("p", "The new model is compared with the base model on examples that are held out of training."),
+    h("p", "The new model is compared with the active one on examples that are held out of training."),
     choice(
       "Switch to it if it is no worse",
       { name: "activate", checked: true },
       "You can always roll back.",
+    ),
+    field(
+      "Also learn from",
+      select("queries", [
+        ["null", "Uploaded queries"],
+        ["true", "Uploaded and logged queries"],
+        ["false", "No unlabelled queries"],
+      ]),
+      "The labels that it guesses for them are never stored or shown.",
     ),
     disclosure(
       "Options",
@@ -140,12 +164,13 @@ function retrain(api) {
 }
 
 function upload(api) {
-  async function submit({ archive }) {
-    const { id } = await api.post("admin/models", archive);
+  async function submit({ archive }, signal) {
+    await api.details(); // an upload would make a deleted project again
+    const { id } = await (await api.send("POST", "admin/models", { body: archive, signal })).json();
     toast(`Stored ${id}. Activate it when you are ready.`);
   }
   return ask(
-    { title: "Upload a model", verb: "Upload", submit },
+    { title: "Upload a model", verb: "Upload", abortable: true, submit },
     field(
       "Archive",
       h("input", { name: "archive", type: "file", accept: ".zip", required: true }),

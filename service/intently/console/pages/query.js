@@ -1,74 +1,85 @@
+import { commit } from "../lib/changes.js";
 import { h, said } from "../lib/dom.js";
 import { classCount, cleaned, numberOrNull, percent } from "../lib/format.js";
 import { keepInAddress } from "../lib/route.js";
 import { alignmentPicture } from "../parts/alignment.js";
-import { badge, card, classLink, className, emptyState, meter, neighbours } from "../parts/content.js";
+import { spansCard, verdict } from "../parts/answer.js";
+import { card, className, emptyState, meter, neighbours } from "../parts/content.js";
 import { noClassesYet, padded, pageHeader, warnings } from "../parts/content.js";
-import { button, disclosure, field, form, input, RETRIEVERS, select } from "../parts/controls.js";
-import { submitButton, thresholdInput, valuesOf } from "../parts/controls.js";
-import { announce, dropNewClass, storeExample } from "../parts/examples.js";
+import { button, disclosure, field, form, RETRIEVERS, select } from "../parts/controls.js";
+import { submitButton, textarea, thresholdInput, valuesOf } from "../parts/controls.js";
+import { copiesOf, dropIfEmpty, restore } from "../parts/examples.js";
 import { region } from "../parts/lists.js";
 import { pickClass } from "../parts/picker.js";
-import { toast } from "../parts/toast.js";
+import { announce } from "../parts/toast.js";
 
 export const title = "Try a query";
 
 const RANKED = 5;
-const REFUSALS = {
-  ambiguous: ["Ambiguous", "warn", "Classes compete, and none reaches the threshold. Ask the user."],
-  out_of_scope: ["Out of scope", "neutral", "Nothing in this project fits well enough."],
-};
 
 export async function draw({ api, details, params }) {
   const header = pageHeader(title, "See the answer, why it won, and correct it.");
   if (!details.class_count) return [header, h("div.card", noClassesYet())];
 
   const spoken = h("p.unseen", { role: "status" });
-  const box = form(
-    (values) => {
-      keepInAddress({ text: values.text });
-      asked = values;
-      results.reload();
-    },
-    h(
-      "div.query-box",
-      input("text", {
-        value: params.text,
-        required: true,
-        placeholder: "Type what a user might say",
-        "aria-label": "Query",
-        "data-first": true,
-        "data-slash": true,
-      }),
-      submitButton("Classify"),
-    ),
-    disclosure(
-      "Options",
-      h(
-        "div.fields",
-        field("Threshold", thresholdInput(null, "The project's")),
-        field("Retriever", select("retriever", [["", "The project's"], ...RETRIEVERS])),
-      ),
-    ),
-  );
-
-  let asked = { ...valuesOf(box), text: params.text }; // the field would drop a stored text's line breaks
+  const box = queryForm(params, (values) => {
+    keepInAddress((asked = values));
+    results.reload();
+  });
+  let asked = { ...valuesOf(box), text: params.text }; // the field would change a stored text's line breaks
   const results = region(async () => {
     const { text, threshold, retriever } = asked;
     if (!text) {
-      const advice = `It is matched against this project's ${classCount(details.class_count)}.`;
+      const advice = `It is matched against this project's ${classCount(details.class_count)}. A whole e-mail will do.`;
       return h("div.card", emptyState("query", "Type a query and press Enter", advice));
     }
     const options = { threshold: numberOrNull(threshold), retriever: retriever || null };
-    const answer = await api.post("classify", { text, ...options, explain: true, top_k: RANKED });
+    const answer = await api.post("classify", {
+      text,
+      ...options,
+      explain: true,
+      multi: true,
+      top_k: RANKED,
+    });
     if (!answer.ranking.length) return h("div.card", noClassesYet());
     spoken.textContent = `${answer.label ?? "No label"}, ${percent(answer.confidence)}`;
-    return explanation(api, answer, (target) => correct(api, cleaned(text), answer, target, results.reload));
+    return explanation(api, text, answer);
   });
   return [header, box, spoken, results];
 }
 
-function explanation(api, answer, teach) {
+/** The options are in the address with the text, so that they outlive a reload and Back. */
+function queryForm({ text, threshold, retriever = "" }, onAsk) {
+  const options = disclosure(
+    "Options",
+    h(
+      "div.fields",
+      field("Threshold", thresholdInput(threshold, "The project's")),
+      field("Retriever", select("retriever", [["", "The project's"], ...RETRIEVERS], { value: retriever })),
+    ),
+  );
+  options.open = Boolean(threshold || retriever);
+  options.addEventListener("change", () => words.value && node.requestSubmit());
+  const words = textarea("text", {
+    value: text,
+    rows: 1,
+    required: true,
+    placeholder: "Type or paste a message",
+    "aria-label": "Query",
+    "data-first": true,
+    "data-slash": true,
+    onkeydown(event) {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      node.requestSubmit();
+    },
+  });
+  const node = form(onAsk, h("div.query-box", words, submitButton("Classify")), options);
+  return node;
+}
+
+function explanation(api, text, answer) {
+  const teach = (target) => correct(api, cleaned(text), target);
   const other = async () => {
     const target = await pickClass(api, "Choose the right class");
     if (target) await teach(target);
@@ -76,8 +87,9 @@ function explanation(api, answer, teach) {
   const { alignment, concepts } = answer;
   return [
     warnings(answer.warnings),
-    answer.truncated && warnings(["The text is long, so the model read only its start."]),
+    answer.truncated && warnings(["The text is long, and a part that might have mattered was not read."]),
     verdict(answer),
+    spansCard(text, answer),
     h(
       "div.columns.wide-first.even",
       card(
@@ -106,28 +118,6 @@ function explanation(api, answer, teach) {
   ];
 }
 
-function verdict({ label, reason, confidence, metadata, model, ranking }) {
-  const [word, tone, meaning] = REFUSALS[reason] ?? ["Match", "good"];
-  return h(
-    "section.card.verdict",
-    { "aria-label": "Answer" },
-    h(
-      "div",
-      h("div.verdict-label", h("h2", label === null ? "No label" : classLink(label)), badge(word, tone)),
-      h(
-        "p.hint",
-        meaning ?? `Answered by ${model}`,
-        metadata !== null && h("code", JSON.stringify(metadata)),
-      ),
-    ),
-    h(
-      "div.verdict-confidence",
-      h("strong", percent(confidence)),
-      h("p.hint", label === null ? ["for ", said(ranking[0].label)] : "confidence"),
-    ),
-  );
-}
-
 function rankedClass({ label, confidence, examples, stages }, isFirst, teach) {
   const scores = Object.entries(stages).map(([stage, score]) => `${stage} ${score.toFixed(2)}`);
   return h(
@@ -148,26 +138,25 @@ function rankedClass({ label, confidence, examples, stages }, isFirst, teach) {
   );
 }
 
-/** Stores the text under one label, and takes it from any other, or the two would compete. */
-async function correct(api, text, answer, { label, isNew }, onChange) {
-  const start = [...text].slice(0, 200).join("");
-  const refused = await api.get("examples", { out_of_scope: true, q: start, limit: 1000 });
-  const ranked = answer.ranking.flatMap((entry) =>
-    entry.examples.map((one) => ({ ...one, label: entry.label })),
-  );
-  const copies = [...ranked, ...refused.items].filter((example) => example.text === text);
-  const strays = copies.filter((copy) => copy.label !== label);
-  const wasStored = copies.length > strays.length;
-  if (wasStored && !strays.length) return toast(["It is already stored under ", className(label), "."]);
+/** Stores the text under one label. Unless labels may overlap, it leaves any other, or the two would compete. */
+async function correct(api, text, { label, isNew = false }) {
+  let strays, wasStored;
+  const change = await commit(api, async (write, { multi_label }) => {
+    const copies = await copiesOf(api, text);
+    wasStored = copies.some((copy) => copy.label === label);
+    const move = !multi_label || label === null || copies.some((copy) => copy.label === null);
+    strays = move ? copies.filter((copy) => copy.label !== label) : [];
+    if (wasStored && !strays.length) return null;
+    return write("POST", "examples", { label, texts: [text], create_class: isNew, move });
+  });
+  if (!change.result) return announce(["It is already stored under ", className(label), "."], change);
 
-  if (isNew) await api.post("classes", { name: label });
-  const { id } = await storeExample(api, { label, text });
-  for (const stray of strays) await api.delete(`examples/${stray.id}`);
-
-  async function undo() {
-    for (const stray of strays) await storeExample(api, stray);
-    if (!wasStored) await api.delete(`examples/${id}`);
-    if (isNew) await dropNewClass(api, label);
+  async function inverse(write) {
+    for (const stray of strays) await restore(write, stray);
+    if (!wasStored) await write("DELETE", `examples/${change.result.ids[0]}`);
+    if (isNew) await dropIfEmpty(api, write, label);
   }
-  return announce([strays.length ? "Moved to " : "Stored under ", className(label), "."], undo, onChange);
+  return announce([strays.length ? "Moved to " : "Stored under ", className(label), "."], change, {
+    inverse,
+  });
 }

@@ -1,10 +1,13 @@
+import { projectPath } from "../lib/api.js";
+import { commit } from "../lib/changes.js";
 import { h } from "../lib/dom.js";
-import { classCount, number, numberOrNull } from "../lib/format.js";
+import { classCount, count, numberOrNull } from "../lib/format.js";
 import { go } from "../lib/route.js";
 import { card, padded, pageHeader } from "../parts/content.js";
 import { button, choice, field, form, input, RETRIEVERS, select } from "../parts/controls.js";
 import { submitButton, thresholdInput } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
+import { trackEdits } from "../parts/edits.js";
 import { toast } from "../parts/toast.js";
 
 export const title = "Settings";
@@ -16,7 +19,6 @@ export async function draw({ api, details }) {
     Encoder: info.encoder,
     Matcher: info.matcher,
     Device: info.device,
-    Revision: number(info.revision),
     Version: info.version,
   };
   return [
@@ -51,42 +53,82 @@ export async function draw({ api, details }) {
 }
 
 function settingsForm(api, details, info) {
-  async function save({ threshold, retriever, log_queries, days }) {
-    await api.configure({
-      threshold: numberOrNull(threshold),
-      retriever,
-      log_queries: Boolean(log_queries),
-      log_retention_days: Number(days),
-    });
-    toast("Saved the settings.");
-  }
-  const days = { name: "days", type: "number", min: 1, max: 3650, required: true };
-  return form(
+  const numberInput = (name, min, max, step = 1) =>
+    h("input", { name, type: "number", min, max, step, required: true });
+  const node = form(
     save,
+    h("h3", "Answers"),
     field(
       "Threshold",
-      thresholdInput(details.threshold, `The model's: ${Number(info.threshold.toFixed(3))}`),
+      thresholdInput(null, `The model's: ${Number(info.threshold.toFixed(3))}`),
       "Below this confidence a query gets no label. The evaluation helps you to choose it.",
     ),
     field(
       "Retriever",
-      select("retriever", RETRIEVERS, { value: details.retriever }),
+      select("retriever", RETRIEVERS),
       `How the ${info.shortlist_size} classes that the matcher compares are found.`,
     ),
     choice(
-      "Log unsure queries",
-      { name: "log_queries", checked: details.log_queries },
-      "They are stored as users wrote them, for the review inbox.",
+      "Labels overlap",
+      { name: "multi_label" },
+      "A text may belong to several classes, and each gets a yes or a no of its own.",
     ),
-    field("Days to keep them", h("input", { ...days, value: details.log_retention_days })),
+    h("h3", "Queries"),
+    choice("Log unsure queries", { name: "log_queries" }, "They wait in the review inbox."),
+    field("Days to keep them", numberInput("log_retention_days", 1, 3650)),
+    field(
+      "Also log this share of confident answers, in %",
+      numberInput("log_sample", 0, 100, "any"),
+      "Some mistakes are confident ones, and only a sample shows them.",
+    ),
+    choice(
+      "Mask personal data",
+      { name: "log_redact" },
+      "Card and account numbers, e-mail addresses and phone numbers, in queries that are logged or uploaded from now on.",
+    ),
+    h("h3", "History"),
+    field(
+      "Days of history",
+      numberInput("history_days", 0, 3650),
+      "How far back changes can be seen and undone. With 0, what is deleted is gone at once.",
+    ),
     h("div.actions", submitButton("Save")),
   );
+  const conversions = {
+    threshold: { read: numberOrNull },
+    log_retention_days: { read: Number },
+    log_sample: { read: (typed) => typed / 100, show: (share) => Number((100 * share).toPrecision(12)) },
+    history_days: { read: Number },
+  };
+  const controls = [...node.elements].filter(({ name }) => name);
+  const edits = trackEdits(
+    details,
+    Object.fromEntries(controls.map((control) => [control.name, { control, ...conversions[control.name] }])),
+  );
+
+  async function save() {
+    const { result } = await commit(api, async (write, current) => {
+      const patch = edits.patchOver(current);
+      if (!Object.keys(patch).length) return null;
+      if (patch.history_days < current.history_days) await confirmShorterHistory(patch.history_days);
+      return write("PATCH", projectPath(api.project), patch);
+    });
+    if (result) edits.reset(result);
+    toast(result ? "Saved the settings." : "Nothing was changed.");
+  }
+  return node;
+}
+
+async function confirmShorterHistory(days) {
+  const loss = days ? `Changes older than ${count(days, "day")} are` : "The whole history is";
+  const question = { title: "Keep less history?", verb: "Keep less", danger: true, submit() {} };
+  if (!(await ask(question, h("p", `${loss} deleted for good.`)))) throw new Error("Nothing was saved.");
 }
 
 async function deleteProject(api, { name, class_count }) {
   async function submit({ typed }) {
     if (typed.trim() !== name) throw new Error(`Type ${name} to delete it.`);
-    await api.destroy();
+    await commit(api, (write) => write("DELETE", projectPath(name)));
   }
   const deleted = await ask(
     { title: `Delete ${name}?`, verb: "Delete project", danger: true, submit },

@@ -2,14 +2,19 @@ import { h, svg } from "../lib/dom.js";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 
-/** Both axes run from 0 to 1. Only the lines are SVG, so that labels keep their size at any width. */
-export function unitChart(description, lines, ...overlays) {
+/**
+ * Both axes run from 0 to 1, whatever their labels say. Only the lines are SVG, so that labels keep their size
+ * at any width.
+ */
+export const unitChart = (description, lines, ...overlays) => chart({ description }, lines, overlays);
+
+export function chart({ description, xLabels = TICKS, yLabel = (tick) => `${100 * tick}%` }, lines, overlays) {
   return h(
     "div.chart",
     { role: "img", "aria-label": description },
     h(
       "div.y-axis",
-      TICKS.toReversed().map((tick) => h("span", `${100 * tick}%`)),
+      TICKS.toReversed().map((tick) => h("span", yLabel(tick))),
     ),
     h(
       "div.plot",
@@ -28,7 +33,7 @@ export function unitChart(description, lines, ...overlays) {
     ),
     h(
       "div.x-axis",
-      TICKS.map((tick) => h("span", tick)),
+      xLabels.map((label) => h("span", label)),
     ),
   );
 }

@@ -20,17 +20,18 @@ export function compareCard(api, models, testSetControl) {
   const other = models.find((model) => model.previous) ?? models.find((model) => model !== active);
   const results = h("div");
 
-  async function submit({ first, second, source }) {
+  async function submit({ model, baseline, source }) {
+    if (model === baseline) throw new Error("Choose two different models.");
     fill(results);
     const questions = await testSet(source);
-    const before = await api.post("evaluate", { ...questions, model: first });
-    fill(results, comparison(before, await api.post("evaluate", { ...questions, model: second })));
+    const evaluate = (id) => api.post("evaluate", { ...questions, model: id });
+    fill(results, comparison(await evaluate(baseline), await evaluate(model), active.id));
   }
 
   const fields = h(
     "div.fields.with-button",
-    field("Model", select("first", options, { value: other.id })),
-    field("Against", select("second", options, { value: active.id })),
+    field("Model", select("model", options, { value: other.id })),
+    field("Against", select("baseline", options, { value: active.id })),
     field("Test set", testSetControl),
     submitButton("Compare", "plain"),
   );
@@ -41,24 +42,22 @@ export function compareCard(api, models, testSetControl) {
   );
 }
 
-function comparison(first, second) {
+/** A gain is always the model's over the baseline. */
+function comparison(baseline, model, activeId) {
+  const named = (result) => (result.model === activeId ? `${result.model} (active)` : result.model);
   const columns = (heading, nameOf) => [
     [heading, nameOf, "label"],
-    [first.model, ({ a }) => percent(a), "number"],
-    [second.model, ({ b }) => percent(b), "number"],
-    ["Change, in points", change, "number"],
+    [named(model), ({ after }) => percent(after), "number"],
+    [named(baseline), ({ before }) => percent(before), "number"],
+    [`Points that ${model.model} gains`, ({ before, after }) => gain(before, after), "number"],
   ];
-  const earlier = new Map(first.classes.map(({ label, f1 }) => [label, f1]));
-  const moved = second.classes
-    .map(({ label, f1 }) => ({ label, a: earlier.get(label) ?? 0, b: f1 }))
-    .filter(({ a, b }) => a !== b)
-    .sort((one, other) => one.b - one.a - (other.b - other.a));
-  const measures = MEASURES.map(([name, of]) => ({ name, a: of(first), b: of(second) }));
-  const cautions = [...new Set([...first.warnings, ...second.warnings])];
+  const moved = movedClasses(baseline, model);
+  const measures = MEASURES.map(([name, of]) => ({ name, before: of(baseline), after: of(model) }));
+  const cautions = [...new Set([...baseline.warnings, ...model.warnings])];
   return [
     cautions.length > 0 && h("div.padded.flush", warnings(cautions)),
     table(
-      columns(`On ${count(second.examples, "example")}`, ({ name }) => name),
+      columns(`On ${count(model.examples, "example")}`, ({ name }) => name),
       measures,
       "compared",
     ),
@@ -73,7 +72,16 @@ function comparison(first, second) {
   ];
 }
 
-function change({ a, b }) {
-  if (a === null || b === null) return NOTHING;
-  return h(a === b ? "span" : b > a ? "span.gain" : "span.loss", points(b - a));
+/** The classes whose F1 differs between two evaluations, losses first. */
+export function movedClasses(earlier, later) {
+  const scores = new Map(earlier.classes.map(({ label, f1 }) => [label, f1]));
+  return later.classes
+    .map(({ label, f1 }) => ({ label, before: scores.get(label) ?? null, after: f1 }))
+    .filter(({ before, after }) => before !== null && before !== after)
+    .sort((one, other) => one.after - one.before - (other.after - other.before));
+}
+
+export function gain(before, after) {
+  if (before === null || after === null) return NOTHING;
+  return h(before === after ? "span" : after > before ? "span.gain" : "span.loss", points(after - before));
 }

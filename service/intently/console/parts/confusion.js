@@ -1,8 +1,9 @@
 // A matrix of hundreds of classes is unreadable and nearly empty, so this shows a few at a time.
 
 import { fill, h, said } from "../lib/dom.js";
-import { count, OUT_OF_SCOPE } from "../lib/format.js";
-
+import { count, number, OUT_OF_SCOPE } from "../lib/format.js";
+import { card, classLink, padded, table } from "./content.js";
+import { button } from "./controls.js";
 import { localList } from "./lists.js";
 
 const CLASSES_SHOWN = 16;
@@ -75,5 +76,39 @@ function grid(labels, rows, onCell) {
       h("thead", h("tr", h("td.hint", "True ↓  Predicted →"), headings)),
       h("tbody", labels.map(row)),
     ),
+  );
+}
+
+/** One row for two classes, whichever was taken for which. */
+export function confusedPairsCard(cells, onPair) {
+  const errors = cells.filter((cell) => cell.label !== cell.predicted).sort((a, b) => b.count - a.count);
+  const pairs = [
+    ...Map.groupBy(errors, (cell) =>
+      JSON.stringify([cell.label ?? "", cell.predicted ?? ""].sort()),
+    ).values(),
+  ]
+    .map(([{ label, predicted, count: there }, mirror]) => ({
+      label,
+      predicted,
+      there,
+      back: mirror?.count ?? 0,
+    }))
+    .sort((a, b) => b.there + b.back - (a.there + a.back));
+  const times = ({ label, predicted, there, back }) =>
+    button(number(there + back), () => onPair(label, predicted), {
+      look: "plain.small",
+      title: "Show these mistakes",
+    });
+  const columns = [
+    ["Class", ({ label }) => classLink(label), "label"],
+    ["Confused with", ({ predicted }) => classLink(predicted), "label"],
+    ["Each way", ({ there, back }) => `${number(there)} → · ← ${number(back)}`, "number.aside"],
+    ["Times", times, "number"],
+  ];
+  return card(
+    { title: "Most confused pairs", hint: "Merge them, or add examples that tell them apart." },
+    pairs.length
+      ? localList(pairs, 8, (rows) => table(columns, rows))
+      : padded(h("p.hint", "No class was taken for another.")),
   );
 }

@@ -1,5 +1,5 @@
 import { h, newId, said } from "../lib/dom.js";
-import { OUT_OF_SCOPE } from "../lib/format.js";
+import { excerpt, OUT_OF_SCOPE } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { icon } from "./icons.js";
 
@@ -38,6 +38,7 @@ export const noClassesYet = () =>
     "Bring a spreadsheet or your bot's export, or write a class with a few examples.",
     h("a.button.primary", { href: href("transfer") }, "Import a file"),
     h("a.button.plain", { href: href("classes", { new: 1 }) }, "New class"),
+    h("a.button.plain", { href: href("queries") }, "Start from messages"),
   );
 
 /** `tone` is "neutral", "accent", "good", "warn" or "bad". */
@@ -52,7 +53,11 @@ export const notice = (tone, message, ...actions) =>
     actions,
   );
 
-export const errorNotice = (error, ...actions) => notice("bad", error.message, ...actions);
+export const remedyButton = ({ remedy }) =>
+  remedy && h("button.button.plain.small", { type: "button", onclick: remedy[1] }, remedy[0]);
+
+export const errorNotice = (error, ...actions) =>
+  notice("bad", error.message, remedyButton(error) ?? actions);
 
 export const warnings = (messages = []) => messages.map((message) => notice("warn", message));
 
@@ -67,8 +72,11 @@ export const classAddress = (label) =>
 
 export const classLink = (label) => h("a.class-link", { href: classAddress(label) }, className(label));
 
+/** Nodes with commas between them. */
+export const listed = (nodes) => nodes.map((node, place) => [place > 0 && ", ", node]);
+
 /** Leads to the answer for a text, with its reasons. */
-export const queryLink = (text) => h("a.text-link", { href: href("query", { text }) }, said(text));
+export const queryLink = (text) => h("a.text-link", { href: href("query", { text }) }, said(excerpt(text)));
 
 /** Each is `[label, value, hint]`. */
 export const figures = (...entries) =>
@@ -109,7 +117,7 @@ export const neighbours = (examples) =>
     examples.map(({ text, score, label }) =>
       h(
         "li",
-        h("span", said(text)),
+        h("span", said(excerpt(text))),
         label !== undefined && classLink(label),
         h("span.score", { title: "Likeness, up to 1" }, score.toFixed(2)),
       ),

@@ -10,7 +10,7 @@ async function whileBusy(control, action, onError) {
   try {
     await action();
   } catch (error) {
-    onError(error);
+    if (error.name !== "AbortError") onError(error);
   } finally {
     control.ariaBusy = null;
   }
@@ -45,7 +45,7 @@ export function form(submit, ...children) {
     whileBusy(
       node.querySelector("[type=submit]"),
       () => submit(valuesOf(node), node),
-      (error) => fill(problem, errorNotice(error)),
+      (error) => (node.isConnected ? fill(problem, errorNotice(error)) : showError(error)),
     );
   };
   const node = h("form.form", { onsubmit, autocomplete: "off" }, children, problem);

@@ -17,23 +17,33 @@ export function dialog(title, draw) {
   });
 }
 
-/** Stays open, with the server's reason, until `submit` succeeds. Resolves to whether it did. */
-export async function ask({ title, verb, danger = false, submit }, ...fields) {
-  const done = await dialog(title, (finish) =>
-    form(
-      async (values) => {
-        await submit(values);
-        finish(true);
-      },
-      fields,
-      h(
-        "div.actions.end",
-        button("Cancel", () => finish()),
-        submitButton(verb, danger ? "destructive" : "primary"),
-      ),
-    ),
-  );
-  return done ?? false;
+/**
+ * Stays open, with the reason, until `submit(values, signal)` succeeds. Resolves to its result, or to true if
+ * it has none. A write that is on its way cannot be called back, so Cancel and Escape are off meanwhile,
+ * unless it is `abortable`: then they abort `signal`.
+ */
+export async function ask({ title, verb, danger = false, abortable = false, submit }, ...fields) {
+  const cancelled = new AbortController();
+  const result = await dialog(title, (finish) => {
+    const cancel = button("Cancel", () => finish());
+    async function onsubmit(values) {
+      cancel.disabled = !abortable;
+      try {
+        finish((await submit(values, cancelled.signal)) ?? true);
+      } finally {
+        cancel.disabled = false;
+      }
+    }
+    const verbButton = submitButton(verb, danger ? "destructive" : "primary");
+    const node = form(onsubmit, fields, h("div.actions.end", cancel, verbButton));
+    node.addEventListener(
+      "keydown",
+      (event) => event.key === "Escape" && cancel.disabled && event.preventDefault(),
+    );
+    return node;
+  });
+  cancelled.abort();
+  return result;
 }
 
 export function closeDialogs() {

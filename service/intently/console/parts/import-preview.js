@@ -1,6 +1,6 @@
 import { h, said } from "../lib/dom.js";
-import { classCount, count, NOTHING, number } from "../lib/format.js";
-import { badge, card, className, figures, notice, padded, table } from "./content.js";
+import { classCount, count, excerpt, NOTHING, number } from "../lib/format.js";
+import { badge, card, className, figures, notice, padded, table, warnings } from "./content.js";
 import { button } from "./controls.js";
 import { localList } from "./lists.js";
 
@@ -10,7 +10,7 @@ const signed = (sign, value) => (value ? sign + number(value) : NOTHING);
 const CHANGE_COLUMNS = [
   ["Class", ({ name }) => className(name), "label"],
   ["Change", ({ change }) => badge(...CHANGES[change])],
-  ["Such as", ({ sample }) => sample.length > 0 && said(sample[0]), "aside"],
+  ["Such as", ({ sample }) => sample.length > 0 && said(excerpt(sample[0])), "aside"],
   ["Added", ({ added }) => signed("+", added), "number"],
   ["Removed", ({ removed }) => signed("−", removed), "number"],
 ];
@@ -20,9 +20,10 @@ const SKIPPED_COLUMNS = [
 ];
 
 export function importPreview(report, formatName, start) {
-  const { changes, skipped, settings } = report;
+  const { changes, settings } = report;
   const changesAnything = changes.length > 0 || settings !== null;
   return [
+    warnings(report.warnings),
     card(
       {
         title: "Preview",
@@ -47,10 +48,13 @@ export function importPreview(report, formatName, start) {
       changes.length > 0 && localList(changes, 10, (rows) => table(CHANGE_COLUMNS, rows), "listed"),
       !changesAnything && padded(notice("neutral", "The project already holds everything in this file.")),
     ),
-    skipped.length > 0 &&
-      card(
-        { title: `Skipped: ${count(report.skipped_total, "entry", "entries")}` },
-        localList(skipped, 10, (rows) => table(SKIPPED_COLUMNS, rows), "listed"),
-      ),
+    skippedCard(report),
   ];
 }
+
+export const skippedCard = ({ skipped, skipped_total }) =>
+  skipped.length > 0 &&
+  card(
+    { title: `Skipped: ${count(skipped_total, "entry", "entries")}` },
+    localList(skipped, 10, (rows) => table(SKIPPED_COLUMNS, rows), "listed"),
+  );

@@ -1,4 +1,4 @@
-import { fill, h } from "../lib/dom.js";
+import { fill, h, refresh } from "../lib/dom.js";
 import { count, moment, percent } from "../lib/format.js";
 import { badge, card, figures, notice, padded, progressBar } from "./content.js";
 import { button } from "./controls.js";
@@ -23,10 +23,10 @@ export const jobName = ({ kind, id }) => `${kind === "retrain" ? "Retrain" : "Sw
 
 export const jobOutcome = ({ error, message, metrics }) => error ?? metrics?.reason ?? message;
 
-export const jobCard = (api, job, onEnd) => (isLive(job) ? liveJob(api, job, onEnd) : endedJob(job));
+export const jobCard = (api, job) => (isLive(job) ? liveJob(api, job) : endedJob(job));
 
 /** Follows the job for as long as the card is on the page. */
-function liveJob(api, job, onEnd) {
+function liveJob(api, job) {
   const [stage, share, remark, bar] = [
     h("span", { role: "status" }),
     h("span"),
@@ -47,7 +47,7 @@ function liveJob(api, job, onEnd) {
     if (!node.isConnected) return;
     try {
       job = await api.get(`admin/jobs/${job.id}`);
-      if (!isLive(job)) return void onEnd();
+      if (!isLive(job)) return void refresh();
       show(job);
     } catch (error) {
       show(job, error.message); // a restarting server comes back, and the job with it
@@ -61,7 +61,7 @@ function liveJob(api, job, onEnd) {
         title: "Stop this job?",
         verb: "Stop it",
         danger: true,
-        submit: () => api.delete(`admin/jobs/${job.id}`),
+        submit: () => api.send("DELETE", `admin/jobs/${job.id}`),
       },
       h("p", "Its work so far is lost. The active model stays as it is."),
     );
@@ -86,7 +86,7 @@ function endedJob(job) {
     before &&
       after &&
       figures(
-        ["Accuracy", `${percent(before.accuracy)} → ${percent(after.accuracy)}`, "base → retrained"],
+        ["Accuracy", `${percent(before.accuracy)} → ${percent(after.accuracy)}`, "active → retrained"],
         ["Log loss", `${before.log_loss.toFixed(3)} → ${after.log_loss.toFixed(3)}`, "lower is better"],
         ["Judged on", count(held_out, "example"), "held out of training"],
       ),

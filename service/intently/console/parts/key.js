@@ -8,7 +8,9 @@ import { dialog } from "./dialog.js";
 /** A key is kept only once the server has taken it. */
 function keyForm(onAccepted, ...otherActions) {
   async function submit({ key, remember }) {
-    await call("GET", "projects", { query: { limit: 0 }, key: key.trim() });
+    await call("GET", "projects", { query: { limit: 0 }, key: key.trim() }).catch(({ message }) => {
+      throw new Error(message); // with no offer to enter another key, as this is the place for it
+    });
     apiKey.set(key.trim(), Boolean(remember));
     onAccepted();
   }
@@ -42,7 +44,7 @@ export function keyScreen(refusal) {
   );
 }
 
-export async function changeKey() {
+export async function changeKey(onChange) {
   const changed = await dialog("Enter a key", (finish) => {
     const forget = () => {
       apiKey.forget();
@@ -54,5 +56,5 @@ export async function changeKey() {
       button("Cancel", () => finish()),
     );
   });
-  if (changed) redraw();
+  if (changed) onChange();
 }

@@ -1,32 +1,35 @@
-import { debounce, fill, h } from "../lib/dom.js";
+import { debounce, fill, h, live } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { currentRoute, keepInAddress } from "../lib/route.js";
 import { emptyState, errorNotice } from "./content.js";
 import { button, iconButton, input } from "./controls.js";
 import { icon } from "./icons.js";
 
-/** A part of a page that `reload()` draws from the server. A slow answer never replaces a later one. */
-export function region(draw) {
+/** A part of a page that is drawn from the server, again after each change. A slow answer never wins. */
+export function region(draw, failed = errorNotice) {
   const node = h("div.region");
   let latest = 0;
   node.reload = async () => {
     const turn = ++latest;
     node.ariaBusy = "true";
     const content = await draw().catch((error) =>
-      errorNotice(error, button("Try again", node.reload, { look: "plain.small" })),
+      failed(error, button("Try again", node.reload, { look: "plain.small" })),
     );
     if (turn !== latest) return;
     fill(node, content);
     node.ariaBusy = null;
   };
   node.reload();
-  return node;
+  return live(node, node.reload);
 }
 
 function pager({ offset, size, total, of = "" }, turnTo) {
   if (total <= size) return null;
   const step = (glyph, name, target, possible) =>
-    iconButton(glyph, name, () => possible && turnTo(target), { "aria-disabled": !possible });
+    iconButton(glyph, name, () => possible && turnTo(target), {
+      "aria-disabled": !possible,
+      "data-repeats": true,
+    });
   return h(
     "div.pager",
     h("span", `${number(offset + 1)}–${number(Math.min(offset + size, total))} of ${number(total)} ${of}`),
@@ -36,7 +39,7 @@ function pager({ offset, size, total, of = "" }, turnTo) {
 }
 
 /** Pages through items that are in memory already. */
-export function localList(items, size, draw, of) {
+export function localList(items, size, draw, of, start = 0) {
   const node = h("div");
   const show = (offset) =>
     fill(
@@ -44,7 +47,7 @@ export function localList(items, size, draw, of) {
       draw(items.slice(offset, offset + size)),
       pager({ offset, size, total: items.length, of }, show),
     );
-  show(0);
+  show(start < items.length ? start : Math.max(0, start - size));
   return node;
 }
 

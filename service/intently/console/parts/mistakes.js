@@ -1,4 +1,4 @@
-import { fill, h } from "../lib/dom.js";
+import { fill, h, live } from "../lib/dom.js";
 import { number, percent } from "../lib/format.js";
 import { badge, card, classLink, className, padded, queryLink, table } from "./content.js";
 import { button } from "./controls.js";
@@ -11,8 +11,8 @@ const KINDS = {
   refused: ["Too unsure", "warn"],
 };
 
-/** `narrow(label, predicted)` shows one cell of the confusion matrix. */
-export function mistakesCard(api, { mistakes, mistakes_total }, onChange) {
+/** `narrow(label, predicted)` shows one cell of the confusion matrix, and `narrowToPair` a cell and its mirror. */
+export function mistakesCard(api, { mistakes, mistakes_total }) {
   const [list, narrowed] = [h("div"), h("div.actions")];
   const columns = [
     ["Example", ({ text }) => queryLink(text), "main"],
@@ -20,7 +20,7 @@ export function mistakesCard(api, { mistakes, mistakes_total }, onChange) {
     ["Ranked first", ({ predicted }) => classLink(predicted), "label.predicted"],
     ["Confidence", ({ confidence }) => percent(confidence, 0), "number"],
     ["Kind", ({ kind }) => badge(...KINDS[kind])],
-    ["Actions", (mistake) => mistake.id !== null && tools(api, mistake, onChange), "tools"],
+    ["Actions", (mistake) => mistake.id !== null && tools(api, mistake), "tools"],
   ];
   const show = (rows, whenNone) =>
     fill(
@@ -42,31 +42,35 @@ export function mistakesCard(api, { mistakes, mistakes_total }, onChange) {
     list,
   );
 
-  node.narrow = (label, predicted) => {
-    const fits = (one) => one.label === label && (predicted === undefined || one.predicted === predicted);
+  const isCell = (label, predicted) => (one) =>
+    one.label === label && (predicted === undefined || one.predicted === predicted);
+  node.narrow = (label, predicted) =>
+    narrow(
+      [className(label), predicted !== undefined && [" taken for ", className(predicted)]],
+      isCell(label, predicted),
+    );
+  node.narrowToPair = (a, b) =>
+    narrow([className(a), " and ", className(b)], (one) => isCell(a, b)(one) || isCell(b, a)(one));
+
+  function narrow(name, fits) {
     show(mistakes.filter(fits), "They are not among those listed.");
-    const name = [className(label), predicted !== undefined && [" taken for ", className(predicted)]];
     fill(
       narrowed,
       button(h("span", name), showAll, { look: "plain.small", glyph: "close", title: "Show all mistakes" }),
     );
     narrowed.firstChild.focus({ preventScroll: true });
     node.scrollIntoView({ block: "start" });
-  };
+  }
   showAll();
   return node;
 }
 
 /** Once the example has changed the row is out of date, so it offers nothing more, unless that is undone. */
-function tools(api, mistake, onChange) {
-  const node = h("span", { tabindex: -1 });
-  const show = () => fill(node, mistake.changed ? badge("Changed", "good") : editor.tools(mistake));
-  const editor = exampleEditor(api, () => {
-    mistake.changed = !mistake.changed;
-    show();
-    node.focus({ preventScroll: true });
-    onChange();
-  });
+function tools(api, mistake) {
+  const node = h("span");
+  const editor = exampleEditor(api, (change) => (mistake.change = change));
+  const show = () =>
+    fill(node, mistake.change && !mistake.change.isUndone ? badge("Changed", "good") : editor.tools(mistake));
   show();
-  return node;
+  return live(node, show);
 }

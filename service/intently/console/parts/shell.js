@@ -1,5 +1,5 @@
 import { h } from "../lib/dom.js";
-import { go, href } from "../lib/route.js";
+import { go, href, redraw } from "../lib/route.js";
 import { currentTheme, setTheme, THEMES } from "../lib/theme.js";
 import { button, iconButton } from "./controls.js";
 import { icon } from "./icons.js";
@@ -9,8 +9,9 @@ import { pickProject } from "./picker.js";
 const GROUPS = [
   [null, ["query"]],
   ["Data", ["classes", "examples", "transfer"]],
-  ["Quality", ["evaluate", "conflicts", "review"]],
-  ["Project", ["models", "settings"]],
+  ["Quality", ["evaluate", "conflicts"]],
+  ["Queries", ["queries", "review", "label", "traffic"]],
+  ["Project", ["models", "history", "settings"]],
 ];
 
 export async function switchProject(page = "query") {
@@ -25,7 +26,7 @@ function themeButton() {
     setTheme(names[(names.indexOf(currentTheme()) + 1) % names.length]);
     label.textContent = THEMES[currentTheme()];
   };
-  return h("button.nav-item", { onclick: next }, icon("theme"), label);
+  return h("button.nav-item", { onclick: next, "data-repeats": true }, icon("theme"), label);
 }
 
 /** The frame around `main`. On a narrow screen its sidebar folds into a menu. */
@@ -38,7 +39,11 @@ export function shell(project, pages, current, main) {
       pages[page].title,
     );
   const toggle = () => (menu.ariaExpanded = String(menu.ariaExpanded !== "true"));
-  const menu = iconButton("menu", "Menu", toggle, { look: "quiet.square.menu", "aria-expanded": false });
+  const menu = iconButton("menu", "Menu", toggle, {
+    look: "quiet.square.menu",
+    "aria-expanded": false,
+    "data-repeats": true,
+  });
   return [
     h("button.button.primary.skip", { onclick: () => main.focus() }, "Skip to the content"),
     h(
@@ -56,11 +61,11 @@ export function shell(project, pages, current, main) {
         h(
           "div.nav-foot",
           h("a.nav-item", { href: "docs", target: "_blank" }, icon("docs"), "API reference"),
-          h("button.nav-item", { onclick: changeKey }, icon("key"), "API key"),
+          h("button.nav-item", { onclick: () => changeKey(redraw) }, icon("key"), "API key"),
           themeButton(),
         ),
       ),
     ),
-    main,
+    h("div.viewport", main),
   ];
 }

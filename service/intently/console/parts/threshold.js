@@ -1,9 +1,12 @@
-import { fill, h, setVars } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
+import { projectPath } from "../lib/api.js";
+import { commit } from "../lib/changes.js";
+import { fill, h, live, setVars } from "../lib/dom.js";
+import { classCount, count, percent } from "../lib/format.js";
+import { outdated } from "../lib/problems.js";
 import { line, unitChart } from "./chart.js";
-import { card, padded } from "./content.js";
+import { card, padded, warnings } from "./content.js";
 import { button } from "./controls.js";
-import { toast } from "./toast.js";
+import { announce } from "./toast.js";
 
 const SERIES = [
   ["precision", "Precision", "of given labels are right", "first"],
@@ -11,10 +14,25 @@ const SERIES = [
   ["out_of_scope_recall", "Refused", "of out-of-scope queries", "third"],
 ];
 
-export function thresholdCard(api, { curve, suggested, wanted_precision }, inForce) {
+export function thresholdCard(api, evaluation, details) {
+  const { project_curve: curve, suggested, wanted_precision, class_thresholds, at_threshold } = evaluation;
   const series = SERIES.filter(([measure]) => curve.some((point) => point[measure] !== null));
   const [readings, value, marker] = [h("dl.readings"), h("output"), h("span.marker")];
-  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, value: inForce, oninput: show });
+  const slider = h("input", {
+    type: "range",
+    min: 0,
+    max: 1,
+    step: 0.01,
+    value: details.threshold ?? at_threshold.threshold,
+    oninput: show,
+  });
+  const inForce = live(h("span.hint"), async () => showInForce(await api.details()));
+  let seen;
+
+  function showInForce({ threshold }) {
+    seen = threshold;
+    inForce.textContent = `In force: ${threshold === null ? "the model's own" : threshold}`;
+  }
 
   function show() {
     const point = curve[Math.round(slider.valueAsNumber * (curve.length - 1))];
@@ -30,15 +48,21 @@ export function thresholdCard(api, { curve, suggested, wanted_precision }, inFor
   }
 
   function suggest() {
-    slider.value = Math.ceil(100 * suggested.threshold - 1e-9) / 100; // a step lower could miss the precision
+    slider.value = suggested.threshold;
     show();
   }
 
   async function apply() {
-    const { threshold } = await api.details();
-    await api.configure({ threshold: slider.valueAsNumber });
-    toast(`The project's threshold is now ${value.textContent}.`, {
-      undo: () => api.configure({ threshold }),
+    const [threshold, before] = [slider.valueAsNumber, seen];
+    const set = (write, value) => write("PATCH", projectPath(api.project), { threshold: value });
+    const change = await commit(api, (write, current) => {
+      if (current.threshold !== before) {
+        throw outdated("Someone has changed the threshold meanwhile. Press again to replace theirs.");
+      }
+      return set(write, threshold);
+    });
+    await announce(`The project's threshold is now ${threshold.toFixed(2)}.`, change, {
+      inverse: (write) => set(write, before),
     });
   }
 
@@ -50,6 +74,7 @@ export function thresholdCard(api, { curve, suggested, wanted_precision }, inFor
   );
   slider.ariaLabel = "Threshold";
   show();
+  showInForce(details);
   const wanted = `${percent(wanted_precision, 0)} precision`;
   return card(
     { title: "Threshold", hint: "A higher one answers less often, and is wrong less often." },
@@ -60,9 +85,16 @@ export function thresholdCard(api, { curve, suggested, wanted_precision }, inFor
         unitChart("Precision and coverage at each threshold", lines, marker),
         h("div.slider", value, slider),
       ),
+      class_thresholds > 0 &&
+        h(
+          "p.hint",
+          `The figures allow for ${classCount(class_thresholds)} with a threshold of its own, which stays.`,
+        ),
+      warnings(evaluation.suggestion_warnings),
     ),
     h(
       "footer.actions.end",
+      inForce,
       suggested
         ? button(`Find ${wanted}`, suggest, { look: "plain.small" })
         : h("span.hint", `No threshold gives ${wanted}.`),

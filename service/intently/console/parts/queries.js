@@ -1,0 +1,40 @@
+// Labelling and deleting stored queries, the same on every page.
+
+import { commit } from "../lib/changes.js";
+import { h, refresh } from "../lib/dom.js";
+import { cleaned, queryCount } from "../lib/format.js";
+import { outdated } from "../lib/problems.js";
+import { ask } from "./dialog.js";
+import { announceStored, unstore } from "./examples.js";
+import { toast } from "./toast.js";
+
+/** `onChange(change)` runs before the page is refreshed. */
+export async function labelQueries(api, { ids, edits = [] }, { label, isNew }, onChange) {
+  if (isNew) label = cleaned(label);
+  const change = await commit(api, async (write) => {
+    // The server makes the class if it is missing, and adds to it if it is not.
+    if (isNew) {
+      const [first] = (await api.get("classes", { q: label, limit: 1 })).items;
+      if (first?.name === label)
+        throw outdated(`A class called ${label} already exists. Pick it under “Choose class…”.`);
+    } else await api.get("examples", { label, limit: 0 });
+    return write("POST", "review", { ids, label, edits });
+  });
+  onChange(Object.assign(change, { label }));
+  const { result } = change;
+  await announceStored(label, change, {
+    inverse: (write) => unstore(write, label, result, result.class_created),
+  });
+}
+
+export async function deleteQueries(api, ids, onChange) {
+  const submit = () => commit(api, (write) => write("POST", "review", { ids, delete: true }));
+  const change = await ask(
+    { title: `Delete ${queryCount(ids.length)}?`, verb: "Delete", danger: true, submit },
+    h("p", "They are gone for good, and teach the classifier nothing."),
+  );
+  if (!change) return;
+  onChange(change);
+  toast(`Deleted ${queryCount(change.result.removed)}.`);
+  await refresh();
+}
