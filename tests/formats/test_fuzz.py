@@ -85,7 +85,8 @@ def mutated(data, rng):
 def test_mutated_files(name):
     rng = random.Random(name)
     refused = 0
-    for _ in range(ROUNDS):
+    rounds = ROUNDS // 5 if name.endswith((".xls", ".ods")) else ROUNDS  # each of those starts a process
+    for _ in range(rounds):
         try:
             dataset = read_dataset(mutated(SAMPLES[name], rng), rng.choice(OPTIONS))
         except FileError as error:
@@ -95,4 +96,4 @@ def test_mutated_files(name):
         else:
             assert all(f"{entry.where}{entry.why}".encode() and entry.where for entry in dataset.skipped)
             assert read_dataset(write_dataset(dataset, "json")).classes == dataset.classes
-    assert 0 < refused < ROUNDS
+    assert 0 < refused < rounds

@@ -1,5 +1,7 @@
 from tests.support.server import assert_problem
 
+KEY = "a-key-that-is-long-enough"
+
 
 def parse(client, text):
     return client.ok("POST", "/model/parse", {"text": text, "message_id": "1", "sender": "ignored"})
@@ -34,8 +36,33 @@ def test_blank_text_has_no_intent(bank):
 
 
 def test_a_buttons_payload_names_its_intent(bank):
-    assert parse(bank, '/balance{"account": 1}')["intent"] == {"name": "balance", "confidence": 1.0}
-    assert parse(bank, "/no_such_intent")["intent"]["name"] != "no_such_intent"
+    assert parse(bank, "/restart")["intent"] == {"name": "restart", "confidence": 1.0}
+    assert parse(bank, "/balance@0.8")["intent"] == {"name": "balance", "confidence": 0.8}
+    [entity] = parse(bank, '/inform{"city": "Oslo"}')["entities"]
+    assert (entity["entity"], entity["value"], entity["start"], entity["end"]) == ("city", "Oslo", 7, 23)
+    assert parse(bank, "/ I lost my card")["intent"]["name"] == "card_lost"
+
+
+def test_retrieval_intents_come_in_rasas_way_on_request(client):
+    client.teach({"faq/hours": ["when do you open"], "faq/place": ["where is the shop"], "greet": ["hi"]})
+    message = {"text": "when do you open"}
+    assert parse(client, **message)["intent"]["name"] == "faq/hours"
+    for parsed in (
+        client.ok("POST", "/model/parse", message, retrieval_intents=True),
+        client.ok("POST", f"/rasa/{client.project}/model/parse", message),
+    ):
+        assert [one["name"] for one in parsed["intent_ranking"]] == ["faq", "greet"]
+        for key in ("faq", "default"):
+            assert parsed["response_selector"][key]["response"]["intent_response_key"] == "faq/hours"
+
+
+def test_the_key_may_come_in_the_body(shared_server):
+    server = shared_server("sqlite", api_key=KEY)
+    with server.client(key=KEY) as owner, server.client(owner.project) as rasa:
+        owner.teach({"greet": ["hi"]})
+        assert rasa.ok("POST", "/model/parse", {"text": "hi", "token": KEY})["intent"]["name"] == "greet"
+        for token in (None, KEY + "x"):
+            assert_problem(rasa.post("/model/parse", json={"text": "hi", "token": token}), 401)
 
 
 def test_what_cannot_be_read_is_refused(bank):

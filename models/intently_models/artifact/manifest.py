@@ -32,6 +32,10 @@ class EncoderSpec(Section):
     """The encoder's vectors mean nothing for text in other scripts, though it has tokens for some."""
     max_tokens: int = Field(128, ge=8, le=512)
     precision: Literal["int8", "fp32"] = "int8"
+    layers: list[Annotated[int, Field(ge=0)]] | None = Field(
+        None, min_length=1, max_length=64, exclude_if=lambda layers: layers is None
+    )
+    """The pretrained layers that it keeps, by their numbers from 0. By default all."""
     common_words: str = Field("", max_length=500_000, exclude_if=lambda words: not words)
     """With spaces between them, the most frequent first. If there are any, typos are corrected."""
 

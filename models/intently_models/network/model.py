@@ -27,7 +27,7 @@ class Network(nn.Module):
         super().__init__()
         self.manifest = manifest
         self.encoder_files = encoder_files
-        self.encoder, tokenizer = load_pretrained(encoder_files)
+        self.encoder, tokenizer = load_pretrained(encoder_files, manifest.encoder.layers)
         self.reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self.dimension: int = self.encoder.config.hidden_size
         self.matcher = _build_matcher(manifest.matcher, self.dimension)
@@ -58,8 +58,7 @@ class Network(nn.Module):
         if encoder_of:
             update = _under("encoder.", load_file(encoder_of / WEIGHTS))
         else:
-            pretrained, _ = load_pretrained(self.encoder_files)
-            update = weight_updates.compress(self.encoder.state_dict(), pretrained.state_dict(), update_rank)
+            update = weight_updates.compress(self.encoder.state_dict(), self._pretrained(), update_rank)
         weights = {f"encoder.{name}": value for name, value in update.items()}
         for prefix, head in self.heads().items():
             weights |= {f"{prefix}.{name}": value.cpu() for name, value in head.state_dict().items()}
@@ -79,7 +78,7 @@ class Network(nn.Module):
         return from_numpy(self.knowledge.embed(texts)) if self.knowledge else None
 
     def round_as_stored(self, update_rank: int | None = None) -> None:
-        pretrained = load_pretrained(self.encoder_files)[0].state_dict()
+        pretrained = self._pretrained()
         update = weight_updates.compress(self.encoder.state_dict(), pretrained, update_rank)
         self.encoder.load_state_dict(weight_updates.restore(update, pretrained))
 
@@ -113,6 +112,9 @@ class Network(nn.Module):
         tables = (from_numpy(table).to(states[0].device) for table in packing[2:])
         tagged: tuple[Tensor, Tensor] = self.tagger(cat(list(states)).float(), *tables)
         return tagged
+
+    def _pretrained(self) -> dict[str, Tensor]:
+        return dict(load_pretrained(self.encoder_files, self.manifest.encoder.layers)[0].state_dict())
 
 
 def for_matcher(states: Tensor, tagger_states: Tensor, logits: Tensor, words: Tensor) -> Tensor:

@@ -26,7 +26,7 @@ class States(NamedTuple):
         return nn.functional.normalize(self.mean, dim=-1)
 
 
-def load_pretrained(files: Path) -> tuple[Any, Tokenizer]:
+def load_pretrained(files: Path, layers: Sequence[int] | None = None) -> tuple[Any, Tokenizer]:
     """The model's class, and so its parts, depend on the folder."""
     transformers.logging.set_verbosity_error()  # it would list the pretraining heads that we drop
     transformers.logging.disable_progress_bar()
@@ -40,6 +40,14 @@ def load_pretrained(files: Path) -> tuple[Any, Tokenizer]:
     except Exception as error:  # transformers raises many kinds for a folder that it cannot read
         raise ModelError(f"The encoder cannot be loaded: {error}") from error
     model.pooler = None
+    if layers:
+        if len(set(layers) & set(range(model.config.num_hidden_layers))) < len(layers):
+            raise ModelError(
+                f"The layers {list(layers)} are not distinct ones of the encoder's "
+                f"{model.config.num_hidden_layers}, which count from 0."
+            )
+        model.encoder.layer = nn.ModuleList(model.encoder.layer[number] for number in layers)
+        model.config.num_hidden_layers = len(layers)
     return model, tokenizer
 
 

@@ -21,6 +21,7 @@ from intently_models.network import Network
 from intently_models.scoring.signals import SIGNALS
 from intently_models.text.tags import N_TAG
 from intently_models.training.calibrating import draw_samples, fit_calibration
+from intently_models.training.distillation import Distillation, distil
 from intently_models.training.domains import Domain, cap_examples, hold_out_classes, with_queries
 from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
 from intently_models.training.exclusion import Exclusion
@@ -59,6 +60,8 @@ class Recipe(Section):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     tuned_encoder: str | None = None
     """A built-in model or a folder whose encoder is taken as it is, in place of `encoder` and its tuning."""
+    distillation: Distillation | None = None
+    """Makes a smaller encoder, with `tuned_encoder` as its teacher."""
     latin_only: bool = False
     mend_typos: bool = False
     """For English, with an encoder whose tokens are word pieces."""
@@ -138,7 +141,11 @@ def train(
     network = _start(recipe, tuned, run)
     network.knowledge = knowledge
     known = [knowledge.fingerprint()] if knowledge else []
-    if not tuned:
+    if tuned and recipe.distillation:
+        teacher, student = Network.load(tuned).to(run.device), recipe.distillation
+        distil(network, teacher, seen, student, resuming(teacher.manifest.name, student), exclusion)
+        network.round_as_stored(recipe.update_rank)
+    elif not tuned:
         tuning = recipe.encoder_tuning
         shared = tuning.model_dump(exclude={"keep", "rounds"})
         ridge = recipe.prior.sharpness, recipe.prior.ridge
@@ -170,7 +177,7 @@ def train(
     settings = recipe.model_dump(exclude=_AFTER_THE_MATCHER)
     train_matcher(network, episodic, states_of, recipe.matcher_training, resuming(settings, *known))
     del states_of
-    network.save(out, recipe.update_rank, encoder_of=tuned)
+    network.save(out, recipe.update_rank, encoder_of=None if recipe.distillation else tuned)
 
     held = {domain.name: domain.intents for domain in unseen}
     whole = [replace(one, intents=[*one.intents, *held.get(one.name, [])]) for one in seen]
@@ -201,6 +208,12 @@ def _start(recipe: Recipe, tuned: Path | None, run: Run) -> Network:
     source = Network.load(tuned) if tuned else None
     if source:
         encoder, files = source.manifest.encoder, source.encoder_files
+        if recipe.distillation:
+            if encoder.layers:
+                raise ModelError(f"{recipe.tuned_encoder} is distilled itself. Distil from its teacher.")
+            encoder = encoder.model_copy(update={"layers": recipe.distillation.layers})
+    elif recipe.distillation:
+        raise ModelError("distillation needs a tuned_encoder, which is its teacher.")
     else:
         encoder, files = pin_encoder(recipe.encoder)
         encoder = encoder.model_copy(update={"latin_only": recipe.latin_only, "precision": recipe.precision})
@@ -223,7 +236,7 @@ def _start(recipe: Recipe, tuned: Path | None, run: Run) -> Network:
     )
     torch.manual_seed(run.seed)
     network = Network(manifest, files)
-    if source:
+    if source and not recipe.distillation:
         network.encoder.load_state_dict(source.encoder.state_dict())
     if recipe.mend_typos and not isinstance(network.reader.tokenizer.model, WordPiece):
         raise ModelError("mend_typos needs an encoder whose tokens are word pieces, as BERT's are.")

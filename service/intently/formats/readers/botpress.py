@@ -1,5 +1,6 @@
 """Botpress 12: intents, Q&A entries, or a whole bot with `intents/NAME.json` and `qna/ID.json`."""
 
+import json
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -112,7 +113,8 @@ def _is_entry(entry: Any) -> bool:
 
 
 def _mentions_texts(data: bytes) -> bool:
-    return b'"utterances"' in data or b'"questions"' in data
+    text = data.decode(json.detect_encoding(data), "replace")
+    return '"utterances"' in text or '"questions"' in text
 
 
 def _entry_files(archive: ZipArchive) -> list[PurePosixPath]:
