@@ -1,8 +1,4 @@
-"""Other ways to classify with the same encoder. SetFit and semantic-router come with the `benchmarks` extra.
-
-Each loads the encoder from a local folder, so that none looks anything up on the model hub, and none reports
-to a service.
-"""
+"""Other ways to classify with the same encoder. They come with the `benchmarks` extra."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ONNX_ENCODER = "Xenova/all-MiniLM-L6-v2"  # the same weights, exported in fp32
 _ENCODER_FILES = ["*.json", "vocab.txt", "model.safetensors"]
 
 Classes = Mapping[str, Sequence[str]]
@@ -124,6 +121,77 @@ class SemanticRouter:
 
     def predict(self, texts: Sequence[str]) -> list[Prediction]:
         return [Prediction(choice.name, choice.confidence) for choice in map(self._router, texts)]
+
+
+class SetFitOnOnnx:
+    """SetFit's logistic head on its encoder in ONNX Runtime, which is what its export runs."""
+
+    name = "SetFit on ONNX Runtime"
+
+    def __init__(self) -> None:
+        import onnxruntime
+        from huggingface_hub import hf_hub_download
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            hf_hub_download(ONNX_ENCODER, "onnx/model.onnx"), options
+        )
+        self._tokenizer = Tokenizer.from_file(hf_hub_download(ONNX_ENCODER, "tokenizer.json"))
+        self._tokenizer.enable_padding()
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        rows = [
+            (one.ids, one.attention_mask, one.type_ids) for one in self._tokenizer.encode_batch(list(texts))
+        ]
+        ids, mask, types = np.array(rows).swapaxes(0, 1)
+        [states] = self._session.run(
+            None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        )
+        sums = (states * mask[..., None]).sum(1)
+        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), np.float32)
+
+    def fit(self, classes: Classes) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        labels = [label for label, own in classes.items() for _ in own]
+        head = LogisticRegression().fit(np.vstack([self.encode(own) for own in classes.values()]), labels)
+        self._labels, self._weights, self._bias = head.classes_.tolist(), head.coef_.T, head.intercept_
+
+    def predict(self, texts: Sequence[str]) -> list[Prediction]:
+        batches = (self.encode(texts[start : start + 32]) for start in range(0, len(texts), 32))
+        rows = (row for vectors in batches for row in vectors @ self._weights + self._bias)
+        return [Prediction(self._labels[row.argmax()], float(row.max())) for row in rows]
+
+
+class SemanticRouterOnFastEmbed(SemanticRouter):
+    name = "semantic-router on FastEmbed"
+
+    def __init__(self) -> None:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+        from semantic_router.encoders import FastEmbedEncoder
+
+        TextEmbedding.add_custom_model(
+            ONNX_ENCODER, PoolingType.MEAN, True, ModelSource(hf=ONNX_ENCODER), 384
+        )
+        self._encoder = FastEmbedEncoder(name=ONNX_ENCODER, threads=1)
+
+
+class Model2Vec(BareEncoder):
+    """Static vectors that it distils from the same encoder, then the nearest class mean."""
+
+    name = "model2vec"
+
+    def __init__(self, encoder: str = ENCODER) -> None:
+        folder = encoder_folder(encoder)
+        from model2vec.distill import distill
+
+        self._static = distill(folder, device="cpu")
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return np.asarray(self._static.encode(list(texts), use_multiprocessing=False), np.float32)
 
 
 PEERS: dict[str, Callable[[], Peer]] = {

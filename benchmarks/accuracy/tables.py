@@ -109,7 +109,7 @@ def retraining(source: Source) -> str:
 TABLES: dict[str, Callable[[Source], str]] = {
     "stages": stages,
     "shots": shots,
-    "models": lambda source: _systems(source, "fast", "accurate"),
+    "models": lambda source: _systems(source, "fast", "tiny", "accurate"),
     "out-of-scope": out_of_scope,
     "shapes": shapes,
     "languages": languages,

@@ -7,7 +7,7 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import pinned
-from benchmarks.speed import clients, latency, precision, report, scale
+from benchmarks.speed import backends, clients, latency, precision, report, scale
 from benchmarks.speed.setup import Setup
 from intently_models.artifact.folder import find_model, read_manifest
 
@@ -21,6 +21,7 @@ PARTS = {
     "examples": scale.with_examples,
     "projects": scale.with_projects,
     "peers": latency.beside_peers,
+    "openvino": backends.against_openvino,
     "accuracy": precision.against_fp32,
     "vnni": precision.without_vnni,
 }
@@ -30,7 +31,7 @@ def main(
     data: Annotated[Path, typer.Argument(help="The folder that holds benchmarks/banking77 and the others.")],
     parts: Annotated[list[str] | None, typer.Argument(help=f"By default all: {', '.join(PARTS)}.")] = None,
     model: Annotated[str, typer.Option(help="A built-in model or a folder.")] = "fast",
-    out: Annotated[Path, typer.Option(help="For speed.json, speed.md and latency.svg.")] = Path("runs/speed"),
+    out: Annotated[Path, typer.Option(help="For speed.json, speed.md and the plots.")] = Path("runs/speed"),
     kept: Annotated[Path, typer.Option(help="For 4 GB of databases, built once.")] = Path("runs/databases"),
     queries: Annotated[int, typer.Option(min=200, max=3000, help="Texts that are timed.")] = 1024,
     postgres: Annotated[str | None, typer.Option(help="An empty database's URL, for `postgres`.")] = None,

@@ -1,10 +1,12 @@
 """One query at a time, and batches, beside the peers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from statistics import mean
 
-from benchmarks.harness import MAX_BATCH
-from benchmarks.peers import BareEncoder, Peer, SemanticRouter, SetFit
+from benchmarks import peers
+from benchmarks.harness import MAX_BATCH, read_rows
 from benchmarks.speed.setup import (
     Result,
     Setup,
@@ -16,51 +18,67 @@ from benchmarks.speed.setup import (
     stage_seconds,
     take_turns,
 )
-from intently_models.artifact.folder import read_manifest
+from intently import Classifier
+from intently_models.artifact.folder import find_model
 
-OURS = "Intently, over HTTP"
+SIDE_BY_SIDE = "One core, banking77"
+OURS, TINY, LIBRARY = "Intently, over HTTP", "Intently's `tiny`, over HTTP", "Intently, as a library"
 FLOOR = "Intently's int8 encoder alone"
+
+Labeller = Callable[[Sequence[str]], Sequence[object]]
 
 
 def beside_peers(setup: Setup) -> Result:
     import torch
 
     torch.set_num_threads(1)
-    encoder = read_manifest(setup.model).encoder.name
-    peers: list[Peer] = [BareEncoder(encoder), SetFit(encoder, iterations=0), SemanticRouter(encoder)]
-    for peer in peers:
+    bare, setfit = peers.BareEncoder(), peers.SetFit(iterations=0)
+    others: list[peers.Peer] = [bare, setfit, peers.SetFitOnOnnx(), peers.SemanticRouter()]
+    others += [peers.SemanticRouterOnFastEmbed(), peers.Model2Vec()]
+    for peer in others:
         peer.fit(setup.classes)
-    bare = peers[0]
-    assert isinstance(bare, BareEncoder)
-    in_process: dict[str, Callable[[Sequence[str]], object]] = {peer.name: peer.predict for peer in peers}
-    in_process[FLOOR] = setup.runtime.encode
-
-    with setup.banking77() as server, server.client() as client:
-        singly: dict[str, Callable[[str], object]] = {OURS: client.classify}
-        singly |= {
-            name: partial(_alone, call) for name, call in (in_process | {bare.name: bare.encode}).items()
-        }
+    library = Classifier(setup.classes, model=setup.model)
+    with (
+        setup.banking77() as server,
+        server.client() as client,
+        replace(setup, model=find_model("tiny")).banking77() as tiny_server,
+        tiny_server.client() as tiny,
+    ):
+        singly: dict[str, Callable[[str], object]] = {OURS: client.classify, TINY: tiny.classify}
+        singly |= {LIBRARY: library.classify} | {one.name: partial(_alone, one.predict) for one in others}
+        singly |= {bare.name: partial(_alone, bare.encode), FLOOR: partial(_alone, setup.runtime.encode)}
         take_turns(singly, setup.warm_up)
         before = stage_seconds(client)
         times = take_turns(singly, setup.queries)
-        stages = {name: 1000 * (total - before[name]) for name, total in stage_seconds(client).items()}
-        batched = {OURS: client.classify_all, SetFit.name: in_process[SetFit.name], FLOOR: in_process[FLOOR]}
-        rates = _rates(batched, setup.queries)
+        stages = {name: 1000 * (total - before.get(name, 0)) for name, total in stage_seconds(client).items()}
+        batched: dict[str, Labeller] = {
+            OURS: lambda texts: [one["ranking"][0]["label"] for one in client.classify_all(texts)],
+            TINY: lambda texts: [one["ranking"][0]["label"] for one in tiny.classify_all(texts)],
+            LIBRARY: lambda texts: [one.ranking[0].label for one in library.classify_batch(texts)],
+            **{one.name: partial(_labels, one) for one in others},
+        }
+        rates, accuracies = _in_batches(batched, setup)
         megabytes = server.megabytes()
 
     ours = times[OURS]
     stages.pop("load")
     stages["HTTP, JSON, log, metrics and the client"] = sum(ours) - sum(stages.values())
+    speed = {name: p50(times[bare.name]) / p50(own) for name, own in times.items()}
+    header = [
+        "",
+        "p50, ms",
+        "p99, ms",
+        "speed over the bare encoder's",
+        "texts a second in batches",
+        "accuracy",
+    ]
+    rows: list[list[object]] = [
+        [name, p50(own), p99(own), speed[name], rates.get(name), accuracies.get(name)]
+        for name, own in times.items()
+    ]
     return Result(
         [
-            Table(
-                "One core, banking77",
-                ["", "p50, ms", "p99, ms", "p50 over Intently's", f"texts a second, {MAX_BATCH} at a time"],
-                [
-                    [name, p50(own), p99(own), p50(own) / p50(ours), rates.get(name)]
-                    for name, own in times.items()
-                ],
-            ),
+            Table(SIDE_BY_SIDE, header, rows),
             Table(
                 "A query's stages",
                 ["stage", "mean, ms", "share, %"],
@@ -68,11 +86,13 @@ def beside_peers(setup: Setup) -> Result:
             ),
         ],
         [
-            Target(
-                "the bare encoder's median over /classify's", p50(times[bare.name]) / p50(ours), at_least=2
-            ),
+            Target("the bare encoder's median over /classify's", speed[OURS], at_least=2.5),
+            Target("the same for `tiny`", speed[TINY], at_least=4),
+            Target("the same for the library", speed[LIBRARY], at_least=3),
             Target("p99 over p50, one client", p99(ours) / p50(ours), at_most=3),
-            Target("texts a second in batches, over SetFit's", rates[OURS] / rates[SetFit.name], at_least=1),
+            Target(
+                "texts a second in batches, over SetFit's", rates[OURS] / rates[setfit.name], at_least=2.5
+            ),
             Target("memory with banking77, MB", megabytes, at_most=400),
         ],
     )
@@ -81,20 +101,19 @@ def beside_peers(setup: Setup) -> Result:
 def start_and_long_texts(setup: Setup) -> Result:
     starts = []
     for _ in range(3):
-        with setup.banking77() as server, server.client() as client:
+        with setup.banking77() as server:
             starts.append(server.start_seconds)
-            # Each of these words is one token, and the encoder adds two.
-            short, long = " ".join(["my card has not come yet"] * 21), " ".join(setup.queries * 2)[:10_000]
-            assert not client.classify(short)["truncated"] and client.classify(f"{short} no")["truncated"]
-            texts = {"128 tokens": short, f"{len(long):,} characters": long}
-            calls = {name: partial(_ignoring, client.classify, text) for name, text in texts.items()}
-            times = take_turns(calls, setup.warm_up)
-    at_limit, past_it = (p50(own) for own in times.values())
+    prose = " ".join(row.text for row in read_rows(setup.data, "banking77", "test"))
+    with setup.banking77() as server, server.client() as client:
+        times = {
+            size: p50([milliseconds(client.classify, prose[:size]) for _ in range(3)])
+            for size in (1000, 10_000, 100_000)
+        }
     return Result(
-        [Table("Long texts", ["text", "p50, ms"], [[name, p50(own)] for name, own in times.items()])],
+        [Table("Long texts", ["characters", "p50, ms"], [list(pair) for pair in times.items()])],
         [
             Target("seconds until ready", p50(starts), at_most=3),
-            Target("10,000 characters over 128 tokens", past_it / at_limit, at_most=2),
+            Target("100,000 characters over 10,000", times[100_000] / times[10_000], at_most=11),
         ],
     )
 
@@ -103,13 +122,24 @@ def _alone(call: Callable[[Sequence[str]], object], text: str) -> object:
     return call([text])
 
 
-def _ignoring(call: Callable[[str], object], text: str, _: str) -> object:
-    return call(text)
+def _labels(peer: peers.Peer, texts: Sequence[str]) -> list[str]:
+    return [one.label for one in peer.predict(texts)]
 
 
-def _rates(contenders: dict[str, Callable[[Sequence[str]], object]], texts: list[str]) -> dict[str, int]:
+def _in_batches(contenders: dict[str, Labeller], setup: Setup) -> tuple[dict[str, int], dict[str, float]]:
+    """Each one's texts a second, and its accuracy on them."""
+    texts, truth = setup.queries, dict(read_rows(setup.data, "banking77", "test"))
     spent = dict.fromkeys(contenders, 0.0)
+    given: dict[str, list[object]] = {name: [] for name in contenders}
+
+    def ask(name: str, batch: list[str]) -> None:
+        given[name] += contenders[name](batch)
+
     for start in range(0, len(texts), MAX_BATCH):
-        for name, call in contenders.items():
-            spent[name] += milliseconds(call, texts[start : start + MAX_BATCH])
-    return {name: round(1000 * len(texts) / total) for name, total in spent.items()}
+        for name in contenders:
+            spent[name] += milliseconds(ask, name, texts[start : start + MAX_BATCH])
+    accuracies = {
+        name: 100.0 * mean(label == truth[text] for label, text in zip(own, texts, strict=True))
+        for name, own in given.items()
+    }
+    return {name: round(1000 * len(texts) / total) for name, total in spent.items()}, accuracies

@@ -5,7 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
 from benchmarks.harness import hardware, markdown_table
+from benchmarks.speed.latency import SIDE_BY_SIDE
 from benchmarks.speed.scale import ALL_CLASSES, RETRIEVED
 from benchmarks.speed.setup import Result, Target
 
@@ -20,6 +24,8 @@ def save(out: Path, part: str, result: Result, model: str) -> None:
     tables = {table["title"]: table["rows"] for one in parts.values() for table in one["tables"]}
     if {RETRIEVED, ALL_CLASSES} <= tables.keys():
         _plot({title: tables[title] for title in (ALL_CLASSES, RETRIEVED)}, out / "latency.svg")
+    if SIDE_BY_SIDE in tables:
+        _plot_peers(tables[SIDE_BY_SIDE], out / "peers.svg")
 
 
 def markdown(results: list[dict[str, Any]]) -> str:
@@ -42,9 +48,6 @@ def _row(target: Target) -> list[object]:
 
 
 def _plot(lines: dict[str, list[list[float]]], path: Path) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     figure = Figure((6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     for title, rows in lines.items():
@@ -55,5 +58,23 @@ def _plot(lines: dict[str, list[list[float]]], path: Path) -> None:
         axis.set_major_formatter("{x:,.0f}")
     axes.grid(alpha=0.3)
     axes.legend()
+    _save(figure, path)
+
+
+def _plot_peers(rows: list[list[Any]], path: Path) -> None:
+    figure = Figure((7.2, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, median, *_, accuracy in rows:
+        if accuracy is not None:
+            marker = "o" if name.startswith("Intently") else "s"
+            axes.semilogx(median, accuracy, marker, label=name.replace("`", ""))
+    axes.set(xlabel="median of a query, ms", ylabel="accuracy on banking77, %")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right center", fontsize="small")
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "intently"}):
         figure.savefig(path, metadata={"Date": None})

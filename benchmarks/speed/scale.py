@@ -75,15 +75,14 @@ def with_classes(setup: Setup) -> Result:
         [n, p50(times[n]), p99(times[n]), p50(again[n]), p50(added[n]), loaded[n].seconds, memory[n]]
         for n in N_CLASSES
     ]
-    restart = loaded[most].server.start_seconds + loaded[most].seconds
     return Result(
         [Table(RETRIEVED, header, rows)],
         [
             Target("the median at 10,000 classes over 77", p50(times[many]) / p50(times[few]), at_most=1.5),
-            Target("the median at 100,000 classes over 77", p50(times[most]) / p50(times[few]), at_most=2.5),
-            Target("memory at 100,000 classes, MB", memory[most], at_most=4000),
+            Target("the median at 100,000 classes over 77", p50(times[most]) / p50(times[few]), at_most=1.5),
+            Target("memory at 100,000 classes, MB", memory[most], at_most=1200),
             Target("adding a class, 100,000 classes over 77", p50(added[most]) / p50(added[few]), at_most=3),
-            Target("seconds to restart at 100,000 classes", restart, at_most=60),
+            Target("seconds to load 100,000 classes", loaded[most].seconds, at_most=10),
             Target("texts encoded again at that restart", encoded_again, at_most=0),
             *_tenfold("classes", loaded[many], loaded[most]),
         ],

@@ -29,7 +29,6 @@ def test_an_answer_has_exactly_the_documented_shape(bank):
         "reason": "match",
         "metadata": {"queue": "cards"},
         "ranking": [{"label": a, "confidence": b} for a, b in zip(labels(answer), confidences, strict=True)],
-        "id": answer["id"],
         "span": [0, 19],
         "negated": None,
         "threshold": pytest.approx(0.45, abs=0.15),

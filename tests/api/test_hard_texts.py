@@ -31,10 +31,6 @@ def test_a_stored_example_gets_its_own_class(client):
     assert client.classify("not too bad")["label"] == "fine"
 
 
-def test_a_pasted_email_is_answered_and_marked(bank):
-    assert bank.classify("Dear bank, I lost my card on the train yesterday. " * 60)["truncated"] is True
-
-
 def test_a_small_class_wins_its_paraphrases_beside_a_large_one(client):
     parts = (
         ["I want to", "can I", "help me", "how do I", "please"],

@@ -49,7 +49,9 @@ def test_the_asynchronous_client_gets_the_same_answers(server, bank, typed):
         async with AsyncClient(server.url, project=bank.project) as client:
             return [await client.classify("my card"), *await client.classify_batch(["my money"])]
 
-    assert asyncio.run(ask()) == typed.classify_batch(["my card", "my money"])
+    for one, other in zip(asyncio.run(ask()), typed.classify_batch(["my card", "my money"]), strict=True):
+        assert one.id != other.id
+        assert one.model_dump(exclude={"id"}) == other.model_dump(exclude={"id"})
 
 
 def test_it_asks_again_when_told_to_and_then_gives_up():

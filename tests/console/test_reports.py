@@ -59,10 +59,8 @@ def test_a_file_that_needs_an_option_asks_for_it_and_the_next_file_starts_afresh
     expect(alert).not_to_contain_text("text_column")
     expect(console.page.get_by_label("Encoding")).to_have_value("")
 
-    content = "text,label\nhello,greeting\nhello,farewell\n"
-    console.choose_file(content)
-    [warning] = bank.post("/import", content=content, params={"dry_run": True}).json()["warnings"]
-    expect(console.main).to_contain_text(warning)
+    console.choose_file("text,label\nhello,greeting\nhello and bye,greeting|farewell\n")
+    expect(console.main).to_contain_text("is one class")
     console.allow_refusals(422)
 
 

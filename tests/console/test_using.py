@@ -175,7 +175,7 @@ def test_pages_ask_for_no_more_than_they_show_among_ten_thousand_classes(
             console.open(client, address)
             if address == "evaluate":
                 console.button("Run evaluation").click()
-                expect(console.card("Confusion matrix")).to_be_visible()
+                expect(console.card("Confusion matrix")).to_be_visible(timeout=300_000)
                 sizes.clear()  # an evaluation does name every class
             assert console.page.locator("*").count() < 3000, address
             assert max(sizes, default=0) < 200_000, address

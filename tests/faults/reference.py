@@ -59,17 +59,20 @@ class Author:
         self.expected = Project(models[0]) if client.project == "default" else None
         self.possible = []  # what an unanswered write would have made of it
         self.acknowledged = 0
+        self.deleted_at = 0  # the revision that deleted the project, from which its namesake goes on
 
     def write(self, *kinds):
         [kind] = self.random.choices(*zip(*((k, WRITES[k]) for k in kinds or WRITES), strict=True))
-        after = deepcopy(self.expected) or Project(self.models[0])
+        after = deepcopy(self.expected) or Project(self.models[0], self.deleted_at)
         after.revision += 1
         status, method, path, options = kind(self, after)
         if kind is Author.delete_project:
             after = Project(self.models[0], after.revision) if self.client.project == "default" else None
         elif status < 300 and kind is not Author.switch and self.random.random() < 0.1:
             moved = self.random.random() < 0.5
-            options.setdefault("params", {})["if_revision"] = after.revision - 1 + moved
+            options.setdefault("params", {})["if_revision"] = (
+                after.revision - 1 if self.expected else 0
+            ) + moved
             status = 412 if moved else status
         self.possible = [after] if status < 300 else []
         response = self._send(method, path, **options)
@@ -77,14 +80,15 @@ class Author:
         assert response.status_code == status, (method, path, options, response.text)
         if status < 300:
             assert after is None or response.headers["x-revision"] == str(after.revision)
-            self.expected = after
+            self._expect(after)
             self.acknowledged += 1
 
     def check(self):
         """Returns whether an unanswered write turned out to have happened."""
         found, before = observe(self.client), self.expected
         assert found == before or found in self.possible, (found, before, self.possible)
-        self.expected, self.possible = found, []
+        self._expect(found)
+        self.possible = []
         return found != before
 
     def check_answer(self):
@@ -172,6 +176,11 @@ class Author:
 
     def delete_project(self, after):
         return 204 if self.expected else 404, "DELETE", f"/projects/{self.client.project}", {}
+
+    def _expect(self, project):
+        if self.expected and not project:
+            self.deleted_at = self.expected.revision + 1
+        self.expected = project
 
     def _send(self, method, path, **options):
         try:

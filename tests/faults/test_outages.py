@@ -18,7 +18,7 @@ from intently_models.runtime.prepared import ENCODER_GRAPH
 from tests.faults.reference import Author, write_until_unanswered
 from tests.support.cluster import Cluster
 from tests.support.databases import BACKENDS, fresh_database, run_sql
-from tests.support.server import Server, assert_problem, eventually
+from tests.support.server import Server, assert_problem, eventually, without_id
 from tests.support.services import answers, new_service, store
 from tests.support.tiny import tiny_task
 from tests.support.training import LONG, one_backend
@@ -48,7 +48,7 @@ def test_the_database_restarts_under_traffic(backend, tiny_settings, store_model
             def read():
                 while not done.wait(0.01):
                     response = reader.post("/classify", json={"text": "a pizza please"})
-                    assert response.status_code == 503 or response.json() == before, response.text
+                    assert response.status_code == 503 or without_id(response.json()) == before, response.text
                     statuses[response.status_code] += 1
 
             reading = pool.submit(read)

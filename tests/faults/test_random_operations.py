@@ -3,7 +3,7 @@ from random import Random
 
 from tests.faults.reference import NAMES, TEXTS, Author
 from tests.support.databases import back_up
-from tests.support.server import Server
+from tests.support.server import Server, without_id
 from tests.support.services import answers, new_service
 from tests.support.training import LONG
 
@@ -24,7 +24,7 @@ def assert_answers_as_rebuilt(client, service, random):
     expected = [
         answer.model_dump(mode="json") for answer in answers(service, texts, index=rebuilt, **options)
     ]
-    assert [answer | {"id": ""} for answer in client.classify_all(texts, **options)] == expected
+    assert client.classify_all(texts, **options) == list(map(without_id, expected))
 
 
 def go_back(restore, authors, saved, other, random):
@@ -39,8 +39,9 @@ def go_back(restore, authors, saved, other, random):
 
     compare()
     restore()
-    for author, expected in zip(authors, saved, strict=True):
+    for author, (expected, deleted_at) in zip(authors, saved, strict=True):
         reached, author.expected = author.expected.revision if author.expected else 0, expected
+        author.deleted_at = deleted_at
         reached += random.randrange(2)
         while author.expected is None or author.expected.revision < reached:
             author.write(Author.put, Author.add_examples)
@@ -62,7 +63,8 @@ def test_random_operations_never_differ_from_the_reference(database_url, tiny_se
                     assert_answers_as_rebuilt(author.client, other, random)
                     comparisons += 1
             if number % BACK_UP_EVERY == 1:
-                restore, saved = back_up(database_url), [deepcopy(one.expected) for one in authors]
+                restore = back_up(database_url)
+                saved = [(deepcopy(one.expected), one.deleted_at) for one in authors]
             if number % BACK_UP_EVERY == RESTORE_AFTER:
                 go_back(restore, authors, saved, other, random)
             if number % RESTART_EVERY == 0 and number < OPERATIONS:

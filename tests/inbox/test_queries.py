@@ -131,7 +131,8 @@ def test_feedback_counts_on_any_replica_and_waits_in_the_inbox(database_url):
         assert client.ok("GET", "/examples")["total"] == 20
 
         client.ok("PATCH", f"/projects/{client.project}", {"log_queries": True})
-        other.ok("POST", "/feedback", {"id": client.classify("a pizza please")["id"], "label": None})
+        answer = client.ok("POST", "/classify", {"text": "a pizza please"})
+        other.ok("POST", "/feedback", {"id": answer["id"], "label": None})
         said = {one["text"]: one["feedback"] for one in client.ok("GET", "/review/next")["items"]}
         assert said == {"sing me a song": {"label": "music"}, "a pizza please": {"label": None}}
         assert_problem(other.post("/feedback", json={"id": "nonsense", "label": None}), 422, "id")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from intently.registry.loader import folder
+from intently_models.artifact import folder
 from intently_models.artifact.folder import (
     MANIFEST,
     WEIGHTS,
@@ -110,6 +110,7 @@ def test_a_failed_download_says_how_to_use_a_folder(copy, tmp_path, monkeypatch)
 
 def test_a_damaged_cache_is_repaired(trained, runtime, tmp_path):
     def export_here(into):  # a child would take seconds to import PyTorch
+        into.mkdir()
         export(Network.load(trained), into)
         return True
 

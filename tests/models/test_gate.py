@@ -6,7 +6,7 @@ from intently_models.artifact.folder import WEIGHTS, read_manifest
 from intently_models.training import gate
 from intently_models.training.adaptation import Adaptation, fit_on_all
 from intently_models.training.domains import Domain, Intent
-from intently_models.training.gate import Result, Verdict, judge
+from intently_models.training.gate import Incumbent, Result, Verdict, judge
 from intently_models.training.loop import Run
 from tests.support.tiny import TOPICS, tiny_domain
 
@@ -19,7 +19,10 @@ def regrouped():
     def text(word):
         return " ".join([word, *random.sample(words, 10), *random.sample("efghijklmnop", 6)])
 
-    return Domain("project", [Intent("", sorted({text(word) for _ in range(25)})) for word in "abcd"])
+    return Domain(
+        "project",
+        [Intent(f"intent_{n}", sorted({text(word) for _ in range(25)})) for n, word in enumerate("abcd")],
+    )
 
 
 def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
@@ -43,31 +46,30 @@ def test_a_retrain_that_harms_is_declined(trained):
     assert "is worse" in verdict.reason
 
 
+RIGHT, SURER, WRONG = Result(True, 0.7), Result(True, 0.9), Result(False, 0.1)
+
+
 @pytest.mark.parametrize(
-    ("comparisons", "accepted"),
-    [(["fixes"], True), (["harms"], False), (["slips", "fixes"], True), (["slips"] * 3, False)],
+    ("changes", "accepted"),
+    [
+        ([(WRONG, RIGHT)] * 8 + [(SURER, RIGHT)] * 80, True),
+        ([(RIGHT, WRONG)] * 8 + [(RIGHT, SURER)] * 80, False),
+        ([(WRONG, RIGHT)] * 2 + [(RIGHT, WRONG)] * 3 + [(RIGHT, SURER)] * 80, True),
+        ([(WRONG, RIGHT)] * 3 + [(RIGHT, WRONG)] * 2 + [(SURER, RIGHT)] * 80, False),
+    ],
 )
-def test_a_loss_that_may_be_chance_is_compared_again_on_other_examples(
-    trained, monkeypatch, comparisons, accepted
-):
-    right, wrong = Result(True, 0.9), Result(False, 0.1)
-    changes = {
-        "fixes": [(wrong, right)] * 3,
-        "slips": [(wrong, right), (right, wrong), (right, wrong)],
-        "harms": [(right, wrong)] * 8,
-    }
-    asked, left = [], list(comparisons)
+def test_accuracy_decides_either_way_unless_chance_explains_it(changes, accepted):
+    old, new = zip(*changes, strict=True)
+    assert gate._verdict(old, new, len(changes)).accepted == accepted
 
-    def compare(network, kept, held, *_):
-        assert not any(text in kept.intents[label].examples for text, label in held)
-        asked.extend(held)
-        pairs = (changes[left.pop(0)] + [(right, right)] * len(held))[: len(held)]
-        return *map(list, zip(*pairs, strict=True)), None
 
-    monkeypatch.setattr(gate, "_compare", compare)
-    verdict = judge(trained, tiny_domain(), Adaptation(), Run())
-    assert (verdict.accepted, left) == (accepted, [])
-    assert verdict.held_out == len(asked) == len(set(asked))
+def test_the_rival_is_the_model_that_serves(trained, tmp_path):
+    """Enough steps to pass against the base, but too few against what serves."""
+    brief, thorough = Adaptation(steps=2, rate=1e-4, typos=0), Adaptation(steps=40, rate=5e-3, typos=0)
+    assert judge(trained, regrouped(), brief, Run()).accepted
+    fit_on_all(trained, regrouped(), None, tmp_path, thorough, Run())
+    incumbent = Incumbent(tmp_path, lambda text: True, thorough, used_queries=False)
+    assert not judge(trained, regrouped(), brief, Run(), incumbent=incumbent).accepted
 
 
 def test_a_small_project_is_not_judged(trained):

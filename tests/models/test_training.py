@@ -5,12 +5,12 @@ import torch
 from typer.testing import CliRunner
 
 from intently.cli import app
-from intently.registry.loader import updates
+from intently_models.artifact import weight_updates
 from intently_models.artifact.folder import WEIGHTS, read_manifest
 from intently_models.errors import ModelError
 from intently_models.network import Network
 from intently_models.runtime import Candidate
-from intently_models.scoring.calibration import SIGNALS
+from intently_models.scoring.signals import SIGNALS
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.loop import Run, optimise
 from intently_models.training.recipe import train
@@ -108,10 +108,10 @@ def test_an_update_restores_the_trained_weights(rank):
         "matrix": before["matrix"] + torch.randn(40, 3) @ torch.randn(3, 60) / 100,
         "bias": before["bias"] + 1,
     }
-    update = updates.compress(after, before, rank)
+    update = weight_updates.compress(after, before, rank)
     assert not any(name.startswith("frozen") for name in update)
     assert sum(tensor.nbytes for tensor in update.values()) < (800 if rank else 3000)
-    torch.testing.assert_close(updates.restore(update, before), after, atol=2e-3, rtol=0)
+    torch.testing.assert_close(weight_updates.restore(update, before), after, atol=2e-3, rtol=0)
 
 
 def test_divergence_is_named():

@@ -61,7 +61,7 @@ def test_a_test_set_gets_the_answers_that_queries_get(bank):
     assert (result["method"], result["accuracy"], result["out_of_scope_recall"]) == ("test_set", 0.8, 1)
     assert result["confused"] == [{"label": "gone", "predicted": "card_lost", "count": 1}]
     assert result["mistakes"][0]["confidence"] == bank.classify("I lost my card")["confidence"]
-    assert result["suggested"] == next(one for one in result["curve"] if (one["precision"] or 0) >= 0.8)
+    assert result["suggested"] == next(one for one in result["curve"][5:] if (one["precision"] or 0) >= 0.8)
     assert "'gone'" in result["warnings"][0] and "also stored" in result["warnings"][1]
     assert evaluate(bank, rows, threshold=1)["at_threshold"]["answered"] == 0
 

@@ -65,6 +65,7 @@ def test_a_model_folder_and_an_export_give_the_answers_that_they_gave(release, d
     model, content = release / "model", (release / "export.json").read_bytes()
 
     def export_here(prepared):  # a child would load PyTorch again
+        prepared.mkdir()
         export(Network.load(model), prepared)
         return True
 

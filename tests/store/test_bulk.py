@@ -61,7 +61,7 @@ def test_progress_is_reported_while_others_can_still_write(service):
         store(service, {"a": [f"meanwhile {done}"]})
 
     store(service, {"a": [f"text {n}" for n in range(119)]}, progress=progress)
-    assert seen == [(100, 120), (120, 120)]
+    assert seen == [(100, 120), (120, 120), (120, 120)]  # the last is just before the lock
     assert len(held(service)[0]["a"]) == 121
 
 

@@ -116,4 +116,4 @@ def test_observers_see_each_query_and_cannot_fail_it(service):
     result = asyncio.run(service.queries.classify("default", TEXTS, Options()))
     [served] = seen
     assert [(one.text, one.answer) for one in served.outcomes] == list(zip(TEXTS, result.value, strict=True))
-    assert {"encode", "retrieve", "matcher"} <= served.outcomes[0].seconds.keys()
+    assert {"encode", "retrieve", "prior"} <= served.outcomes[0].seconds.keys()

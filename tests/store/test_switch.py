@@ -57,6 +57,7 @@ def test_writes_that_race_a_switch_are_served_by_the_new_model(service, other_mo
     store(service, {"late": ["encoded by the old model"]}, progress=switch_during_write)
     found = answers(service, ["written during the switch", "encoded by the old model"])
     assert [(answer.label, answer.model) for answer in found] == [("early", other.id), ("late", other.id)]
+    service.encodings.save_unsaved()
     assert service.switch.missing("default", other)[1] == []
 
 

@@ -71,7 +71,9 @@ class Console:
         self.settle()
 
     def settle(self):
-        expect(self.page.locator("#app:empty, [aria-busy]")).to_have_count(0)
+        """A button stays busy while the dialog that it opened is."""
+        busy = "#app:empty, body:not(:has(dialog)) [aria-busy], dialog [aria-busy]"
+        expect(self.page.locator(busy)).to_have_count(0)
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)

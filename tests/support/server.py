@@ -70,10 +70,16 @@ class Client(httpx.Client):
         )
 
     def classify(self, text, **options):
-        return self.ok("POST", "/classify", {"text": text, **options})
+        return without_id(self.ok("POST", "/classify", {"text": text, **options}))
 
     def classify_all(self, texts, **options):
-        return self.ok("POST", "/classify/batch", {"texts": texts, **options})["results"]
+        results = self.ok("POST", "/classify/batch", {"texts": texts, **options})["results"]
+        return list(map(without_id, results))
+
+
+def without_id(answer):
+    """No two answers have the same one, and tests compare the rest."""
+    return {name: value for name, value in answer.items() if name != "id"}
 
 
 def assert_problem(response, status, *words):

@@ -16,7 +16,7 @@ TOPICS = {
 }
 
 
-def tiny_encoder(folder):
+def tiny_encoder(folder, layers=1):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -36,7 +36,7 @@ def tiny_encoder(folder):
     config = BertConfig(
         vocab_size=len(vocabulary),
         hidden_size=32,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=64,
         max_position_embeddings=128,

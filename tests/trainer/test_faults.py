@@ -186,7 +186,7 @@ def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_wor
     with new_worker(job_attempts=20):
         job = finished(client, job)
     assert_switched_once(client, job, revision)
-    assert job["metrics"] == verdicts[0]
+    assert job["metrics"] == verdicts[0] | {"guessed": 0}
     assert [model["id"] for model in models_of(client).values() if model["job"]] == [job["model"]]
 
 

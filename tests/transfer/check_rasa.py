@@ -48,7 +48,7 @@ print(json.dumps([rows, asyncio.run(ask())]))
 def check(python, folder):
     with Server(f"sqlite:///{folder}/intently.db", api_key=KEY) as server, server.client("bot", KEY) as bot:
         bot.teach(CLASSES)
-        (folder / "nlu.yml").write_bytes(bot.get("/export?project=bot&format=rasa").content)
+        (folder / "nlu.yml").write_bytes(bot.get("/export", params={"format": "rasa"}).content)
         url = f"http://127.0.0.1:{server.port}/rasa/bot"
         texts = ["I can't find my card", "when do you open", "/restart"]
         output = subprocess.check_output(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from readerwriterlock.rwlock import RWLockFair
 
 from intently_models.arrays import Floats
@@ -13,6 +14,9 @@ from intently_models.engine.project import Contents, ProjectState, Retriever, St
 from intently_models.retrieval import LexicalIndex, VectorIndex
 
 _CLASSES_PER_LOOKUP = 200
+# Among so many classes, those of few texts keep their vectors in half precision. That is how vectors are
+# stored, so no answer changes; but widening them again takes a little of each query's time.
+_MANY_CLASSES, _FEW_TEXTS = 5000, 32
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -21,7 +25,11 @@ class IndexedClass:
 
     stored: StoredClass
     texts: list[str]  # the examples, then the descriptors
-    vectors: Floats  # a row for each text
+    rows: NDArray[np.floating]  # a vector for each text
+
+    @property
+    def vectors(self) -> Floats:
+        return self.rows.astype(np.float32, copy=False)
 
     @property
     def example_vectors(self) -> Floats:
@@ -68,7 +76,9 @@ class ProjectIndex:
         """Move to that revision. All that is slow or can fail comes before the lock and the first change."""
         grown = [self._grown(class_id, added) for class_id, added in contents.added_examples.items()]
         entries = [*self._indexed(contents.classes, known or self), *grown]
-        centres = np.array([entry.centre() for entry in entries])
+        centres = np.empty((len(entries), self.model.runtime.dimension), np.float32)
+        for row, entry in enumerate(entries):
+            centres[row] = entry.centre()
         unlabelled = self.encodings.vectors(list(contents.out_of_scope.values()))
         with self.lock.gen_wlock():
             self._replace_classes(contents.removed_classes, entries, centres)
@@ -123,7 +133,9 @@ class ProjectIndex:
             absent = [text for own in texts for text in own if text not in rows]
             rows.update(zip(absent, self.encodings.vectors(absent), strict=True))
             for stored, own in zip(chunk, texts, strict=True):
-                yield IndexedClass(stored, own, np.array([rows[text] for text in own]))
+                is_halved = len(classes) >= _MANY_CLASSES and len(own) <= _FEW_TEXTS
+                vectors = np.array([rows[text] for text in own], np.float16 if is_halved else np.float32)
+                yield IndexedClass(stored, own, vectors)
 
     def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
         ids = [entry.stored.id for entry in entries]

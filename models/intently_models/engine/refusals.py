@@ -16,6 +16,7 @@ OPPOSED = 0.5
 NAMED = 0.15  # the confidence from which a refusal is taken to be about a class
 DECLINED_SHARE = 0.01  # of their confidence, which the classes keep for the order of the ranking
 FEWEST_TOKENS = 2  # of the refusal, and of the request beside it
+CONTRAST = 0.25  # between how much the two sides decline
 OPPOSITES = 0.6  # the cosine from which two classes' examples may be each other's opposites
 
 
@@ -82,15 +83,17 @@ def _halves(scorer: Scorer, message: Message, scores: Scores) -> tuple[Scores, S
     tags = scores.part.encoding.token_tags
     if tags is None or len(tags) < 2 * FEWEST_TOKENS:
         return None
-    leaning = (tags[:, DECLINES] - 0.5) * tags[:, RELEVANT]
-    before = leaning.cumsum()[FEWEST_TOKENS - 1 : -FEWEST_TOKENS]
-    after = leaning.sum() - before
-    best = int(np.abs(before - after).argmax())
-    if before[best] * after[best] >= 0 or min(abs(before[best]), abs(after[best])) < FEWEST_TOKENS / 4:
-        return None
+    # The tagger is less sure of a refusal that has a request beside it, so each side is read again alone.
+    declines = tags[:, DECLINES] * tags[:, RELEVANT]
+    before = (declines - declines.mean()).cumsum()[FEWEST_TOKENS - 1 : -FEWEST_TOKENS]
+    best = int(np.abs(before).argmax())
     cut = best + FEWEST_TOKENS
+    if abs(declines[:cut].mean() - declines[cut:].mean()) < CONTRAST:
+        return None
     spans = [span_of_tokens(scorer, scores.part, *tokens) for tokens in ((0, cut), (cut, len(tags)))]
     refusal, asked = scorer.runtime.parts(message.visible, spans if before[best] > 0 else spans[::-1])
+    if asked.encoding.tags.declines >= DECLINING or refusal.encoding.tags.declines < DECLINING:
+        return None
     # What is asked for in place of a refusal is in scope more often than a query alone, and is said briefly.
     return _vetoed(scorer, scorer.score(asked).with_odds(2)), scorer.score(refusal)
 

@@ -50,7 +50,7 @@ def classes_holding(
             stored = _stored(dict(zip(_CLASSES.selected_columns.keys(), values, strict=True)))
             for digests in chunks(map(digest, texts[stored.name])):
                 rows = connection.execute(_HELD, {"class_id": stored.id, "digests": digests})
-                stored.examples.update(rows.tuples().all())
+                stored.examples.update(rows.all())
             found.append((stored, size))
     return found
 

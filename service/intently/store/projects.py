@@ -119,7 +119,7 @@ def lock_if_free(connection: sa.Connection, project_id: int) -> Project | None:
 def erasures(connection: sa.Connection) -> dict[str, int]:
     """The revision of each project's last erasure."""
     query = sa.select(projects.c.name, projects.c.erased_revision).where(projects.c.erased_revision > 0)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def lock_by_id(connection: sa.Connection, project_id: int) -> bool:

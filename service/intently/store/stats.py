@@ -83,9 +83,7 @@ def feedback_by_query(connection: sa.Connection, project_id: int) -> dict[int, s
         feedback, answers, feedback.c.answer == answers.c.answer
     )
     return dict(
-        connection.execute(query.where(feedback.c.project_id == project_id).order_by(feedback.c.at))
-        .tuples()
-        .all()
+        connection.execute(query.where(feedback.c.project_id == project_id).order_by(feedback.c.at)).all()
     )
 
 

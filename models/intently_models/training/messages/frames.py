@@ -10,9 +10,8 @@ from intently_models.training.grammar import Grammar, expand
 from intently_models.training.messages import rewriting
 
 FILES = ("padding", "requests", "languages")
+BRIEF_SHARE = 0.15  # of the declined actions, which name nothing but their verb
 _SLOT = re.compile(r"\$([a-z]+)")
-
-
 _ENDING = re.compile(r"\b(cancel|close|delete|end|stop|remove|terminate|unsubscribe|return|rid)\b")
 
 
@@ -41,6 +40,10 @@ class Frames:
     def padding(self, random: Random) -> str:
         return self.expand(random.choice(self._padding), random)
 
+    def command(self, random: Random) -> str:
+        """Such as "cancel my plan". Declining an ending is a double negative, which takes many examples."""
+        return self.fill("command", random, noun=random.choice(self.nouns))
+
     def excess(self, random: Random) -> str:
         return self.fill(
             "excess", random, noun=random.choice(self.nouns), quality=random.choice(self._qualities)
@@ -50,6 +53,9 @@ class Frames:
         """A text that no longer asks for what this one does."""
         clause = rewriting.first_clause(text)
         slots = self._slots(clause, random)
+        if "do" in slots and random.random() < BRIEF_SHARE:
+            brief = rewriting.briefly(slots["do"], random)
+            return self.fill("declined_action", random, do=brief, doing=rewriting.gerund(brief))
         if rewriting.is_statement(clause):
             if "noun" in slots and random.random() < 0.35:
                 return self.fill("settled_thing", random, **slots)

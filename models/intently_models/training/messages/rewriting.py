@@ -61,6 +61,10 @@ def action(clause: str, verbs: set[str]) -> str | None:
     return clause if " " in clause and clause.split()[0] in verbs else None
 
 
+def briefly(action: str, random: Random) -> str:
+    return f"{action.split()[0]} {random.choice(['it', 'it', 'it', 'that', 'anything', 'them', ''])}".strip()
+
+
 def gerund(phrase: str) -> str:
     verb, _, rest = phrase.partition(" ")
     if re.fullmatch(r"[^aeiou]*[aeiou][bgmnpt]", verb):

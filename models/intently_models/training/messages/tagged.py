@@ -15,6 +15,7 @@ NO_REQUEST = re.compile(
     r"greet|thank|bye|confirm|affirm|reject|deny|inform$|smalltalk|chitchat|mood|General\.|Respond",
     re.IGNORECASE,
 )
+COMMAND_SHARE = 0.08
 
 
 class Piece(NamedTuple):
@@ -53,9 +54,9 @@ class TaggedMessages:
             self._any_text: 3,
             self._only_padding: 17,
             self._padded: 10,
-            self._refusal: 17,
+            self._refusal: 18,
             self._complaint: 7,
-            self._contrast: 4,
+            self._contrast: 13,
             self._two_requests: 14,
             self._one_long_request: 8,
             self._two_nouns: 2,
@@ -90,8 +91,13 @@ class TaggedMessages:
         while len(intents) < count:
             intents += self._intents(1, random)
         texts = [" ".join(random.choice(one.examples).split()[:30]) for one in intents]
+        texts = [self._command(random) if random.random() < COMMAND_SHARE else text for text in texts]
         texts = [clip(text, random) if random.random() < 0.05 else text for text in texts]
         return [mistype(text, random) if random.random() < 0.05 else text for text in texts]
+
+    def _command(self, random: Random) -> str:
+        text = self._frames.command(random)
+        return (random.random() < 0.4 and rewriting.action(text, set())) or text
 
     def _request(self, random: Random) -> str:
         return self._requests(1, random)[0]
@@ -142,11 +148,13 @@ class TaggedMessages:
         if not refusal:
             return None
         wanted = rewriting.first_clause(wanted) or wanted
+        noun = random.choice(self._frames.nouns)
         pieces = {
             "$no": Piece(refusal, declines=True, starts=None),
-            "$yes": Piece(rewriting.thing(wanted) or wanted, starts=None),
+            "$yes": Piece((random.random() < 0.4 and rewriting.thing(wanted)) or wanted, starts=None),
+            "$other": Piece(self._frames.fill("other_thing", random, noun=noun), starts=None),
         }
-        parts = re.split(r"(\$no|\$yes)", self._frames.fill("contrast", random))
+        parts = re.split(r"(\$no|\$yes|\$other)", self._frames.fill("contrast", random))
         return [pieces.get(part) or Piece(part, None, None, starts=None) for part in parts if part]
 
     def _two_requests(self, random: Random) -> Message:

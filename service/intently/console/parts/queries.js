@@ -24,6 +24,8 @@ export async function labelQueries(api, { ids, edits = [] }, { label, isNew }, o
   const { result } = change;
   await announceStored(label, change, {
     inverse: (write) => unstore(write, label, result, result.class_created),
+    // The history holds no queries, so they would be lost.
+    afterUndo: () => api.post("queries", { texts: result.examples.map(({ text }) => text) }),
   });
 }
 

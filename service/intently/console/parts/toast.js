@@ -44,7 +44,7 @@ export function closeToastOfOtherPage() {
  * Says what a change from `commit` did, offers to undo it, and brings the page up to date. `inverse` is for
  * `undo`. A change that does away with the page gives the address that it `leadsTo`, and where `undoLeadsTo`.
  */
-export function announce(message, change, { tone, inverse, leadsTo, undoLeadsTo } = {}) {
+export function announce(message, change, { tone, inverse, afterUndo, leadsTo, undoLeadsTo } = {}) {
   const hasLeft = change.api.signal.aborted;
   const update = (address) => (address ? go(address, { replace: true }) : refresh());
 
@@ -54,6 +54,7 @@ export function announce(message, change, { tone, inverse, leadsTo, undoLeadsTo 
     try {
       await undo(change, inverse);
       change.isUndone = true;
+      await afterUndo?.();
       const updated = update(offer.isConnected && undoLeadsTo);
       toast("Undone.");
       await updated;
