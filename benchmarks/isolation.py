@@ -143,10 +143,11 @@ def growth(server: Server, data: Path) -> Table:
                 add()
                 client.classify(texts[0])
 
-            for title, call in {
+            calls: dict[str, Callable[[], None]] = {
                 "adding an example": add,
                 "adding one, and the next query": add_and_ask,
-            }.items():
+            }
+            for title, call in calls.items():
                 costs.setdefault(title, []).append(median(_milliseconds(call) for _ in range(25)))
         with server.client(f"inbox-{size}") as client:
             client.call("POST", "/queries", {"texts": texts[:: len(texts) // size][:size]})

@@ -1,17 +1,28 @@
 """What unlabelled queries are worth, through a real server: finding intents, labelling, retraining."""
 
 import argparse
+import re
+import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from random import Random
 from statistics import mean
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import mannwhitneyu
 
 from benchmarks.harness import Client, Row, Server, by_class, hardware, markdown_table, read_rows, serving
+from intently.schemas.classes import NewClass
+from intently.schemas.common import Target
+from intently.service import Service
+from intently.serving.queries import Served
+from intently.settings import Settings
+from intently.store.plan import Draft
+from intently_models.engine import Options
 
 PILE, OUT_OF_SCOPE, DISCOVERED, LABELLED = 3000, 600, 2000, 200
 SETS = ("banking77", "hwu64", "clinc150")
@@ -105,8 +116,57 @@ def labelling(setup: Setup) -> Table:
         yield [name, *scores, scores[1] - scores[0]]
 
 
+def cost(setup: Setup) -> Table:
+    """Past the first 10,000, a query is an earlier one with a number after it, and borrows its vector."""
+    yield ["finding intents among", "seconds", "the server's peak, MB"]
+    texts = list(dict.fromkeys(row.text for row in read_rows(setup.data, "clinc150", "train")))[:10_000]
+    with TemporaryDirectory() as scratch, serving(database_url=f"sqlite:///{scratch}/pile.db") as server:
+        with server.client() as client:
+            client.call("POST", "/queries", {"texts": texts})
+        for copies in (0, 9):
+            _copy_queries(Path(scratch, "pile.db"), copies)
+            with server.client() as client:
+                started = time.perf_counter()
+                found = client.call("POST", "/discover")
+                seconds = time.perf_counter() - started
+            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
+            yield [found["queries"], seconds, peak and int(peak[1]) // 1000]
+
+
+def _copy_queries(path: Path, copies: int) -> None:
+    with closing(sqlite3.connect(path)) as connection, connection:
+        names = [row[1] for row in connection.execute("PRAGMA table_info(logged_queries)") if row[1] != "id"]
+        changed = {"text": "text || ' ' || :copy", "digest": "randomblob(16)"}
+        values = ", ".join(changed.get(name, name) for name in names)
+        for copy in range(copies):
+            connection.execute(
+                f"INSERT INTO logged_queries ({', '.join(names)}) "
+                f"SELECT {values} FROM logged_queries ORDER BY id LIMIT 10000",
+                {"copy": copy},
+            )
+
+
+def counting(setup: Setup) -> Table:
+    yield ["microseconds", "a query, in process", "counting it for `/stats`"]
+    rows = read_rows(setup.data, "banking77", "train_5")
+    with (
+        TemporaryDirectory() as scratch,
+        Service(Settings(database_url=f"sqlite:///{scratch}/db")) as service,
+    ):
+        drafts = [NewClass(name=name, examples=texts) for name, texts in by_class(rows).items()]
+        service.writer.store(Target(), Draft(drafts, [], "create"), lambda *_: None)
+        view, times = service.indexes.current("default"), []
+        for row in read_rows(setup.data, "banking77", "valid")[:300]:
+            started = time.perf_counter()
+            served = Served(view, service.queries.run(view.index, [row.text], Options()), {})
+            answered = time.perf_counter()
+            service.stats.observe(served)
+            times.append([answered - started, time.perf_counter() - answered])
+    yield ["median", *(1e6 * np.median(times, axis=0)).tolist()]
+
+
 PARTS: dict[str, Callable[[Setup], Table]] = {
-    part.__name__: part for part in (discovery, labelling, retraining)
+    part.__name__: part for part in (discovery, labelling, retraining, cost, counting)
 }
 
 

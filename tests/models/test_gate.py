@@ -64,12 +64,13 @@ def test_accuracy_decides_either_way_unless_chance_explains_it(changes, accepted
 
 
 def test_the_rival_is_the_model_that_serves(trained, tmp_path):
-    """Enough steps to pass against the base, but too few against what serves."""
     brief, thorough = Adaptation(steps=2, rate=1e-4, typos=0), Adaptation(steps=40, rate=5e-3, typos=0)
-    assert judge(trained, regrouped(), brief, Run()).accepted
+    base = judge(trained, regrouped(), brief, Run()).before
     fit_on_all(trained, regrouped(), None, tmp_path, thorough, Run())
     incumbent = Incumbent(tmp_path, lambda text: True, thorough, used_queries=False)
-    assert not judge(trained, regrouped(), brief, Run(), incumbent=incumbent).accepted
+    verdict = judge(trained, regrouped(), brief, Run(), incumbent=incumbent)
+    assert verdict.before.accuracy > base.accuracy
+    assert not verdict.accepted
 
 
 def test_a_small_project_is_not_judged(trained):

@@ -55,6 +55,7 @@ def fill(server, database_url, cache):
     shop.ok("POST", "/classes", [UNUSUAL, {"name": "empty"}])
     shop.ok("POST", "/examples", {"label": None, "texts": ["what is 6 times 7"]})
     shop.ok("PATCH", f"/projects/{PROJECT}", SETTINGS)
+    other.ok("POST", "/queries", {"texts": ["a parcel for me"]})
     other.teach({"yes": ["yes please"], "no": ["not now"]})
     export = shop.get("/export", params={"format": "json"}).content
     answers = [steady(answer) for answer in shop.classify_all(QUERIES, top_k=1)]
@@ -67,12 +68,13 @@ def fill(server, database_url, cache):
 
 def record(server):
     """Requests that show what the database holds, each with its answer."""
-    pages = ["/classes", "/examples", "/admin/jobs", "/admin/models"]
+    pages = ["/classes", "/examples", "/admin/jobs", "/admin/models", "/history", "/queries"]
     requests = [
         [project, "GET", path, None, {"limit": 1000}] for project in (PROJECT, "other") for path in pages
     ]
     requests += [
         [PROJECT, "GET", "/export", None, {"format": "json"}],
+        [PROJECT, "GET", "/export", None, {"format": "json", "revision": 1}],
         [PROJECT, "GET", "/projects", None, {}],
         [PROJECT, "POST", "/classify/batch", {"texts": QUERIES, "top_k": 1}, {}],
     ]
@@ -113,7 +115,13 @@ def make(release, scratch):
     record_interface(release)
     model, cache = release / "model", scratch / "cache"
     recipe = tiny_recipe(
-        tiny_encoder(scratch / "encoder"), name="tiny", mend_typos=True, prior={"centre_pull": 0.4}
+        tiny_encoder(scratch / "encoder"),
+        name="tiny",
+        mend_typos=True,
+        prior={"centre_pull": 0.4},
+        tagger={"encoder_layer": 0, "width": 16},
+        tagger_training={"messages": 2000, "steps": 400},
+        clear_margin=0.25,
     )
     train([tiny_domain()], model, recipe, Run())
     for backend in ("sqlite", "postgresql"):
@@ -123,6 +131,7 @@ def make(release, scratch):
                 recorded = {"requests": record(server), "keys": make_keys(url)}
                 recorded["logged"] = logged_queries(server.client(PROJECT))
             run_sql(url, "UPDATE logged_queries SET last_seen = '2999-01-01 00:00:00'")  # never to expire
+            run_sql(url, "UPDATE history SET at = '2999-01-01 00:00:00'")
             name, content = dump(backend, url)
         (release / name).write_bytes(gzip.compress(content, mtime=0))
         write_json(release / f"{backend}.json", recorded)

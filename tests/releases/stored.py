@@ -8,6 +8,8 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
+from tests.support.server import without_id
+
 FOLDER = Path(__file__).parent
 RELEASES = sorted(FOLDER.glob("[0-9]*"))
 PROJECT = "shop"
@@ -45,6 +47,11 @@ def ask(server, request, key=None):
         )
     if path == "/admin/jobs":
         return [{name: value for name, value in job.items() if name != "message"} for job in answer["items"]]
+    if path in ("/history", "/queries"):  # their times were moved, so that they never expire
+        return [
+            {name: value for name, value in one.items() if name not in ("at", "last_seen")}
+            for one in answer["items"]
+        ]
     if path == "/classify/batch":
         return {"results": [steady(result) for result in answer["results"]]}
     return answer
@@ -52,7 +59,7 @@ def ask(server, request, key=None):
 
 def steady(answer):
     """Which class ranks first for a text that fits none can hang on a processor's rounding."""
-    return {name: value for name, value in answer.items() if name != "ranking" or answer["label"]}
+    return {name: value for name, value in without_id(answer).items() if name != "ranking" or answer["label"]}
 
 
 def logged_queries(client):

@@ -58,7 +58,7 @@ def test_retrieval_intents_come_in_rasas_way_on_request(client):
 
 def test_the_key_may_come_in_the_body(shared_server):
     server = shared_server("sqlite", api_key=KEY)
-    with server.client(key=KEY) as owner, server.client(owner.project) as rasa:
+    with server.client(key=KEY) as owner, server.client(owner.project, key="") as rasa:
         owner.teach({"greet": ["hi"]})
         assert rasa.ok("POST", "/model/parse", {"text": "hi", "token": KEY})["intent"]["name"] == "greet"
         for token in (None, KEY + "x"):

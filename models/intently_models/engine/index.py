@@ -134,8 +134,8 @@ class ProjectIndex:
             rows.update(zip(absent, self.encodings.vectors(absent), strict=True))
             for stored, own in zip(chunk, texts, strict=True):
                 is_halved = len(classes) >= _MANY_CLASSES and len(own) <= _FEW_TEXTS
-                vectors = np.array([rows[text] for text in own], np.float16 if is_halved else np.float32)
-                yield IndexedClass(stored, own, vectors)
+                vectors = np.array([rows[text] for text in own])
+                yield IndexedClass(stored, own, vectors.astype(np.float16) if is_halved else vectors)
 
     def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
         ids = [entry.stored.id for entry in entries]

@@ -21,7 +21,7 @@ from intently_models.text.tags import RELEVANT, STARTS
 MOST_CUTS = 3  # that are tried in one stretch
 MOST_STRETCHES = 20
 FEW_PARTS = 3
-SIGNATURE_CHARACTERS = 16
+COURTESY_CHARACTERS = 16
 FAINTEST_CUT = 0.02
 SENTENCE_CUT = 0.15  # the least probability of a cut between sentences
 CUT_WEIGHT = 0.35  # of a cut's log odds, against the log of the parts' confidence
@@ -83,17 +83,18 @@ def stretches_of(scorer: Scorer, message: Message) -> list[Part]:
         elif asks:
             spans.append(part.span)
         joins = asks
-    spans = [span for span in spans if not _may_be_signature(message.visible, span)] or spans
+    spans = [span for span in spans if not _may_be_courtesy(message.visible, span)] or spans
     stretches = scorer.runtime.parts(message.visible, spans)
     if len(stretches) > MOST_STRETCHES:
         stretches.sort(key=lambda part: -scorer.score(part, quick=True).leading_confidence)
     return stretches[:MOST_STRETCHES]
 
 
-def _may_be_signature(text: str, span: Span) -> bool:
-    """A short line below "Regards," such as "Accounts", which alone would sound like a request."""
-    above = text[max(0, span[0] - 20) : span[0]]
-    return bool(re.search(r",\s*\n\s*$", above)) and len(text[slice(*span)]) <= SIGNATURE_CHARACTERS
+def _may_be_courtesy(text: str, span: Span) -> bool:
+    """A short line that ends in a comma, or stands below one, as "Accounts" does below "Regards,"."""
+    start, end = span
+    around = text[max(0, start - 20) : start] + "\0" + text[end - 1 : end + 3]
+    return end - start <= COURTESY_CHARACTERS and bool(re.search(r",\s*\n\s*\0|\0,\s*\n", around))
 
 
 def _best_split(scorer: Scorer, message: Message, stretch: Part) -> list[Scores]:

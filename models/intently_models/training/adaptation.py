@@ -37,10 +37,12 @@ class Adaptation(Section):
     anchor: float = 2.0
     """The weight of keeping each text's vector where the base model has it, which protects live queries."""
     typos: float = Field(0.3, ge=0, le=1)
-    pile_steps: int = Field(150, ge=0)
+    pile_steps: int = Field(200, ge=0)
     """With unlabelled queries: the steps of each round of self-training, in place of `steps`."""
     pile_rounds: int = Field(2, ge=1)
-    pile_anchor: float = 0.5
+    pile_rate: float = Field(3e-4, gt=0)
+    pile_scale: float = 16.0
+    pile_anchor: float = 0.1
     """Lower, since those queries are what live ones look like."""
 
 
@@ -82,14 +84,12 @@ def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) ->
         train_matcher(network, episodic, states_of, training, run)
     tuner = _Tuner(network, domain, states_of, adaptation, run)
     if len(domain.unlabelled) < FEWEST_UNLABELLED or not adaptation.pile_steps:
-        tuner.tune("encoder", adaptation.steps, adaptation.anchor, Guesses([[] for _ in domain.intents], []))
+        tuner.tune("encoder", adaptation.steps, Guesses([[] for _ in domain.intents], []))
         return 0
     pile = _Pile(network, domain, run)
     for number in range(1, adaptation.pile_rounds + 1):
         guesses = pile.guess(network)
-        tuner.tune(
-            f"self-training {number}", adaptation.pile_steps, adaptation.pile_anchor, guesses, pile.base
-        )
+        tuner.tune(f"self-training {number}", adaptation.pile_steps, guesses, pile.base)
     return sum(map(len, guesses.by_class))
 
 
@@ -134,11 +134,14 @@ class _Tuner:
         self._prototypes = torch.nn.Parameter(normalize(means, dim=-1))
         self._tags = TagKeeper(network, domain, run) if network.tagger else None
 
-    def tune(
-        self, stage: str, steps: int, anchor: float, guesses: Guesses, base: Tensor | None = None
-    ) -> None:
+    def tune(self, stage: str, steps: int, guesses: Guesses, base: Tensor | None = None) -> None:
         """`base` holds the unlabelled queries' vectors under the base model."""
         network, domain, adaptation, run = self._network, self._domain, self._adaptation, self._run
+        rate, scale, anchor = (
+            (adaptation.rate, adaptation.scale, adaptation.anchor)
+            if base is None
+            else (adaptation.pile_rate, adaptation.pile_scale, adaptation.pile_anchor)
+        )
 
         def pick(label: int, random: Random) -> tuple[str, Tensor]:
             own, guessed = domain.intents[label].texts, guesses.by_class[label]
@@ -161,7 +164,7 @@ class _Tuner:
                     [as_typed(text, adaptation.typos, random) for text, _ in rows]
                 ).vectors
                 tag_loss = self._tags.drift(random) if self._tags else 0
-            scores = adaptation.scale * vectors[: len(labels)] @ normalize(self._prototypes, dim=-1).T
+            scores = scale * vectors[: len(labels)] @ normalize(self._prototypes, dim=-1).T
             drift = 1 - (vectors * torch.stack([before for _, before in rows])).sum(1)
             held = (
                 anchor * drift[: len(labels)].mean()
@@ -171,5 +174,5 @@ class _Tuner:
                 cross_entropy(scores, torch.tensor(labels, device=run.device)) + held + TAG_WEIGHT * tag_loss
             )
 
-        rates = [(adaptation.rate, unfreeze_layers(network, frozen_layers=0)), (1e-3, [self._prototypes])]
+        rates = [(rate, unfreeze_layers(network, frozen_layers=0)), (1e-3, [self._prototypes])]
         optimise(stage, rates, steps, loss_of, run)

@@ -44,15 +44,19 @@ def train_tagger(
 ) -> None:
     assert network.tagger
     random = run.random("messages")
-    drawn = {text_of(one): one for one in (source.draw(random) for _ in range(training.messages))}
-    texts = sorted((text for text in drawn if text not in excluded), key=len)
+    drawn = (source.draw(random) for _ in range(training.messages))
+    # Repeats stay: the commonest greetings have few wordings.
+    messages = sorted(
+        (one for one in drawn if text_of(one) not in excluded), key=lambda one: len(text_of(one))
+    )
+    texts = list(map(text_of, messages))
     states: list[Tensor] = []
     for start in range(0, len(texts), TEXTS_PER_PASS):
         run.progress("encoding messages", start, len(texts))
         with torch.no_grad(), run.autocast():
             read = [network.reader.read(text) for text in texts[start : start + TEXTS_PER_PASS]]
             states += [text.half() for text in network.token_states(read)]
-    targets = [token_tags(network, drawn[text]).to(run.device) for text in texts]
+    targets = [token_tags(network, one).to(run.device) for one in messages]
 
     def loss_of(random: Random) -> Tensor:
         # Two runs of like lengths, which need little padding.

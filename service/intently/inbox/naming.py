@@ -40,7 +40,7 @@ def group_name(texts: Sequence[str], rarity: Rarity, taken: Container[str]) -> s
     """A few keywords, in the order in which a typical text has them. The texts come most typical first."""
     terms = [_terms(text) for text in texts]
     ranked = keywords(texts, rarity)[:20]
-    shared = [word for word in ranked if 4 * sum(word in own for own in terms) >= len(texts)]
+    shared = [word for word in ranked if sum(word in own for own in terms) >= max(2, len(texts) / 4)]
     chosen: list[str] = []
     for word in [one for one in shared if one not in _FUNCTION_WORDS] or ranked[:2]:
         if len(chosen) < NAME_WORDS and not any(

@@ -15,7 +15,7 @@ NO_REQUEST = re.compile(
     r"greet|thank|bye|confirm|affirm|reject|deny|inform$|smalltalk|chitchat|mood|General\.|Respond",
     re.IGNORECASE,
 )
-COMMAND_SHARE = 0.08
+COMMAND_SHARE = 0.12
 
 
 class Piece(NamedTuple):
@@ -56,8 +56,8 @@ class TaggedMessages:
             self._padded: 10,
             self._refusal: 18,
             self._complaint: 7,
-            self._contrast: 13,
-            self._two_requests: 14,
+            self._contrast: 11,
+            self._two_requests: 18,
             self._one_long_request: 8,
             self._two_nouns: 2,
             self._excess: 1,
