@@ -26,7 +26,7 @@ FAINTEST_CUT = 0.02
 SENTENCE_CUT = 0.15  # the least probability of a cut between sentences
 CUT_WEIGHT = 0.35  # of a cut's log odds, against the log of the parts' confidence
 CUT_BIAS = 0.8
-COMPANION_ODDS = 12.0  # a request beside one that is in scope is much more often in scope itself
+COMPANION_ODDS = 30.0  # a request beside one that is in scope is much more often in scope itself
 
 
 def requests_in(scorer: Scorer, message: Message, main: Scores) -> list[Requested]:
