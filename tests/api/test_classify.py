@@ -23,6 +23,7 @@ def test_an_answer_has_exactly_the_documented_shape(bank):
     response = bank.post("/classify", json={"text": "I have lost my card"})
     answer = response.json()
     confidences = [entry["confidence"] for entry in answer["ranking"]]
+    assert answer.pop("id")
     assert answer == {
         "label": "card_lost",
         "confidence": confidences[0],

@@ -108,7 +108,8 @@ def test_feedback_counts_on_any_replica_and_waits_in_the_inbox(database_url):
         client = server.client()
         other = replica.client(client.project)
         client.teach(BANK)
-        right, wrong, refused = client.classify_all([*list(PARAPHRASES)[:2], "sing me a song"])
+        texts = [*list(PARAPHRASES)[:2], "sing me a song"]
+        right, wrong, refused = client.ok("POST", "/classify/batch", {"texts": texts})["results"]
         assert other.ok("POST", "/feedback", {"id": right["id"], "label": "card_lost"}) == {
             "given": "card_lost",
             "correct": True,

@@ -87,7 +87,8 @@ def test_a_form_carries_the_file_and_its_options(client):
 @pytest.mark.parametrize("path", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
 def test_every_format_comes_through_the_route(client, path):
     report = imported(client, pack_path(path), language="all")
-    assert len(held(client)) == report["added"] == report["examples"] + report["out_of_scope"] > 0
+    assert len(held(client)) == report["added"] == report["examples"] + report["out_of_scope"]
+    assert client.ok("GET", "/classes")["total"] == report["classes"] > 0  # a list of tools has no examples
 
 
 @pytest.mark.parametrize("format", WRITERS)

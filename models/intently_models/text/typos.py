@@ -28,6 +28,8 @@ class Speller:
         """`common` lists words, the most frequent first. `vocabulary` is the encoder's, ordered likewise."""
         self._common = {word: rank for rank, word in enumerate(common.split())}
         self._ranks = {word: len(self._common) + rank for word, rank in vocabulary.items()} | self._common
+        # Slips that many people make, such as "hallo", are common too, but the encoder has no token for them.
+        self._certain = self._common.keys() & vocabulary.keys()
         self._meant = lru_cache(4096)(self._find_meant)
 
     def correct(self, text: str) -> tuple[str, list[Correction]]:
@@ -44,10 +46,10 @@ class Speller:
         return corrected + text[done:], corrections
 
     def alternatives(self, word: str) -> list[str]:
-        """The common words that a word which is not common itself may be a slip for, the likeliest first."""
-        if not _WORD.fullmatch(word) or word in self._common:
+        """The common words that a doubtful word may be a slip for, the likeliest first."""
+        if not _WORD.fullmatch(word) or word in self._certain:
             return []
-        return sorted(self._common.keys() & _neighbours(word), key=self._common.__getitem__)
+        return sorted(self._certain & _neighbours(word), key=self._common.__getitem__)
 
     def _find_meant(self, word: str) -> str | None:
         if not self._ranks.keys().isdisjoint(_stems(word)):
