@@ -11,7 +11,7 @@ import pytest
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.databases import BACKENDS
 from tests.support.relay import Relay
-from tests.support.server import Server, assert_problem, eventually, run_cli
+from tests.support.server import Server, assert_problem, eventually, run_cli, without_id
 from tests.support.training import LONG
 
 
@@ -47,7 +47,7 @@ def test_a_kill_loses_nothing_acknowledged_and_changes_no_answer(database_url):
         printed = run_cli(
             database_url, "classify", "--project", "demo", "--explain", input="\n\n".join(PARAPHRASES)
         )
-        assert [json.loads(line) for line in printed.stdout.splitlines()] == before[0]
+        assert [without_id(json.loads(line)) for line in printed.stdout.splitlines()] == before[0]
 
 
 def test_replicas_that_start_together_never_answer_from_the_past(database_url):

@@ -78,7 +78,8 @@ def record(server):
         [PROJECT, "GET", "/projects", None, {}],
         [PROJECT, "POST", "/classify/batch", {"texts": QUERIES, "top_k": 1}, {}],
     ]
-    return [{"request": request, "answer": ask(server, request)} for request in requests]
+    # The batch is logged, so it is asked first here, and last by a test: both then list what is stored.
+    return [{"request": request, "answer": ask(server, request)} for request in reversed(requests)][::-1]
 
 
 def make_keys(database_url):
