@@ -27,14 +27,19 @@ class Prior(NamedTuple):
 
 
 def similarities(texts: TextFeatures, spec: PriorSpec) -> Floats:
-    """[n_text, n_text], in meaning and in spelling.
+    """[n_text, n_text]."""
+    rows = features(texts, spec)
+    return rows @ rows.T
+
+
+def features(texts: TextFeatures, spec: PriorSpec) -> Floats:
+    """Rows of length 1, whose products are similarities in meaning and in spelling.
 
     Where the encoder cannot read a text, its spelling counts instead: two texts of unknown tokens have the
     same vector, and are not alike for that.
     """
     meaning = ((1 - spec.spelling_weight) * texts.legibility**2)[:, None]
-    features = np.hstack([texts.vectors * np.sqrt(meaning), texts.spellings * np.sqrt(1 - meaning)])
-    return features @ features.T
+    return np.hstack([texts.vectors * np.sqrt(meaning), texts.spellings * np.sqrt(1 - meaning)])
 
 
 def solve(similarity: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
@@ -59,6 +64,13 @@ def leave_one_out(similarity: Array, one_hot: Array, spec: PriorSpec, xp: Module
     """Each text's scores from all the others, [n_text, n_way]. The closed form allows no `centre_pull`."""
     inverse = xp.linalg.inv(_regularised(similarity, spec, xp))
     return one_hot - inverse @ one_hot / inverse.diagonal()[:, None]
+
+
+def covariance(queries: Floats, texts: Floats, spec: PriorSpec) -> Floats:
+    """[n_query, n_query]: what the texts leave unknown of the queries' scores, as a Gaussian process."""
+    to_texts = _kernel(queries @ texts.T, spec, np)
+    explained = to_texts @ np.linalg.solve(_regularised(texts @ texts.T, spec, np), to_texts.T)
+    return np.asarray(_kernel(queries @ queries.T, spec, np) - explained)
 
 
 def _kernel(similarity: Array, spec: PriorSpec, xp: ModuleType) -> Array:

@@ -4,9 +4,11 @@ import threading
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from cachetools import LRUCache
+from numpy.typing import NDArray
 
 from intently.catalog.examples import LISTED_COPIES, examples_draft, stored_copies
 from intently.catalog.writer import Writer
@@ -27,14 +29,20 @@ KEYWORDS = 3
 CACHED_QUERIES = 500_000
 
 
+class _Grouping(NamedTuple):
+    key: Hashable
+    places: NDArray[np.int64]  # of the queries, group by group, the most typical first
+    ends: NDArray[np.int64]  # of the groups
+
+
 class ReviewInbox:
     def __init__(self, database: Database, piles: PileReader, writer: Writer) -> None:
         self._database = database
         self._piles = piles
         self._writer = writer
-        # For the other pages: the places of each group's queries, the most typical first.
-        self._grouped: LRUCache[Hashable, list[list[int]]] = LRUCache(
-            CACHED_QUERIES, lambda groups: sum(map(len, groups))
+        # For the other pages, the latest of each project.
+        self._grouped: LRUCache[int, _Grouping] = LRUCache(
+            CACHED_QUERIES, lambda grouping: 1 + len(grouping.places)
         )
         self._lock = threading.Lock()
 
@@ -63,12 +71,15 @@ class ReviewInbox:
             hash(tuple((row.id, row.first_seen) for row in pile.rows)),
         )
         with self._lock:
-            groups = self._grouped.get(key)
-        if groups is None:
-            vectors = self._piles.vectors(pile)
-            groups = [most_typical_first(vectors, places) for places in group_in_blocks(vectors, LIKENESS)]
-            with self._lock, suppress(ValueError):  # too large to keep
-                self._grouped[key] = groups
+            latest = self._grouped.get(pile.project.id)
+        if latest and latest.key == key:
+            return [places.tolist() for places in np.split(latest.places, latest.ends)[:-1]]
+        vectors = self._piles.vectors(pile)
+        groups = [most_typical_first(vectors, places) for places in group_in_blocks(vectors, LIKENESS)]
+        places = np.array([place for group in groups for place in group], np.int64)
+        ends = np.cumsum(list(map(len, groups)), dtype=np.int64)
+        with self._lock, suppress(ValueError):  # too large to keep
+            self._grouped[pile.project.id] = _Grouping(key, places, ends)
         return groups
 
     def decide(self, target: Target, decision: ReviewDecision) -> Reviewed:
