@@ -2,7 +2,7 @@ import torch
 from torch.nn.functional import normalize
 
 from intently_models.artifact.manifest import PriorSpec
-from intently_models.training.label_spreading import MOST_PER_CLASS, closeness, guess_labels
+from intently_models.training.label_spreading import MOST_PER_CLASS, guess_labels, may_belong
 
 
 def test_a_skewed_pile_starves_no_class_and_strangers_get_no_label():
@@ -15,8 +15,7 @@ def test_a_skewed_pile_starves_no_class_and_strangers_get_no_label():
     labels = torch.arange(3).repeat_interleave(5)
     truth = torch.arange(4).repeat_interleave(torch.tensor([600, 30, 10, 50]))  # the last has no examples
     examples, queries = around(labels), around(truth)
-    cosines, floor = closeness(examples, labels, queries, 4)
-    guesses = guess_labels(examples, labels, queries, cosines >= floor, PriorSpec())
+    guesses = guess_labels(examples, labels, queries, may_belong(examples, labels, queries, 4), PriorSpec())
     assert [set(truth[places].tolist()) for places in guesses.by_class] == [{0}, {1}, {2}]
     assert len(guesses.by_class[0]) == MOST_PER_CLASS and len(guesses.by_class[2]) >= 6
     assert set(range(640, 690)) <= set(guesses.far)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -12,9 +13,12 @@ from torch.nn.functional import cross_entropy, normalize
 from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.network import Network
 from intently_models.network.transformer import TEXTS_PER_PASS
+from intently_models.scoring import prior
+from intently_models.scoring.prior import TextFeatures
+from intently_models.text.spelling import spelling_vector
 from intently_models.training.domains import Domain, cap_examples, sample, with_queries
 from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
-from intently_models.training.label_spreading import Guesses, closeness, guess_labels
+from intently_models.training.label_spreading import Guesses, guess_labels, may_belong
 from intently_models.training.loop import Run, optimise
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
 from intently_models.training.state_cache import StateCache
@@ -101,25 +105,39 @@ class _Pile:
         self._labels = torch.tensor(
             [label for label, texts in enumerate(groups) for _ in texts], device=run.device
         )
-        self._first: tuple[Tensor, Tensor] | None = self._vectors(network)
-        examples, self.base = self._first
+        self._texts = [*self._examples, *self._queries]
+        read = [network.reader.read(text) for text in self._texts]
+        spellings = torch.tensor(np.array([spelling_vector(one.seen) for one in read]), dtype=torch.float32)
+        self._spellings = normalize(spellings, dim=-1).numpy()
+        self._legibility = np.array([one.legibility for one in read], np.float32)
+        vectors = self._vectors(network)
+        self.base = vectors[len(self._examples) :]
+        self._first: tuple[Tensor, Tensor] | None = self._features(network, vectors)
         # By the base model: a tuned one draws everything towards some class.
-        cosines, floor = closeness(examples, self._labels, self.base, len(groups))
-        self._is_near = cosines >= floor
+        self._is_near = may_belong(self._first[0], self._labels, self._first[1], len(groups))
 
     def guess(self, network: Network) -> Guesses:
-        (examples, queries), self._first = self._first or self._vectors(network), None
+        (examples, queries), self._first = (
+            self._first or self._features(network, self._vectors(network)),
+            None,
+        )
         return guess_labels(examples, self._labels, queries, self._is_near, network.manifest.prior)
 
+    def _features(self, network: Network, vectors: Tensor) -> tuple[Tensor, Tensor]:
+        texts = TextFeatures(
+            vectors.cpu().numpy(), self._spellings, self._legibility, np.empty(0, np.float32)
+        )
+        rows = torch.from_numpy(prior.features(texts, network.manifest.prior)).to(vectors)
+        return rows[: len(self._examples)], rows[len(self._examples) :]
+
     @torch.no_grad()
-    def _vectors(self, network: Network) -> tuple[Tensor, Tensor]:
-        texts, vectors = [*self._examples, *self._queries], []
-        for start in range(0, len(texts), TEXTS_PER_PASS):
-            self._run.progress("guessing labels", start, len(texts))
+    def _vectors(self, network: Network) -> Tensor:
+        vectors = []
+        for start in range(0, len(self._texts), TEXTS_PER_PASS):
+            self._run.progress("guessing labels", start, len(self._texts))
             with self._run.autocast():
-                vectors.append(network.encode(texts[start : start + TEXTS_PER_PASS]).vectors)
-        together = torch.cat(vectors).float()
-        return together[: len(self._examples)], together[len(self._examples) :]
+                vectors.append(network.encode(self._texts[start : start + TEXTS_PER_PASS]).vectors)
+        return torch.cat(vectors).float()
 
 
 class _Tuner:

@@ -8,14 +8,15 @@ from torch.nn.functional import normalize, one_hot
 
 from intently_models.artifact.manifest import PriorSpec
 from intently_models.scoring import prior
-from intently_models.scoring.calibration import BASE_SCALE
 
 NEIGHBOURS = 8
 SPREAD = 0.6  # the share of a query's label that comes from its neighbours
 ITERATIONS = 15
-KEPT_SHARE = 0.8  # of each class's guesses, the surest
+SCALE = 20.0  # of the prior's scores
+KEPT_SHARE = 0.85  # of each class's guesses, the surest
 MOST_PER_CLASS = 200
 FAR_QUANTILE, FAR_SLACK = 0.05, 0.03  # a query further from its class than nearly all examples are is of none
+LEAST_REACH, LOOSE = 0.55, 0.6  # of the median query's reach; a cosine below which that matters
 MOST_SOLVED = 3000
 
 
@@ -24,42 +25,49 @@ class Guesses(NamedTuple):
     far: list[int]  # those that seem out of scope
 
 
-def closeness(examples: Tensor, labels: Tensor, queries: Tensor, n_class: int) -> tuple[Tensor, float]:
-    """Each query's cosine with each class's centre, and the least that a member may have."""
+def may_belong(examples: Tensor, labels: Tensor, queries: Tensor, n_class: int) -> Tensor:
+    """[n_query, n_class]: which labels a query may get. The rows are `prior.features`."""
     sums = one_hot(labels, n_class).T.to(examples) @ examples
     has_others = labels.bincount()[labels] > 1
     own = (normalize(sums[labels] - examples, dim=-1) * examples).sum(1)[has_others]
     floor = float(own.quantile(FAR_QUANTILE)) - FAR_SLACK if len(own) >= 10 else 0.4
-    return queries @ normalize(sums, dim=-1).T, floor
+    cosines = queries @ normalize(sums, dim=-1).T
+    # Classes of subjects are so loose that small talk is as near to them as their members are. But it keeps
+    # to itself in the graph, so few of the walks that start from it reach an example.
+    is_example = (torch.arange(len(queries) + len(examples)) >= len(queries)).to(queries)
+    reached = _spread(examples, queries, is_example[:, None], 1)
+    is_apart = (reached < LEAST_REACH * reached.median()) & (cosines < LOOSE)
+    return (cosines >= floor) & ~is_apart
 
 
 def guess_labels(
     examples: Tensor, labels: Tensor, queries: Tensor, is_near: Tensor, spec: PriorSpec
 ) -> Guesses:
-    """The last class is out of scope. `is_near` [n_query, n_class] says which labels a query may get."""
+    """The last class is out of scope. `is_near` is what `may_belong` gives."""
     n_class = is_near.shape[1]
     known = one_hot(labels, n_class).to(examples)
     solved = slice(None, None, 1 + len(examples) // MOST_SOLVED)
     together = torch.cat([queries, examples[solved]])
     scores = prior.solve(together @ together.T, known[solved], spec, torch).scores
-    start = torch.cat([(BASE_SCALE * scores).softmax(1), known])
+    start = torch.cat([(SCALE * scores).softmax(1), known])
 
-    nodes = torch.cat([queries, examples])
-    nodes = normalize(nodes - nodes.mean(0), dim=-1)
-    cosines, nearest = (
-        (nodes[: len(queries)] @ nodes.T).fill_diagonal_(-1).topk(min(NEIGHBOURS, len(nodes) - 1))
-    )
-    weights = (10 * cosines).softmax(1)
-    shares = start.clone()
-    for _ in range(ITERATIONS):
-        around = sum(weights[:, rank, None] * shares[nearest[:, rank]] for rank in range(nearest.shape[1]))
-        shares[: len(queries)] = SPREAD * around + (1 - SPREAD) * start[: len(queries)]
-
-    sureness, guessed = shares[: len(queries)].max(1)
+    sureness, guessed = _spread(examples, queries, start, SPREAD).max(1)
     is_member = is_near.gather(1, guessed[:, None])[:, 0] & (guessed < n_class - 1)
     by_class = []
     for label in range(n_class - 1):  # each class keeps its own surest, so a large one cannot crowd it out
         places = (is_member & (guessed == label)).nonzero()[:, 0]
         count = min(MOST_PER_CLASS, round(KEPT_SHARE * len(places)))
         by_class.append(places[sureness[places].argsort(descending=True)[:count]].tolist())
-    return Guesses(by_class, (~is_member).nonzero()[:, 0].tolist())
+    return Guesses(by_class, (~is_near.any(1) | (guessed == n_class - 1)).nonzero()[:, 0].tolist())
+
+
+def _spread(examples: Tensor, queries: Tensor, start: Tensor, spread: float) -> Tensor:
+    """The queries' values, each mixed with its neighbours'. `start` has the queries', then the examples'."""
+    nodes, n_query = torch.cat([queries, examples]), len(queries)
+    nodes = normalize(nodes - nodes.mean(0), dim=-1)
+    cosines, nearest = (nodes[:n_query] @ nodes.T).fill_diagonal_(-1).topk(min(NEIGHBOURS, len(nodes) - 1))
+    weights, values = (10 * cosines).softmax(1), start.clone()
+    for _ in range(ITERATIONS):
+        around = sum(weights[:, rank, None] * values[nearest[:, rank]] for rank in range(nearest.shape[1]))
+        values[:n_query] = spread * around + (1 - spread) * start[:n_query]
+    return values[:n_query]
