@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,6 @@ from intently_models.engine.model import EncodingSource, Model
 from intently_models.engine.project import Contents, ProjectState, Retriever, StoredClass
 from intently_models.retrieval import LexicalIndex, VectorIndex
 
-_CLASSES_PER_LOOKUP = 200
 # Among so many classes, those of few texts keep their vectors in half precision. That is how vectors are
 # stored, so no answer changes; but widening them again takes a little of each query's time.
 _MANY_CLASSES, _FEW_TEXTS = 5000, 32
@@ -39,10 +39,6 @@ class IndexedClass:
     def descriptors(self) -> list[str]:
         return self.texts[len(self.stored.examples) :]
 
-    def centre(self) -> Floats:
-        total: Floats = self.vectors.sum(axis=0)
-        return total / np.float32(np.linalg.norm(total) or 1)
-
 
 class ProjectIndex:
     """Hold `lock.gen_rlock()` while you use the attributes. One thread at a time may call `apply`."""
@@ -54,7 +50,7 @@ class ProjectIndex:
         self.lock = RWLockFair()
         self.classes: dict[int, IndexedClass] = {}
         self.ids_by_name: dict[str, int] = {}
-        self.holders: dict[str, list[int]] = {}  # the classes that hold each text
+        self.holders: dict[str, tuple[int, ...]] = {}  # the classes that hold each text
         self.centres = VectorIndex(model.runtime.dimension)
         self.lexical: LexicalIndex | None = None  # until a query asks for it
         self.out_of_scope: dict[int, str] = {}
@@ -76,10 +72,8 @@ class ProjectIndex:
         """Move to that revision. All that is slow or can fail comes before the lock and the first change."""
         grown = [self._grown(class_id, added) for class_id, added in contents.added_examples.items()]
         entries = [*self._indexed(contents.classes, known or self), *grown]
-        centres = np.empty((len(entries), self.model.runtime.dimension), np.float32)
-        for row, entry in enumerate(entries):
-            centres[row] = entry.centre()
-        unlabelled = self.encodings.vectors(list(contents.out_of_scope.values()))
+        centres = _centres(entries, self.model.runtime.dimension)
+        unlabelled = self.encodings.vectors(list(contents.out_of_scope.values())).astype(np.float32)
         with self.lock.gen_wlock():
             self._replace_classes(contents.removed_classes, entries, centres)
             self._replace_out_of_scope(contents, unlabelled)
@@ -123,19 +117,19 @@ class ProjectIndex:
         return IndexedClass(stored, [*old.texts[:size], *texts, *old.descriptors], vectors)
 
     def _indexed(self, classes: list[StoredClass], known: "ProjectIndex") -> Iterator[IndexedClass]:
-        for start in range(0, len(classes), _CLASSES_PER_LOOKUP):
-            chunk = classes[start : start + _CLASSES_PER_LOOKUP]
-            rows: dict[str, Floats] = {}
-            for stored in chunk:
-                if old := known.classes.get(stored.id):
-                    rows.update(zip(old.texts, old.vectors, strict=True))
-            texts = [stored.texts() for stored in chunk]
-            absent = [text for own in texts for text in own if text not in rows]
-            rows.update(zip(absent, self.encodings.vectors(absent), strict=True))
-            for stored, own in zip(chunk, texts, strict=True):
-                is_halved = len(classes) >= _MANY_CLASSES and len(own) <= _FEW_TEXTS
-                vectors = np.array([rows[text] for text in own])
-                yield IndexedClass(stored, own, vectors.astype(np.float16) if is_halved else vectors)
+        texts = [stored.texts() for stored in classes]
+        together = [text for own in texts for text in own]
+        olds = (old for stored in classes if (old := known.classes.get(stored.id)))
+        if held := {text: row for old in olds for text, row in zip(old.texts, old.rows, strict=True)}:
+            absent = [text for text in together if text not in held]
+            held.update(zip(absent, self.encodings.vectors(absent), strict=True))
+            rows = np.array([held[text] for text in together], np.float16)
+        else:
+            rows = self.encodings.vectors(together)
+        for stored, own, end in zip(classes, texts, accumulate(map(len, texts)), strict=True):
+            is_halved = len(classes) >= _MANY_CLASSES and len(own) <= _FEW_TEXTS
+            vectors = rows[end - len(own) : end]
+            yield IndexedClass(stored, own, vectors if is_halved else vectors.astype(np.float32))
 
     def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
         ids = [entry.stored.id for entry in entries]
@@ -147,15 +141,15 @@ class ProjectIndex:
             self.classes[class_id] = entry
             self.ids_by_name[entry.stored.name] = class_id
         for class_id in [*gone, *ids]:
-            before, after = (
-                set(side[class_id].texts) if class_id in side else set() for side in (earlier, self.classes)
-            )
+            before = set(earlier[class_id].texts) if class_id in earlier else set()
+            after = set(self.classes[class_id].texts) if class_id in self.classes else set()
             for text in before - after:
-                self.holders[text].remove(class_id)
+                self.holders[text] = tuple(key for key in self.holders[text] if key != class_id)
                 if not self.holders[text]:
                     del self.holders[text]
+            alone = (class_id,)  # shared by its texts, most of which no other class holds
             for text in after - before:
-                self.holders.setdefault(text, []).append(class_id)
+                self.holders[text] = self.holders.get(text, ()) + alone
         _update(self.centres, gone, ids, centres)
         if self.lexical is not None:
             self.lexical.remove(gone)
@@ -169,6 +163,15 @@ class ProjectIndex:
         self.out_of_scope.update(contents.out_of_scope)
         self.out_of_scope_texts.update(contents.out_of_scope.values())
         _update(self.out_of_scope_vectors, gone, list(contents.out_of_scope), vectors)
+
+
+def _centres(entries: list[IndexedClass], dimension: int) -> Floats:
+    centres = np.empty((len(entries), dimension), np.float32)
+    for centre, entry in zip(centres, entries, strict=True):
+        entry.vectors.sum(0, out=centre)
+    lengths = np.sqrt(np.einsum("ij,ij->i", centres, centres))
+    centres /= np.where(lengths, lengths, 1)[:, None]
+    return centres
 
 
 def _update(index: VectorIndex, gone: list[int], ids: list[int], vectors: Floats) -> None:

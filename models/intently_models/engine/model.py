@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Halves
 from intently_models.runtime import Encoding, Runtime
 
 
@@ -21,7 +21,7 @@ class Model:
 class EncodingSource(Protocol):
     """One project's texts under one model. It encodes whatever it lacks."""
 
-    def vectors(self, texts: Sequence[str]) -> Floats:
+    def vectors(self, texts: Sequence[str]) -> Halves:
         """[n_text, dimension], for the index."""
         ...
 
@@ -37,9 +37,9 @@ class MemoryEncodings:
         self._runtime = runtime
         self._encodings: dict[str, Encoding] = {}
 
-    def vectors(self, texts: Sequence[str]) -> Floats:
+    def vectors(self, texts: Sequence[str]) -> Halves:
         found = self.load(texts)
-        return np.array([found[text].vector for text in texts], np.float32).reshape(
+        return np.array([found[text].vector for text in texts], np.float16).reshape(
             -1, self._runtime.dimension
         )
 

@@ -11,6 +11,7 @@ from intently_models.retrieval.hits import Hits, best_hits
 
 FLAT_LIMIT = 2048
 _CODE_BYTES = 128
+_HASHED_AT_ONCE = 1024
 _MAX_RERANKED = 8192
 _MARGIN = 3
 _MAX_SPARE_ROWS = 1024
@@ -97,14 +98,17 @@ class VectorIndex:
 
 
 @cache
-def _hasher(dimension: int) -> faiss.IndexLSH:
-    """The signs after a fixed random rotation. Nothing is trained, so a code depends on its vector alone."""
-    return faiss.IndexLSH(dimension, 8 * _CODE_BYTES, True, False)
+def _rotation(dimension: int) -> NDArray[np.float32]:
+    with _one_thread():
+        hasher = faiss.IndexLSH(dimension, 8 * _CODE_BYTES, True, False)
+        return np.asarray(hasher.rrot.apply(np.eye(dimension, dtype=np.float32)))
 
 
 def _hash(vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
-    with _one_thread():
-        return np.asarray(_hasher(vectors.shape[1]).sa_encode(vectors))
+    """As FAISS's `sa_encode`, which is several times slower at packing the signs."""
+    rotation = _rotation(vectors.shape[1])
+    blocks = (vectors[start : start + _HASHED_AT_ONCE] for start in range(0, len(vectors), _HASHED_AT_ONCE))
+    return np.concatenate([np.packbits(block @ rotation >= 0, axis=1) for block in blocks])
 
 
 @contextmanager

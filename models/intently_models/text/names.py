@@ -2,7 +2,8 @@
 
 import regex
 
-_WORD_BREAKS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|[_/+-]|\.(?=\w)")
+_SEPARATORS = regex.compile(r"[_/+-]|\.(?=\w)")
+_WORD_BREAKS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|" + _SEPARATORS.pattern)
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _SERIAL = regex.compile(r"[\da-f]{4,}|\p{L}{0,2}\d+")  # a piece of a hash or UUID, or a code such as c7
 _PLACEHOLDERS = {"intent", "class", "label", "category", "cat", "topic", "cluster", "group", "faq", "id"}
@@ -13,7 +14,8 @@ def descriptors(name: str, description: str | None, *, has_examples: bool = True
 
     A name that only numbers its class is left out, unless the class would have no text at all.
     """
-    words = " ".join(_WORD_BREAKS.sub(" ", name).lower().split())
+    breaks = _SEPARATORS if name.islower() else _WORD_BREAKS  # several times quicker, for a large project
+    words = " ".join(breaks.sub(" ", name).lower().split())
     texts = [words] if _says_something(words) else []
     if description:
         return [*texts, description]

@@ -56,7 +56,7 @@ class ExportedModel:
         self.encodings = MemoryEncodings(self.runtime)
 
     def centres(self, intents: Sequence[Intent]) -> Floats:
-        means = np.array([self.encodings.vectors(intent.texts).mean(0) for intent in intents])
+        means = np.array([self.encodings.vectors(intent.texts).mean(0, np.float32) for intent in intents])
         return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
 
 

@@ -40,6 +40,7 @@ from intently.settings import Settings
 
 # A query takes Python's lock dozens of times, and by default a busy thread keeps it for 5 ms each time.
 SWITCH_SECONDS = 0.0002
+YOUNG_OBJECTS = 10_000  # between collections. At Python's 700, they take much of a large project's loading
 
 # Tried in this order, so the busiest comes first.
 ROUTERS = [
@@ -83,6 +84,7 @@ def create_app(service: Service | None = None) -> FastAPI:
             if settings.log_texts:
                 running.queries.observers.append(log_query)
             sys.setswitchinterval(SWITCH_SECONDS)
+            gc.set_threshold(YOUNG_OBJECTS)
             gc.collect()
             gc.freeze()  # or every full collection walks all the imported modules, in the middle of a query
             yield

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
-from numpy.typing import NDArray
 
 from intently.errors import Unavailable
 from intently.process.threads import InferencePool
 from intently.store import encodings as stored
 from intently.store import projects
 from intently.store.database import Database, chunks
+from intently.store.tables import digest
+from intently_models.arrays import Halves
 from intently_models.engine import Model
-from intently_models.runtime import Encoding, stack_vectors
+from intently_models.runtime import Encoding
 
 Progress = Callable[[int, int], None]  # texts encoded so far, and in all; raising stops the work
 
@@ -94,20 +95,30 @@ class EncodingStore:
                 self.cache.put(runtime.fingerprint, found[text])
         return found
 
-    def vectors(self, project_id: int, model: Model, texts: Sequence[str]) -> NDArray[np.float32]:
+    def vectors(self, project_id: int, model: Model, texts: Sequence[str]) -> Halves:
         """A row for each of a project's texts. Any that the database lacks is encoded, and stored later."""
-        if not texts:
-            return np.empty((0, model.runtime.dimension), np.float32)
-        rows = stored.find(self._database, project_id, model.runtime.fingerprint, texts, "vector")
-        blobs = {text: row[0] for text, row in rows.items()}
-        absent = [text for text in dict.fromkeys(texts) if text not in blobs]
+        runtime, places = model.runtime, dict[bytes, int]()
+        firsts = np.array([places.setdefault(digest(text), place) for place, text in enumerate(texts)], int)
+        vectors = np.empty((len(texts), runtime.dimension), np.float16)
+
+        def fill(rows: Iterable[Sequence[bytes]]) -> None:
+            found = {places.pop(key): vector for key, vector in rows if key in places}
+            vectors[list(found)] = np.frombuffer(b"".join(found.values()), "<f2").reshape(
+                -1, runtime.dimension
+            )
+
+        for rows in stored.vectors(self._database, project_id, runtime.fingerprint, list(places)):
+            fill(rows)
+        absent = [texts[place] for place in places.values()]
         token = self._token(project_id) if absent else None
         for chunk in chunks(self.encode(model, absent)):
+            fill((digest(text), vector) for text, vector, _ in chunk)
             for row in chunk:
-                blobs[row[0]] = row[1]
-                self.cache.put(model.runtime.fingerprint, model.runtime.restore(*row))
-            self._unsaved.append(_Unsaved(project_id, token, model.runtime.fingerprint, chunk))
-        return stack_vectors([blobs[text] for text in texts])
+                self.cache.put(runtime.fingerprint, runtime.restore(*row))
+            self._unsaved.append(_Unsaved(project_id, token, runtime.fingerprint, chunk))
+        repeats = np.flatnonzero(firsts != np.arange(len(texts)))
+        vectors[repeats] = vectors[firsts[repeats]]
+        return vectors
 
     def save_unsaved(self) -> None:
         """Store what `vectors` has encoded, which it leaves undone so that no query waits for a writer."""
@@ -156,7 +167,7 @@ class ProjectEncodings:
     project_id: int
     model: Model
 
-    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def vectors(self, texts: Sequence[str]) -> Halves:
         return self.store.vectors(self.project_id, self.model, texts)
 
     def load(self, texts: Sequence[str]) -> dict[str, Encoding]:

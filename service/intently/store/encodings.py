@@ -1,12 +1,14 @@
 """Encodings by project, text and model fingerprint. They are a cache: whoever misses one encodes again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from intently.store.database import Database, chunks, insert_if_absent
 from intently.store.tables import digest, encodings, examples
+
+SCANNED_FROM = 50_000  # texts
 
 Row = tuple[str, bytes, bytes]  # a text, its vector and its token states
 
@@ -16,19 +18,41 @@ def find(
     project_id: int,
     fingerprint: str,
     texts: Iterable[str],
-    columns: Literal["1", "vector", "vector, states"],
+    columns: Literal["1", "vector, states"],
 ) -> dict[str, Any]:
     """The columns of each text that has an encoding."""
     found = {}
     for chunk in chunks(texts):
         by_digest = {digest(text): text for text in chunk}
-        rows = database.fetch(
-            f"SELECT digest, {columns} FROM encodings WHERE project_id = ? AND fingerprint = ? "
-            f"AND digest IN ({','.join('?' * len(by_digest))})",
-            (project_id, fingerprint, *by_digest),
-        )
+        rows = _select(database, project_id, fingerprint, by_digest, columns)
         found.update({by_digest[row[0]]: row[1:] for row in rows})
     return found
+
+
+def vectors(
+    database: Database, project_id: int, fingerprint: str, digests: Collection[bytes]
+) -> Iterator[Sequence[Any]]:
+    """Batches of digests with their vectors. For many, all that the project has: a scan is quicker."""
+    if len(digests) < SCANNED_FROM:
+        for chunk in chunks(digests):
+            yield _select(database, project_id, fingerprint, chunk, "vector")
+        return
+    query = sa.select(encodings.c.digest, encodings.c.vector).where(
+        encodings.c.project_id + 0 == project_id,  # not by the index, whose order is random
+        encodings.c.fingerprint == fingerprint,
+    )
+    with database.read() as connection:
+        yield from connection.execute(query.execution_options(yield_per=5000)).partitions()
+
+
+def _select(
+    database: Database, project_id: int, fingerprint: str, digests: Collection[bytes], columns: str
+) -> list[Any]:
+    return database.fetch(
+        f"SELECT digest, {columns} FROM encodings WHERE project_id = ? AND fingerprint = ? "
+        f"AND digest IN ({','.join('?' * len(digests))})",
+        (project_id, fingerprint, *digests),
+    )
 
 
 def add(connection: sa.Connection, project_id: int, fingerprint: str, rows: Iterable[Row]) -> None:
