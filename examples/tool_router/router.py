@@ -29,7 +29,7 @@ def main() -> None:
             "will it rain in Lisbon tomorrow",
             "how much is 40 euros in yen",
             "the text in that file",
-            "that meeting on my calendar",
+            "that e-mail",
             "what is the capital of Peru",
         ):
             print(f"{request} -> {choose_tool(intently, request, take_the_first)}")

@@ -170,6 +170,12 @@ def test_several_requests_are_listed_in_order(bank, joint):
     assert all(plain[field] == answer[field] for field in ("label", "confidence", "ranking"))
 
 
+def test_the_words_between_requests_belong_to_neither(bank):
+    parts = ["Tell me how much money I have.", "what time does the branch open?"]
+    text = " Also, ".join(parts)
+    assert [text[slice(*one["span"])] for one in bank.classify(text, multi=True)["intents"]] == parts
+
+
 def test_one_request_stays_whole(bank):
     texts = ["I lost my card and my wallet", "My card is gone. I can't find it anywhere. What should I do?"]
     for answer in bank.classify_all(texts, multi=True):

@@ -19,3 +19,18 @@ def test_a_skewed_pile_starves_no_class_and_strangers_get_no_label():
     assert [set(truth[places].tolist()) for places in guesses.by_class] == [{0}, {1}, {2}]
     assert len(guesses.by_class[0]) == MOST_PER_CLASS and len(guesses.by_class[2]) >= 6
     assert set(range(640, 690)) <= set(guesses.far)
+
+
+def test_small_talk_gets_no_label_from_classes_that_are_as_loose_as_it_is_near():
+    generator = torch.Generator().manual_seed(0)
+    centres = normalize(torch.randn(4, 64, generator=generator))
+    centres[3] = normalize(centres[0] + 1.5 * centres[3], dim=0)
+    labels = torch.arange(3).repeat_interleave(10)
+    truth = torch.arange(4).repeat_interleave(torch.tensor([100, 100, 100, 60]))
+    spreads = torch.tensor([0.2, 0.2, 0.2, 0.05])[:, None]
+    examples, queries = (
+        normalize(centres[own] + spreads[own] * torch.randn(len(own), 64, generator=generator))
+        for own in (labels, truth)
+    )
+    has_label = may_belong(examples, labels, queries, 4).any(1)
+    assert has_label[:300].sum() >= 225 and not has_label[300:].any()

@@ -12,7 +12,7 @@ from intently_models.engine.scorer import Scorer
 from intently_models.runtime import Message
 from intently_models.text.tags import DECLINES, RELEVANT
 
-OPPOSED = 0.5
+OPPOSED = 0.8  # lower, more complaints are taken for refusals; higher, more refusals are missed
 NAMED = 0.15  # the confidence from which a refusal is taken to be about a class
 DECLINED_SHARE = 0.01  # of their confidence, which the classes keep for the order of the ranking
 FEWEST_TOKENS = 2  # of the refusal, and of the request beside it

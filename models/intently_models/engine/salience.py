@@ -81,7 +81,8 @@ def _rival_parts(scorer: Scorer, message: Message, passages: Sequence[Part]) -> 
     first, *others = _most_promising(scorer, passages)
     chosen = [first, *(one for one in others if one.encoding.tags.relevant >= PADDING_TOKEN)]
     spans = [trimmed(scorer, part) for part in chosen]
-    spans += [_with_neighbours(passages, passages.index(part)) for part in chosen]
+    asking = [part for part in chosen if part.encoding.tags.relevant >= RELEVANT_ENOUGH]
+    spans += [_with_neighbours(passages, passages.index(part)) for part in asking]
     new = sorted(set(spans) - {part.span for part in chosen})
     return chosen + scorer.runtime.parts(message.visible, new)
 

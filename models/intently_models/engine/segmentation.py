@@ -23,10 +23,12 @@ MOST_STRETCHES = 20
 FEW_PARTS = 3
 COURTESY_CHARACTERS = 16
 FAINTEST_CUT = 0.02
-SENTENCE_CUT = 0.15  # the least probability of a cut between sentences
-CUT_WEIGHT = 0.35  # of a cut's log odds, against the log of the parts' confidence
+SENTENCE_CUT = 0.08  # the least probability of a cut between sentences
+CUT_WEIGHT = 0.25  # of a cut's log odds, against the log of the parts' confidence
 CUT_BIAS = 0.8
 COMPANION_ODDS = 30.0  # a request beside one that is in scope is much more often in scope itself
+# "Also," or "And then" after a full stop, which belongs to the request that follows.
+_NEXT_OPENING = re.compile(r"(?<=\w\w[.?!])(\s+\w+){1,3}[,:]?$")
 
 
 def requests_in(scorer: Scorer, message: Message, main: Scores) -> list[Requested]:
@@ -108,7 +110,10 @@ def _best_split(scorer: Scorer, message: Message, stretch: Part) -> list[Scores]
             return with_refusal(scorer, message, scorer.score(stretch))
         asking = np.flatnonzero(tags[first:stop, RELEVANT] >= RELEVANT_ENOUGH)
         end = first + int(asking[-1]) + 1 if len(asking) else stop
-        [part] = scorer.runtime.parts(message.visible, [span_of_tokens(scorer, stretch, first, end)])
+        start, end = span_of_tokens(scorer, stretch, first, end)
+        if stop < len(tags) and (opening := _NEXT_OPENING.search(message.visible, start, end)):
+            end = opening.start()
+        [part] = scorer.runtime.parts(message.visible, [(start, end)])
         return with_refusal(scorer, message, scorer.score(part))
 
     def merit(chosen: Sequence[int]) -> float:

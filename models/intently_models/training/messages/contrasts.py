@@ -28,7 +28,7 @@ class Contrasts:
     def for_training(self, count: int, random: Random) -> list[Domain]:
         """The real domains and so many made-up ones, which together come up about as often."""
         bots = [self.with_refusals(domain, random) for domain in self._domains]
-        kinds = [self._requests] * 4 + [self._topics] + [self._subjects] * 2 + [self._codes] * 2
+        kinds = [self._requests] * 4 + [self._topics] + [self._subjects] * 4 + [self._codes] * 2
         weight = MADE_UP_WEIGHT * sum(domain.weight for domain in self._domains) / max(1, count)
         for number, kind in zip(range(count), cycle([*kinds, self._directions])):
             bot = Domain(f"made up {number}", kind(random), weight=weight)

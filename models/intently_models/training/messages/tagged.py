@@ -52,10 +52,12 @@ class TaggedMessages:
         self._kinds: dict[Callable[[Random], Message | None], float] = {
             self._plain: 17,
             self._any_text: 3,
-            self._only_padding: 17,
-            self._padded: 10,
+            self._only_padding: 21,
+            self._padded: 12,
             self._refusal: 18,
-            self._complaint: 7,
+            self._complaint: 10,
+            self._order: 3,
+            self._fault: 5,
             self._contrast: 11,
             self._two_requests: 18,
             self._one_long_request: 8,
@@ -116,8 +118,11 @@ class TaggedMessages:
         ]
 
     def _only_padding(self, random: Random) -> Message:
-        texts = [self._frames.padding(random) for _ in range(random.choice([1, 1, 1, 1, 2]))]
-        return [_padding(random.choice([", ", ", and ", " ", ". ", " - ", " but "]).join(texts))]
+        return [_padding(self._padding_text(random))]
+
+    def _padding_text(self, random: Random) -> str:
+        texts = [self._frames.padding(random) for _ in range(random.choice([1, 1, 1, 2]))]
+        return random.choice([", ", ", and ", ", and ", " ", ". ", " - ", " but "]).join(texts)
 
     def _padded(self, random: Random) -> Message:
         frames, gaps = self._frames, [". ", ". ", ", ", " ", " "]
@@ -125,9 +130,9 @@ class TaggedMessages:
         before, after = random.choice([(1, 0), (1, 0), (0, 1), (0, 1), (1, 1)])
         if before:
             lead = frames.fill("lead_in", random) + " " if random.random() < 0.25 else None
-            message.insert(0, _padding(lead or frames.padding(random) + random.choice(gaps)))
+            message.insert(0, _padding(lead or self._padding_text(random) + random.choice(gaps)))
         if after:
-            message.append(_padding(random.choice(gaps) + frames.padding(random)))
+            message.append(_padding(random.choice(gaps) + self._padding_text(random)))
         return message
 
     def _refusal(self, random: Random) -> Message | None:
@@ -139,6 +144,14 @@ class TaggedMessages:
 
     def _complaint(self, random: Random) -> Message | None:
         return [Piece(text)] if (text := self._frames.complaint(self._request(random), random)) else None
+
+    def _order(self, random: Random) -> Message | None:
+        """Verbs of ending come mostly in refusals, and would be taken for a sign of one."""
+        text = self._frames.complaint(self._frames.command(random), random)
+        return [Piece(text)] if text else None
+
+    def _fault(self, random: Random) -> Message:
+        return [Piece(self._frames.fill("unsettled", random, noun=random.choice(self._frames.nouns)))]
 
     def _contrast(self, random: Random) -> Message | None:
         unwanted, wanted = self._requests(2, random)
