@@ -1,7 +1,7 @@
 """One query's way to scores: retrieve, gather, solve the prior, run the matcher, calibrate."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import NamedTuple
@@ -39,6 +39,9 @@ class Scorer:
     support_size: int
     uses_matcher: bool = True
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    # A part is often scored twice: to choose it, and then in full.
+    _unmatched: dict[Hashable, Comparison] = field(default_factory=dict)
+    _matched: dict[Hashable, Comparison] = field(default_factory=dict)
 
     @property
     def runtime(self) -> Runtime:
@@ -55,6 +58,20 @@ class Scorer:
         self, query: Encoding, *, quick: bool = False, left_out: Set[int] = frozenset()
     ) -> Comparison:
         """The steps that need no calibration, which is therefore fitted on their result."""
+        key = query, frozenset(left_out)
+        if key not in self._unmatched:
+            self._unmatched[key] = self._by_prior(query, left_out)
+        compared = self._unmatched[key]
+        if quick or not self.uses_matcher or not needs_matcher(self.runtime, query, compared.evidence):
+            return compared
+        if key not in self._matched:
+            started = perf_counter()
+            match = self.runtime.match(query, self.support(compared.candidates))
+            self._matched[key] = compared._replace(evidence=compared.evidence.with_match(*match))
+            self._ended("matcher", started)
+        return self._matched[key]
+
+    def _by_prior(self, query: Encoding, left_out: Set[int]) -> Comparison:
         options = (
             replace(self.options, left_out=self.options.left_out | left_out) if left_out else self.options
         )
@@ -66,10 +83,7 @@ class Scorer:
         candidates = gather(self.index, shortlist.entries)
         started = self._ended("gather", started)
         evidence = weigh(self.runtime, query, candidates)
-        started = self._ended("prior", started)
-        if self.uses_matcher and not quick and needs_matcher(self.runtime, query, evidence):
-            evidence = evidence.with_match(*self.runtime.match(query, self.support(candidates)))
-            self._ended("matcher", started)
+        self._ended("prior", started)
         return Comparison(shortlist, candidates, evidence)
 
     def support(self, candidates: Sequence[Candidate]) -> list[Candidate]:

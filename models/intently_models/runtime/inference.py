@@ -184,7 +184,9 @@ class Runtime:
     def _read_long(self, text: str) -> Message:
         layout = split_passages(text)
         passages = self._passages(layout)
-        [summary] = self.encode_whole([digest(layout.visible, passages) or text])
+        brief = digest(layout.visible, passages) or text
+        same = (one.encoding for one in passages if one.encoding.text == brief)
+        summary = next(same, None) or self.encode_whole([brief])[0]
         cut_off = any(
             one.encoding.truncated and one.encoding.tags.relevant >= RELEVANT_ENOUGH for one in passages
         )
