@@ -10,7 +10,7 @@ import numpy as np
 
 from intently.errors import Conflict, NotFound
 from intently.formats import DatasetClass
-from intently_models.arrays import Floats
+from intently_models.arrays import Halves
 from intently_models.engine import Contents, Model, ProjectIndex, ProjectState, StoredClass
 from intently_models.runtime import Encoding, Runtime
 
@@ -22,10 +22,10 @@ class _Encodings:
         self.kept: dict[str, Encoding] = {}
         self._runtime = runtime
 
-    def vectors(self, texts: Sequence[str]) -> Floats:
+    def vectors(self, texts: Sequence[str]) -> Halves:
         self.kept.update(self.load(texts))
         rows = [self.kept[text].vector for text in texts]
-        return np.array(rows, np.float32).reshape(-1, self._runtime.dimension)
+        return np.array(rows, np.float16).reshape(-1, self._runtime.dimension)
 
     def load(self, texts: Sequence[str]) -> dict[str, Encoding]:
         found = {text: encoding for text in texts if (encoding := self.kept.get(text))}
