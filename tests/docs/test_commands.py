@@ -58,7 +58,8 @@ def outline(value, name=None):
         if name == "ranking":
             return items[:1] + [dict.fromkeys(item) for item in items[1:]]
         return sorted(items) if name == "ids" else items
-    return float if isinstance(value, float) else value
+    is_random = name == "id" and isinstance(value, str)  # an answer's
+    return type(value) if is_random or isinstance(value, float) else value
 
 
 def lines_of(text):

@@ -170,4 +170,4 @@ def test_two_servers_start_on_nothing_and_a_truncated_cache_is_repaired(database
     graph.write_bytes(whole[: len(whole) // 2])
     with new_service(database_url, model=str(tiny), cache_dir=cache) as service:
         [after] = answers(service, ["a pizza please"], "shared", explain=True)
-    assert (without_id(after.model_dump()), graph.read_bytes()) == (before, whole)
+    assert (without_id(after.model_dump(mode="json")), graph.read_bytes()) == (before, whole)
