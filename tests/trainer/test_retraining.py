@@ -95,7 +95,8 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_set
         assert ask_unseen(client) == before
         print(f"{len(seen)} queries during the retrain, the switch and the rollback")
 
-        assert job["metrics"].keys() >= {"accepted", "reason", "held_out", "before", "after"}
+        verdict = {"accepted", "reason", "held_out", "before", "after"}
+        assert job["metrics"].keys() == verdict | {"queries", "guessed", "newest_example"}
         assert (job["metrics"]["queries"], job["metrics"]["guessed"]) == (0, 0)
         made = models_of(client)[job["model"]]
         assert (made["kind"], made["base"], made["job"]) == ("retrained", base, job["id"])

@@ -109,8 +109,8 @@ def _best_split(scorer: Scorer, message: Message, stretch: Part) -> list[Scores]
         if (first, stop) == (0, len(tags)):
             return with_refusal(scorer, message, scorer.score(stretch))
         asking = np.flatnonzero(tags[first:stop, RELEVANT] >= RELEVANT_ENOUGH)
-        end = first + int(asking[-1]) + 1 if len(asking) else stop
-        start, end = span_of_tokens(scorer, stretch, first, end)
+        asking_stop = first + int(asking[-1]) + 1 if len(asking) else stop
+        start, end = span_of_tokens(scorer, stretch, first, asking_stop)
         if stop < len(tags) and (opening := _NEXT_OPENING.search(message.visible, start, end)):
             end = opening.start()
         [part] = scorer.runtime.parts(message.visible, [(start, end)])

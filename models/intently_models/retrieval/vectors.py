@@ -99,6 +99,7 @@ class VectorIndex:
 
 @cache
 def _rotation(dimension: int) -> NDArray[np.float32]:
+    """Random, and fixed. Nothing is trained, so a code depends on its vector alone."""
     with _one_thread():
         hasher = faiss.IndexLSH(dimension, 8 * _CODE_BYTES, True, False)
         return np.asarray(hasher.rrot.apply(np.eye(dimension, dtype=np.float32)))

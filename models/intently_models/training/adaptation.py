@@ -99,13 +99,13 @@ def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) ->
 
 class _Pile:
     def __init__(self, network: Network, domain: Domain, run: Run) -> None:
-        self._run, self._queries = run, domain.unlabelled
+        self._run = run
         groups = [*(intent.texts for intent in domain.intents), domain.out_of_scope]
         self._examples = [text for texts in groups for text in texts]
         self._labels = torch.tensor(
             [label for label, texts in enumerate(groups) for _ in texts], device=run.device
         )
-        self._texts = [*self._examples, *self._queries]
+        self._texts = [*self._examples, *domain.unlabelled]
         read = [network.reader.read(text) for text in self._texts]
         spellings = torch.tensor(np.array([spelling_vector(one.seen) for one in read]), dtype=torch.float32)
         self._spellings = normalize(spellings, dim=-1).numpy()
@@ -117,10 +117,8 @@ class _Pile:
         self._is_near = may_belong(self._first[0], self._labels, self._first[1], len(groups))
 
     def guess(self, network: Network) -> Guesses:
-        (examples, queries), self._first = (
-            self._first or self._features(network, self._vectors(network)),
-            None,
-        )
+        examples, queries = self._first or self._features(network, self._vectors(network))
+        self._first = None
         return guess_labels(examples, self._labels, queries, self._is_near, network.manifest.prior)
 
     def _features(self, network: Network, vectors: Tensor) -> tuple[Tensor, Tensor]:
