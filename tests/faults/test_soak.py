@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from random import Random
-from statistics import linear_regression
+from statistics import linear_regression, median
 
 import psutil
 
@@ -15,8 +15,8 @@ from tests.support.server import Server, eventually
 from tests.support.services import new_service
 from tests.support.training import LONG, one_backend
 
-ROUNDS, TURNS, TURN_SECONDS = (20, 120, 0.5) if LONG else (12, 20, 0)
-WARM_UP_ROUNDS = 5 if LONG else 2
+ROUNDS, TURNS, TURN_SECONDS = (20, 120, 0.5) if LONG else (16, 20, 0)
+WARM_UP_ROUNDS = 6  # psycopg prepares a statement, and keeps it, once it has run five times
 CACHE_MB = 4 if LONG else 0  # full after the warm-up; the default would take hours
 CACHED_WORDS = 4096
 PADDING = " " * 200_000  # makes a body that is kept show in resident memory
@@ -43,6 +43,12 @@ def resources(server):
         "open files": process.num_fds(),
         "threads": process.num_threads(),
     }
+
+
+def steady_growth(values):
+    """A leak shows overall and in most rounds. A statement that is compiled late shows in only one."""
+    steps = [after - before for before, after in itertools.pairwise(values)]
+    return min(median(steps), linear_regression(range(len(values)), values).slope)
 
 
 def run_round(client, authors, serial):
@@ -74,6 +80,11 @@ def run_round(client, authors, serial):
     assert client.post("/import", content=b"\xff" * 1_000_000).status_code == 422
 
 
+def test_a_leak_is_told_from_a_cache_that_fills():
+    assert steady_growth([0, 400, 200, 390, 800, 650]) > 100
+    assert steady_growth([0, 0, 0, 900, 900, 900]) == 0
+
+
 @one_backend
 def test_no_resource_grows_from_round_to_round(database_url, model_settings, request, monkeypatch):
     monkeypatch.setattr("tests.support.server.INTENTLY", [sys.executable, "-m", "tests.faults.metered"])
@@ -92,15 +103,11 @@ def test_no_resource_grows_from_round_to_round(database_url, model_settings, req
             client.classify_all([" ".join(map(str, itertools.islice(serial, 8))) for _ in range(128)])
         for _ in range(ROUNDS):
             run_round(client, authors, serial)
-            samples.append(resources(server))
+            samples.append(min((resources(server) for _ in range(3)), key=lambda one: one["objects"]))
         requests = server.log().count('"message": "request"')
         assert '"level": "error"' not in server.log()
 
     print(f"{requests} requests. After each round:", *samples, sep="\n")
-    settled = samples[WARM_UP_ROUNDS:]
-    growth = {
-        name: linear_regression(range(len(settled)), [sample[name] for sample in settled]).slope
-        for name in MOST_GROWTH
-    }
+    growth = {name: steady_growth([one[name] for one in samples[WARM_UP_ROUNDS:]]) for name in MOST_GROWTH}
     print("Growth a round:", growth)
     assert {name: value for name, value in growth.items() if value > MOST_GROWTH[name]} == {}
