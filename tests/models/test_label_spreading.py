@@ -34,3 +34,23 @@ def test_small_talk_gets_no_label_from_classes_that_are_as_loose_as_it_is_near()
     )
     has_label = may_belong(examples, labels, queries, 4).any(1)
     assert has_label[:300].sum() >= 225 and not has_label[300:].any()
+
+
+def test_a_class_with_poor_examples_gets_its_share_of_an_even_pile(monkeypatch):
+    generator = torch.Generator().manual_seed(0)
+    centres = normalize(
+        torch.randn(1, 64, generator=generator) + 0.3 * torch.randn(8, 64, generator=generator)
+    )
+    labels, truth = torch.arange(8).repeat_interleave(2), torch.arange(8).repeat_interleave(60)
+    examples, queries = (
+        normalize(centres[own] + spread * torch.randn(len(own), 64, generator=generator))
+        for own, spread in ((labels, 0.05 + 0.015 * labels[:, None]), (truth, 0.07))
+    )
+
+    def smallest_class():
+        is_near = torch.ones(len(truth), 9, dtype=torch.bool)
+        return min(map(len, guess_labels(examples, labels, queries, is_near, PriorSpec()).by_class))
+
+    balanced = smallest_class()
+    monkeypatch.setattr("intently_models.training.label_spreading.MOST_BALANCE", 0)
+    assert balanced > smallest_class()

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import cross_entropy, normalize, pad
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.network import Network
@@ -21,6 +22,7 @@ from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
 from intently_models.training.label_spreading import Guesses, guess_labels, may_belong
 from intently_models.training.loop import Run, optimise
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
+from intently_models.training.noise import drop_words
 from intently_models.training.state_cache import StateCache
 from intently_models.training.tagger_training import TagKeeper
 
@@ -31,6 +33,8 @@ FEWEST_UNLABELLED = 20
 TEXTS_PER_STEP = 64
 GUESSED_SHARE = 0.7  # of a step's texts, for a class that has many guesses
 FAR_PER_STEP = 12
+NONE_COSINE = 0.5  # a class's texts must be nearer than this to its prototype, and far ones further
+DROPPED_WORDS = 0.15  # or a guess would be learnt by the one word that led to it
 TAG_WEIGHT = 2.0
 
 
@@ -44,6 +48,7 @@ class Adaptation(Section):
     pile_steps: int = Field(200, ge=0)
     """With unlabelled queries: the steps of each round of self-training, in place of `steps`."""
     pile_rounds: int = Field(2, ge=1)
+    """Their weights are averaged."""
     pile_rate: float = Field(3e-4, gt=0)
     pile_scale: float = 16.0
     pile_anchor: float = 0.1
@@ -91,9 +96,15 @@ def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) ->
         tuner.tune("encoder", adaptation.steps, Guesses([[] for _ in domain.intents], []))
         return 0
     pile = _Pile(network, domain, run)
+    # A round that went on from the last would learn its wrong guesses by heart. So each starts from the base.
+    start = parameters_to_vector(tuner.parameters).detach()
+    change = torch.zeros_like(start)
     for number in range(1, adaptation.pile_rounds + 1):
         guesses = pile.guess(network)
+        vector_to_parameters(start.clone(), tuner.parameters)
         tuner.tune(f"self-training {number}", adaptation.pile_steps, guesses, pile.base)
+        change += (parameters_to_vector(tuner.parameters).detach() - start) / adaptation.pile_rounds
+    vector_to_parameters(start + change, tuner.parameters)
     return sum(map(len, guesses.by_class))
 
 
@@ -149,6 +160,8 @@ class _Tuner:
         means = torch.stack([states_of.vectors(intent.texts).mean(0) for intent in domain.intents])
         self._prototypes = torch.nn.Parameter(normalize(means, dim=-1))
         self._tags = TagKeeper(network, domain, run) if network.tagger else None
+        self._layers = unfreeze_layers(network, frozen_layers=0)
+        self.parameters = [*self._layers, self._prototypes]
 
     def tune(self, stage: str, steps: int, guesses: Guesses, base: Tensor | None = None) -> None:
         """`base` holds the unlabelled queries' vectors under the base model."""
@@ -170,25 +183,28 @@ class _Tuner:
         def loss_of(random: Random) -> Tensor:
             labels = random.choices(range(len(domain.intents)), k=TEXTS_PER_STEP)
             rows = [pick(label, random) for label in labels]
-            if base is not None:  # what seems out of scope is only held where it is
-                rows += [
-                    (domain.unlabelled[place], base[place])
-                    for place in sample(guesses.far, FAR_PER_STEP, random)
+            far = (
+                []
+                if base is None
+                else [
+                    (domain.unlabelled[one], base[one]) for one in sample(guesses.far, FAR_PER_STEP, random)
                 ]
+            )
+            texts = [as_typed(text, adaptation.typos, random) for text, _ in rows + far]
+            if base is not None:
+                texts = [drop_words(text, DROPPED_WORDS, random) for text in texts]
             with run.autocast():
-                vectors = network.encode(
-                    [as_typed(text, adaptation.typos, random) for text, _ in rows]
-                ).vectors
+                vectors = network.encode(texts).vectors
                 tag_loss = self._tags.drift(random) if self._tags else 0
-            scores = scale * vectors[: len(labels)] @ normalize(self._prototypes, dim=-1).T
-            drift = 1 - (vectors * torch.stack([before for _, before in rows])).sum(1)
+            cosines = vectors @ normalize(self._prototypes, dim=-1).T
+            if base is not None:
+                cosines = pad(cosines, (0, 1), value=NONE_COSINE)
+            targets = torch.tensor(labels + [len(domain.intents)] * len(far), device=run.device)
+            drift = 1 - (vectors * torch.stack([before for _, before in rows + far])).sum(1)
             held = (
-                anchor * drift[: len(labels)].mean()
-                + adaptation.anchor * drift[len(labels) :].sum() / FAR_PER_STEP
+                anchor * drift[: len(rows)].mean()
+                + adaptation.anchor * drift[len(rows) :].sum() / FAR_PER_STEP
             )
-            return (
-                cross_entropy(scores, torch.tensor(labels, device=run.device)) + held + TAG_WEIGHT * tag_loss
-            )
+            return cross_entropy(scale * cosines, targets) + held + TAG_WEIGHT * tag_loss
 
-        rates = [(rate, unfreeze_layers(network, frozen_layers=0)), (1e-3, [self._prototypes])]
-        optimise(stage, rates, steps, loss_of, run)
+        optimise(stage, [(rate, self._layers), (1e-3, [self._prototypes])], steps, loss_of, run)

@@ -164,7 +164,11 @@ def fit_calibration(
     ignored: Collection[str] = (),
     subject_weight: float | None = None,
 ) -> CalibrationSpec:
-    """Maximum likelihood, pulled towards zero. From `start`, only the last layer moves, and not far."""
+    """Maximum likelihood, pulled towards zero.
+
+    From `start`, only the last layer's biases move, and not far. A project's few samples show how sure to be,
+    and not what tells its queries from others.
+    """
     names = signal_names(start) if start else tuple(name for name in SIGNALS if name not in ignored)
     subject_weight = start.subject_weight if start else subject_weight
     scores = [one.evidence.scores(matcher_weight, subject_weight) for one in samples]
@@ -185,7 +189,7 @@ def fit_calibration(
     else:
         weights = Weights.of(start, torch)
         centre, spread = torch.zeros(len(names)), torch.ones(len(names))
-        free, decay = [weights.output.requires_grad_(), weights.output_bias.requires_grad_()], PULL_TO_START
+        free, decay = [weights.output_bias.requires_grad_()], PULL_TO_START
         anchors = {one: one.detach().clone() for one in free}
     optimiser = torch.optim.LBFGS(free, max_iter=200, line_search_fn="strong_wolfe")
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import normalize, one_hot, pad
 
 from intently_models.artifact.manifest import PriorSpec
 from intently_models.scoring import prior
@@ -18,6 +18,8 @@ MOST_PER_CLASS = 200
 FAR_QUANTILE, FAR_SLACK = 0.05, 0.03  # a query further from its class than nearly all examples are is of none
 LEAST_REACH, LOOSE = 0.55, 0.6  # of the median query's reach; a cosine below which that matters
 MOST_SOLVED = 3000
+BIAS_VARIANCE = 0.12  # of the log of the classes' guessed sizes, where their true sizes are equal
+MOST_BALANCE, BALANCING_STEPS = 0.85, 30
 
 
 class Guesses(NamedTuple):
@@ -49,9 +51,10 @@ def guess_labels(
     solved = slice(None, None, 1 + len(examples) // MOST_SOLVED)
     together = torch.cat([queries, examples[solved]])
     scores = prior.solve(together @ together.T, known[solved], spec, torch).scores
-    start = torch.cat([(SCALE * scores).softmax(1), known])
+    counted = is_near.any(1)
+    start = torch.cat([_balanced((SCALE * scores).softmax(1), counted), known])
 
-    sureness, guessed = _spread(examples, queries, start, SPREAD).max(1)
+    sureness, guessed = _balanced(_spread(examples, queries, start, SPREAD), counted).max(1)
     is_member = is_near.gather(1, guessed[:, None])[:, 0] & (guessed < n_class - 1)
     by_class = []
     for label in range(n_class - 1):  # each class keeps its own surest, so a large one cannot crowd it out
@@ -59,6 +62,24 @@ def guess_labels(
         count = min(MOST_PER_CLASS, round(KEPT_SHARE * len(places)))
         by_class.append(places[sureness[places].argsort(descending=True)[:count]].tolist())
     return Guesses(by_class, (~is_near.any(1) | (guessed == n_class - 1)).nonzero()[:, 0].tolist())
+
+
+def _balanced(shares: Tensor, counted: Tensor) -> Tensor:
+    """A class with lucky examples takes its neighbours' queries. So the sizes are evened out, as far as luck
+    explains them: hardly at all in a skewed pile. The last class, out of scope, is left as it is.
+    """
+
+    def weighted() -> Tensor:
+        return normalize(shares * pad(weights, (0, 1), value=1), p=1, dim=1)
+
+    def sizes() -> Tensor:
+        return weighted()[counted, :-1].sum(0) + 1
+
+    weights = torch.ones_like(shares[0, :-1])
+    balance = (BIAS_VARIANCE / sizes().log().var(correction=0)).clamp_max(MOST_BALANCE)
+    for _ in range(BALANCING_STEPS):  # Sinkhorn's iteration, with a soft constraint on the sizes
+        weights = (weights * (now := sizes()).mean() / now) ** balance
+    return weighted()
 
 
 def _spread(examples: Tensor, queries: Tensor, start: Tensor, spread: float) -> Tensor:

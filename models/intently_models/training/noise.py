@@ -16,6 +16,10 @@ SMALL_WORDS = re.compile(
 )
 
 
+def drop_words(text: str, share: float, random: Random) -> str:
+    return " ".join(word for word in text.split() if random.random() >= share) or text
+
+
 def clip(text: str, random: Random) -> str:
     """Without most of its small words."""
     kept = [word for word in text.split() if not SMALL_WORDS.fullmatch(word) or random.random() < 0.25]
