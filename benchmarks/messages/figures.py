@@ -1,9 +1,10 @@
 """Each part yields a table's header, and then its rows."""
 
 import json
-import time
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from random import Random
 from statistics import mean, median
@@ -11,10 +12,11 @@ from typing import Any, TypeVar
 
 from benchmarks.accuracy import figures
 from benchmarks.accuracy.runs import Result
-from benchmarks.harness import Row, by_class, read_rows
+from benchmarks.harness import Row, by_class, pinned, read_rows, serving
 from benchmarks.messages.mails import Mails
 from benchmarks.messages.other_languages import PHRASES
 from benchmarks.project import Project
+from benchmarks.speed.setup import TURN, milliseconds
 from intently_models.engine import Answer, Model
 
 T = TypeVar("T")
@@ -181,17 +183,22 @@ def overlapping(data: Data) -> Table:
 
 
 def latency(data: Data) -> Table:
-    yield ["the engine, median ms", "a short query", "a mail of 200 words", "ratio"]
-    project, mails = data.project("banking77"), Mails(data.split)
-    times: list[list[float]] = [[], []]
-    for row in data.queries("banking77", 200):
-        for own, texts in zip(times, ([row.text] * 2, [mails.around(row.text, words=200)]), strict=True):
-            for text in texts:  # the second is timed with the processor's cache as short queries leave it
-                started = time.perf_counter()
-                project.ask([text])
-            own.append(1000 * (time.perf_counter() - started))
-    short, long = map(median, times)
-    yield ["banking77", short, long, long / short]
+    yield ["median ms, on one core", "a short query", "a mail of 200 words", "ratio"]
+    project, mails, cpus = data.project("banking77"), Mails(data.split), sorted(os.sched_getaffinity(0))[:1]
+    queries = [row.text for row in data.queries("banking77", 200)]
+    texts = {"short": queries, "long": [mails.around(text, words=200) for text in queries]}
+    with pinned(cpus), serving(data.model.id, cpus) as server, server.client() as client:
+        client.teach(by_class(read_rows(data.folder, "banking77", "train_5")))
+        ways: dict[str, Callable[[str], object]] = {
+            "over HTTP": client.classify,
+            "the engine alone": lambda text: project.ask([text]),
+        }
+        for way, ask in ways.items():
+            times: dict[str, list[float]] = {kind: [] for kind in texts}
+            for start, (kind, own) in product(range(0, len(queries), TURN), texts.items()):
+                times[kind] += [milliseconds(ask, text) for text in own[start : start + TURN]]
+            short, long = map(median, times.values())
+            yield [way, short, long, long / short]
 
 
 def languages(data: Data) -> Table:
