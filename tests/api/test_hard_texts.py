@@ -31,12 +31,7 @@ def test_a_stored_example_gets_its_own_class(client):
     assert client.classify("not too bad")["label"] == "fine"
 
 
-TAKEN_FOR_A_REFUSAL = pytest.mark.xfail(strict=True, reason="builtin-fast-3 takes it for a refusal here")
-
-
-@pytest.mark.parametrize(
-    "text", ["my card went missing", pytest.param("my card has gone missing", marks=TAKEN_FOR_A_REFUSAL)]
-)
+@pytest.mark.parametrize("text", ["my card went missing", "my card has gone missing"])
 def test_a_small_class_wins_its_paraphrases_beside_a_large_one(client, text):
     parts = (
         ["I want to", "can I", "help me", "how do I", "please"],

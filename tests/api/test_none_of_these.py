@@ -26,7 +26,6 @@ def test_junk_has_no_label(bank):
     assert {text: label for text, label in zip(texts, labels(bank, texts), strict=True) if label} == {}
 
 
-@pytest.mark.xfail(strict=True, reason="builtin-fast-3 gives it opening_hours, at 0.41")
 def test_a_question_that_shares_only_a_time_of_day_with_a_class_has_no_label(bank):
     assert labels(bank, ["will it rain tomorrow morning"]) == [None]
 

@@ -26,10 +26,10 @@ BUILT_IN = {
     "builtin-multilingual-1": "d0a50b42758333cad50a2bad426cbda2",
     "builtin-fast-2": "d4dc5c44476149e5fcafb21b39600c8f",
     "builtin-accurate-2": "8ff50e4f7138dfb12a87193a346787b5",
-    "builtin-fast-3": "fb95c38aa282cfd7a53b11d2da8676cf",
+    "builtin-fast-3": "2a71f460d470cbcd78c921388556897a",
     "builtin-accurate-3": "d79efe0edc988e95aef45388bb4486a2",
     "builtin-multilingual-2": "7ff530d833ef8f72fdc6979ab0aef8c6",
-    "builtin-tiny-1": "f1d4a65b923d0b4e5badc8f91018bbf1",
+    "builtin-tiny-1": "4fcde35c48c52e0f33e33da6db41c278",
 }
 
 

@@ -48,6 +48,8 @@ class MatcherSpec(Section):
     """How many of a class's nearest examples it reads. Its cost is quadratic in them."""
     clear_margin: float | None = Field(None, gt=0, exclude_if=lambda margin: margin is None)
     """It is skipped where the leading prior is so far ahead, unless the query may be a refusal."""
+    subject_margin: float | None = Field(None, gt=0, exclude_if=lambda margin: margin is None)
+    """Takes its place among classes of subjects, as the calibration's `subject_weight` does."""
 
 
 class TaggerSpec(Section):

@@ -1,5 +1,6 @@
 """From a shortlist to the answer: solve the prior, calibrate, rank, and apply the threshold."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,8 @@ from intently_models.scoring import prior
 from intently_models.scoring.signals import Evidence, class_signals, query_signals
 
 SIGN_OF_REFUSAL = 0.1  # of the tagger's `declines`
+NAMED = 0.15  # the prior or confidence from which a refusal is taken to be about a class
+FEWEST_CONTENDERS = 4  # the matcher judges a class against others
 VERBATIM_CONFIDENCE = 0.99
 CONTESTED_CONFIDENCE = 0.8  # shared by several that store the very text, so that none reaches a threshold
 
@@ -91,19 +94,27 @@ def weigh(runtime: Runtime, query: Encoding, candidates: Sequence[Candidate]) ->
         classes=classes | class_signals(similarity, texts, sizes),
         query={
             "explained": explained,
+            "log explained": math.log(explained + 0.01),
             "matched": 0,
             **query_signals(query.text, runtime.count_tokens(query), texts),
         },
     )
 
 
-def needs_matcher(runtime: Runtime, query: Encoding, evidence: Evidence) -> bool:
-    """Not where the prior's lead is clear, and nothing in the query sounds like a refusal."""
-    margin = runtime.manifest.matcher.clear_margin
-    if margin is None or query.tags.declines >= SIGN_OF_REFUSAL:
-        return True
-    *_, second, first = sorted([0.0, *evidence.prior.tolist()])
-    return bool(first - second < margin)
+def contenders(runtime: Runtime, query: Encoding, evidence: Evidence) -> list[int]:
+    """The places of the classes that the matcher must read: those that could win, or be declined.
+
+    There are none if the prior's lead is clear, and nothing in the query sounds like a refusal.
+    """
+    spec, priors = runtime.manifest.matcher, evidence.prior.tolist()
+    if spec.clear_margin is None:
+        return list(range(len(priors)))
+    margin = evidence.by_cohesion(spec.clear_margin, spec.subject_margin)
+    first, second, *_ = descending = [*sorted(priors, reverse=True), 0.0]  # a lone class's rival is 0
+    if first - second >= margin and query.tags.declines < SIGN_OF_REFUSAL:
+        return []
+    least = min(first - margin, NAMED, *descending[: min(len(priors), FEWEST_CONTENDERS)])
+    return [place for place, one in enumerate(priors) if one >= least]
 
 
 def calibrate(

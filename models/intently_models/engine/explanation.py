@@ -1,5 +1,7 @@
 """What `explain` adds to an answer. It changes no label, confidence or order."""
 
+import numpy as np
+
 from intently_models.engine.answer import Answer, CloseExample, Stages, WordAlignment
 from intently_models.engine.decision import Scores
 from intently_models.engine.scorer import Scorer
@@ -11,15 +13,17 @@ EXPLAINED_EXAMPLES = 5
 def explain(scorer: Scorer, scores: Scores, answer: Answer) -> Answer:
     runtime, query, shortlist = scorer.runtime, scores.part.encoding, scores.shortlist
     support = scorer.support(scores.candidates)
-    matcher = (
-        scores.evidence.matcher if scores.evidence.query["matched"] else runtime.match(query, support).scores
-    )
+    evidence = scores.evidence
+    is_compared = evidence.classes.get("compared", np.zeros(1))
+    matcher = evidence.matcher
+    if not is_compared.all():
+        matcher = np.where(is_compared, matcher, runtime.match(query, support).scores)
     places = {entry.owner.name: place for place, entry in enumerate(shortlist.entries) if entry.owner}
     ranking = []
     for ranked in answer.ranking:
         place = places[ranked.label]
         entry = shortlist.entries[place]
-        stages = Stages(retrieval=entry.retrieval, prior=scores.evidence.prior[place], matcher=matcher[place])
+        stages = Stages(retrieval=entry.retrieval, prior=evidence.prior[place], matcher=matcher[place])
         ranking.append(ranked.model_copy(update={"examples": _close_examples(entry), "stages": stages}))
     closest = support[places[ranking[0].label]].texts[0]
     alignment = WordAlignment(example=closest.text, **runtime.align(query, closest)._asdict())

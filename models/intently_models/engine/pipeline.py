@@ -82,6 +82,7 @@ def _score(scorer: Scorer, message: Message) -> Scores:
         return scores
     if document := score_as_document(scorer, message, scores):
         return document
+    scores = with_spelling_guess(scorer, scores)
     if message.passages:
         return with_refusal(scorer, message, *choose_parts(scorer, message, scores))
-    return with_refusal(scorer, message, with_spelling_guess(scorer, scores))
+    return with_refusal(scorer, message, scores)

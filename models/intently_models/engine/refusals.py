@@ -5,16 +5,14 @@ from statistics import fmean
 
 import numpy as np
 
-from intently_models.engine.decision import SIGN_OF_REFUSAL, Scores, contested_share
-from intently_models.engine.project import StoredClass
+from intently_models.engine.decision import NAMED, SIGN_OF_REFUSAL, Scores, contested_share
 from intently_models.engine.salience import DECLINING, span_of_tokens
 from intently_models.engine.scorer import Scorer
 from intently_models.runtime import Message
 from intently_models.text.tags import DECLINES, RELEVANT
 
-OPPOSED = 0.8  # lower, more complaints are taken for refusals; higher, more refusals are missed
-NAMED = 0.15  # the confidence from which a refusal is taken to be about a class
-DECLINED_SHARE = 0.01  # of their confidence, which the classes keep for the order of the ranking
+OPPOSED = 0.5  # lower, more complaints are taken for refusals; higher, more refusals are missed
+DECLINED_SHARE = 0.8  # of the threshold, which a confidence is scaled to: the text may yet be a complaint
 FEWEST_TOKENS = 2  # of the refusal, and of the request beside it
 CONTRAST = 0.25  # between how much the two sides decline
 OPPOSITES = 0.6  # the cosine from which two classes' examples may be each other's opposites
@@ -56,11 +54,8 @@ def _vetoed(scorer: Scorer, scores: Scores) -> Scores:
         rest = scorer.score(scores.part, left_out={declined.id})
         if _is_class_of_refusals(rest, rest.leader):
             return replace(rest, declined=declined)
-    return _declining(scores, declined)
-
-
-def _declining(scores: Scores, declined: StoredClass | None) -> Scores:
-    return replace(scores, confidence=DECLINED_SHARE * scores.confidence, declined=declined, may_win=False)
+    confidence = DECLINED_SHARE * scorer.runtime.manifest.threshold * scores.confidence
+    return replace(scores, confidence=confidence, declined=declined, may_win=False)
 
 
 def _is_class_of_refusals(scores: Scores, place: int) -> bool:

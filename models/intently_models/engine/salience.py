@@ -15,6 +15,7 @@ from intently_models.text.tags import RELEVANT
 
 TRIED_PASSAGES = 3
 CLOSENESS_WEIGHT = 8.0  # of the cosine with the nearest class, against the log of the relevance
+WIDEST_GAP = 2.2  # of those two together: a passage further behind the best is not worth scoring
 PADDING_TOKEN = 0.2  # a token less relevant than this may be trimmed off a passage's end
 FEWEST_TRIMMED = 3
 JOINED_BONUS = 1.25  # sentences that both ask are usually one request
@@ -73,7 +74,9 @@ def _most_promising(scorer: Scorer, passages: Sequence[Part]) -> list[Part]:
 
     distinct = {part.encoding: part for part in reversed(passages)}
     with scorer.index.lock.gen_rlock():
-        return sorted(distinct.values(), key=promise, reverse=True)[:TRIED_PASSAGES]
+        promises = {part: promise(part) for part in distinct.values()}
+    best = sorted(promises, key=promises.__getitem__, reverse=True)[:TRIED_PASSAGES]
+    return [part for part in best if promises[part] >= promises[best[0]] - WIDEST_GAP]
 
 
 def _rival_parts(scorer: Scorer, message: Message, passages: Sequence[Part]) -> list[Part]:

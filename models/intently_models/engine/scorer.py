@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from intently_models.engine.answer import Options
-from intently_models.engine.decision import Scores, calibrate, needs_matcher, threshold_of, weigh
+from intently_models.engine.decision import Scores, calibrate, contenders, threshold_of, weigh
 from intently_models.engine.index import ProjectIndex
 from intently_models.engine.shortlist import Shortlist, gather, retrieve
 from intently_models.runtime import Candidate, Encoding, Part, Runtime
@@ -62,12 +62,13 @@ class Scorer:
         if key not in self._unmatched:
             self._unmatched[key] = self._by_prior(query, left_out)
         compared = self._unmatched[key]
-        if quick or not self.uses_matcher or not needs_matcher(self.runtime, query, compared.evidence):
+        places = [] if quick or not self.uses_matcher else contenders(self.runtime, query, compared.evidence)
+        if not places:
             return compared
         if key not in self._matched:
             started = perf_counter()
-            match = self.runtime.match(query, self.support(compared.candidates))
-            self._matched[key] = compared._replace(evidence=compared.evidence.with_match(*match))
+            match = self.runtime.match(query, self.support([compared.candidates[place] for place in places]))
+            self._matched[key] = compared._replace(evidence=compared.evidence.with_match(*match, places))
             self._ended("matcher", started)
         return self._matched[key]
 

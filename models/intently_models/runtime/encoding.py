@@ -1,13 +1,13 @@
 """What is computed once for a text, and the bytes that it is stored as."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Floats, Halves
 from intently_models.scoring.prior import TextFeatures
 from intently_models.text.spelling import SPELLING_WIDTH, spelling_vector
 from intently_models.text.tags import DECLINES, EXCESS, RELEVANT
@@ -68,14 +68,18 @@ class Encoding:
 
 def stack_vectors(blobs: Sequence[bytes]) -> Floats:
     """[n, dimension] from the `vector_bytes` of one or more texts."""
-    return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), -1).astype(np.float32)
+    return stack_halves(blobs, len(blobs[0]) // 2).astype(np.float32)
+
+
+def stack_halves(blobs: Collection[bytes], dimension: int) -> Halves:
+    return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), dimension)
 
 
 def stack_features(encodings: Sequence[Encoding]) -> TextFeatures:
     headers = np.frombuffer(b"".join([one.states[: _HEADER.itemsize] for one in encodings]), _HEADER)
-    vectors = np.frombuffer(b"".join([one.vector.data for one in encodings]), np.float32)
+    vectors = np.frombuffer(b"".join([one.vector.tobytes() for one in encodings]), np.float32)
     spellings = headers["spelling"].astype(np.float32)
-    spellings /= np.sqrt(np.einsum("ij,ij->i", spellings, spellings).clip(1))[:, None]
+    spellings *= np.maximum(np.vecdot(spellings, spellings), 1)[:, None] ** -0.5
     return TextFeatures(vectors.reshape(len(headers), -1), spellings, headers["legibility"], headers["norm"])
 
 

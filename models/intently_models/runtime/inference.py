@@ -25,7 +25,7 @@ from intently_models.text.tags import RELEVANT
 from intently_models.text.tokenization import TextReader
 
 PADDING_TOKENS = 3  # a short text with so many is cut into sentences
-TOKENS_PER_PASS = 128  # more would not stay in the processor's cache
+TOKENS_PER_PASS = 256  # more would not stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)

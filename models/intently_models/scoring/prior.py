@@ -27,9 +27,11 @@ class Prior(NamedTuple):
 
 
 def similarities(texts: TextFeatures, spec: PriorSpec) -> Floats:
-    """[n_text, n_text]."""
-    rows = features(texts, spec)
-    return rows @ rows.T
+    """[n_text, n_text]: the products of the texts' `features`, which need not be made for that."""
+    meaning, spelling = _shares(texts, spec)
+    return texts.vectors @ texts.vectors.T * (meaning * meaning.T) + texts.spellings @ texts.spellings.T * (
+        spelling * spelling.T
+    )
 
 
 def features(texts: TextFeatures, spec: PriorSpec) -> Floats:
@@ -38,8 +40,13 @@ def features(texts: TextFeatures, spec: PriorSpec) -> Floats:
     Where the encoder cannot read a text, its spelling counts instead: two texts of unknown tokens have the
     same vector, and are not alike for that.
     """
+    meaning, spelling = _shares(texts, spec)
+    return np.hstack([texts.vectors * meaning, texts.spellings * spelling])
+
+
+def _shares(texts: TextFeatures, spec: PriorSpec) -> tuple[Floats, Floats]:
     meaning = ((1 - spec.spelling_weight) * texts.legibility**2)[:, None]
-    return np.hstack([texts.vectors * np.sqrt(meaning), texts.spellings * np.sqrt(1 - meaning)])
+    return np.sqrt(meaning), np.sqrt(1 - meaning)
 
 
 def solve(similarity: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:

@@ -1,6 +1,7 @@
 """What the calibration may look at, by name. A model's manifest says which of them it reads."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ ORIGINAL_SIGNALS = (
     *("rival's prior", "rival's nearest", "no rival"),
     *("explained", "legibility", "norm", "letters", "shortness", "pieces"),
 )
-SIGNALS = (*ORIGINAL_SIGNALS, "matched", "no examples", "crowding", "one word")
+SIGNALS = (*ORIGINAL_SIGNALS, "matched", "no examples", "crowding", "one word", "log explained")
 
 SUBJECT_COHESION = (0.35, 0.5)  # the mean similarity within a class: of subjects, and of intents
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
@@ -36,14 +37,25 @@ class Evidence(NamedTuple):
     def matcher(self) -> Floats:
         return self.classes["matcher"]
 
-    def with_match(self, scores: Floats, opposed: Floats) -> "Evidence":
-        return Evidence({**self.classes, "matcher": scores, "opposed": opposed}, {**self.query, "matched": 1})
+    def with_match(self, scores: Floats, opposed: Floats, places: Sequence[int] | None = None) -> "Evidence":
+        """`places` are the classes that the matcher read, if not all. The others get its lowest score."""
+        columns = np.zeros((3, len(self.prior)), np.float32)
+        columns[0] = scores.min()
+        columns[:, slice(None) if places is None else places] = scores, opposed, np.ones_like(scores)
+        added = dict(zip(("matcher", "opposed", "compared"), columns, strict=True))
+        return Evidence({**self.classes, **added}, {**self.query, "matched": 1})
+
+    def by_cohesion(self, of_intents: float, of_subjects: float | None) -> float:
+        """Between the two, as far as the classes' examples are unlike one another."""
+        if of_subjects is None:
+            return of_intents
+        cohesion = fmean(self.classes["cohesion"].tolist())
+        return float(np.interp(cohesion, SUBJECT_COHESION, (of_subjects, of_intents)))
 
     def scores(self, matcher_weight: float, subject_weight: float | None = None) -> Floats:
-        if subject_weight is not None and self.query["matched"]:
-            cohesion = self.classes["cohesion"].mean()
-            matcher_weight = np.interp(cohesion, SUBJECT_COHESION, (subject_weight, matcher_weight))
-        return self.prior + np.float32(matcher_weight) * self.matcher
+        if not self.query["matched"]:
+            return self.prior
+        return self.prior + np.float32(self.by_cohesion(matcher_weight, subject_weight)) * self.matcher
 
     def signals(self, scores: Floats, names: Sequence[str]) -> Floats:
         """Of the class that leads by these scores, of the runner-up and of the query."""

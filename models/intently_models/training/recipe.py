@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import torch
-from pydantic import Field, JsonValue, PositiveFloat, field_validator
+from pydantic import Field, JsonValue, PositiveFloat, field_validator, model_validator
 from tokenizers.models import WordPiece
 
 from intently_models.artifact.folder import find_model, write_manifest
@@ -23,6 +23,7 @@ from intently_models.text.tags import N_TAG
 from intently_models.training.calibrating import draw_samples, fit_calibration
 from intently_models.training.distillation import Distillation, distil
 from intently_models.training.domains import Domain, cap_examples, hold_out_classes, with_queries
+from intently_models.training.emphasis import EMPHASIS_SIGNALS, Emphasis, emphasised
 from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
 from intently_models.training.exclusion import Exclusion
 from intently_models.training.grammar import Grammar
@@ -42,7 +43,9 @@ _AFTER_THE_MATCHER = {
     "trials",
     "threshold",
     "ignored_signals",
+    "emphasis",
     "clear_margin",
+    "subject_margin",
     "matcher_weight",
     "subject_weight",
 }
@@ -72,6 +75,7 @@ class Recipe(Section):
     matcher_options: dict[str, JsonValue] | None = None
     shots: int = Field(3, ge=1, le=12)
     clear_margin: float | None = Field(None, gt=0)
+    subject_margin: float | None = Field(None, gt=0)
     tagger: TaggerSpec | None = None
     """For long messages, refusals and several requests in one. It needs the matcher `mgimn`."""
     tagger_training: TaggerTraining = TaggerTraining()
@@ -87,6 +91,7 @@ class Recipe(Section):
     trials: int = Field(3000, ge=100)
     ignored_signals: list[str] = Field(default_factory=list)
     """Which the calibration must do without, since what they say of the training data does not carry over."""
+    emphasis: Emphasis | None = None
     threshold: float = Field(0.5, ge=0, le=1)
     file_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
     """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
@@ -97,6 +102,12 @@ class Recipe(Section):
         if unknown := [name for name in names if name not in SIGNALS]:
             raise ValueError(f"{unknown[0]!r} is no signal. The signals are {', '.join(SIGNALS)}")
         return names
+
+    @model_validator(mode="after")
+    def _emphasis_has_its_signals(self) -> Self:
+        if self.emphasis and (lacking := [one for one in EMPHASIS_SIGNALS if one in self.ignored_signals]):
+            raise ValueError(f"emphasis reads the signal {lacking[0]!r}, so it cannot be ignored")
+        return self
 
     def weight_of(self, domain: Domain) -> float:
         return next((weight for glob, weight in self.file_weights.items() if fnmatch(domain.name, glob)), 1.0)
@@ -198,6 +209,8 @@ def train(
     calibration = fit_calibration(
         samples, weight, ignored=recipe.ignored_signals, subject_weight=recipe.subject_weight
     )
+    if recipe.emphasis:
+        calibration = emphasised(calibration, samples, recipe.emphasis)
     manifest = network.manifest.model_copy(update={"calibration": calibration, "training": record})
     write_manifest(out, manifest)
     shutil.rmtree(out / CHECKPOINTS, ignore_errors=True)
@@ -228,7 +241,11 @@ def _start(recipe: Recipe, tuned: Path | None, run: Run) -> Network:
         name=recipe.name,
         encoder=encoder,
         matcher=MatcherSpec(
-            name=recipe.matcher, options=options, shots=recipe.shots, clear_margin=recipe.clear_margin
+            name=recipe.matcher,
+            options=options,
+            shots=recipe.shots,
+            clear_margin=recipe.clear_margin,
+            subject_margin=recipe.subject_margin,
         ),
         tagger=recipe.tagger,
         prior=recipe.prior,

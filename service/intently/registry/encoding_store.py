@@ -19,6 +19,7 @@ from intently.store.tables import digest
 from intently_models.arrays import Halves
 from intently_models.engine import Model
 from intently_models.runtime import Encoding
+from intently_models.runtime.encoding import stack_halves
 
 Progress = Callable[[int, int], None]  # texts encoded so far, and in all; raising stops the work
 
@@ -103,9 +104,7 @@ class EncodingStore:
 
         def fill(rows: Iterable[Sequence[bytes]]) -> None:
             found = {places.pop(key): vector for key, vector in rows if key in places}
-            vectors[list(found)] = np.frombuffer(b"".join(found.values()), "<f2").reshape(
-                -1, runtime.dimension
-            )
+            vectors[list(found)] = stack_halves(found.values(), runtime.dimension)
 
         for rows in stored.vectors(self._database, project_id, runtime.fingerprint, list(places)):
             fill(rows)

@@ -30,7 +30,7 @@ class Contrasts:
         bots = [self.with_refusals(domain, random) for domain in self._domains]
         kinds = [self._requests] * 4 + [self._topics] + [self._subjects] * 4 + [self._codes] * 2
         weight = MADE_UP_WEIGHT * sum(domain.weight for domain in self._domains) / max(1, count)
-        for number, kind in zip(range(count), cycle([*kinds, self._directions])):
+        for number, kind in zip(range(count), cycle([*kinds, self._directions, self._problems])):
             bot = Domain(f"made up {number}", kind(random), weight=weight)
             bots.append(self.with_refusals(bot, random) if kind in (self._requests, self._topics) else bot)
         return bots
@@ -58,6 +58,14 @@ class Contrasts:
 
     def _topics(self, random: Random) -> list[Intent]:
         return self._frames.grammar.topics(CLASSES, EXAMPLES, random)
+
+    def _problems(self, random: Random) -> list[Intent]:
+        """Neighbours in the file, which are of one trade."""
+        start = random.randrange(len(self._frames.problems) - CLASSES + 1)
+        return [
+            Intent("", reports, refusals=denials)
+            for reports, denials in self._frames.problems[start : start + CLASSES]
+        ]
 
     def _subjects(self, random: Random) -> list[Intent]:
         """Tickets that are routed by what they are about, whatever they ask."""

@@ -5,25 +5,37 @@ import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
 from random import Random
+from typing import NamedTuple
 
 from intently_models.training.grammar import Grammar, expand
 from intently_models.training.messages import rewriting
 
-FILES = ("padding", "requests", "languages")
+FILES = ("padding", "asides", "requests", "problems", "languages")
+ASIDE_SHARE = 0.35  # of the padding
 BRIEF_SHARE = 0.15  # of the declined actions, which name nothing but their verb
 _SLOT = re.compile(r"\$([a-z]+)")
 _ENDING = re.compile(r"\b(cancel|close|delete|end|stop|remove|terminate|unsubscribe|return|rid)\b")
+
+
+class Problem(NamedTuple):
+    reports: list[str]
+    denials: list[str]
 
 
 class Frames:
     def __init__(self, texts: Iterable[str]) -> None:
         """`texts` are requests, from which the verbs of commands are learnt."""
         self.sources = [(files(__package__) / f"{name}.toml").read_text(encoding="utf-8") for name in FILES]
-        padding, requests, self.languages = map(tomllib.loads, self.sources)
+        padding, asides, requests, problems, self.languages = map(tomllib.loads, self.sources)
         self.grammar = Grammar()
         self._phrases = self.grammar.phrases | padding["phrases"] | requests["phrases"]
         self._padding = [line for kind in padding["kinds"].values() for line in kind.splitlines()]
-        self._kinds = {name: kind.splitlines() for name, kind in requests["kinds"].items()}
+        self._asides = asides["asides"].splitlines()
+        self.problems = [
+            Problem(*(side.split(" / ") for side in line.split(" => ")))
+            for line in problems.pop("problems").splitlines()
+        ]
+        self._kinds = {name: kind.splitlines() for name, kind in (requests["kinds"] | problems).items()}
         self._qualities = requests["words"]["qualities"].split()
         self._verbs = rewriting.common_verbs(texts)
         self.nouns = self.grammar.things()
@@ -38,7 +50,8 @@ class Frames:
         return _SLOT.sub(lambda found: slots.get(found[1], found[0]), expand(template, self._phrases, random))
 
     def padding(self, random: Random) -> str:
-        return self.expand(random.choice(self._padding), random)
+        templates = self._asides if random.random() < ASIDE_SHARE else self._padding
+        return self.expand(random.choice(templates), random)
 
     def command(self, random: Random) -> str:
         """Such as "cancel my plan". Declining an ending is a double negative, which takes many examples."""

@@ -11,6 +11,9 @@ from random import Random
 MOST_WORDS = 18
 
 _OPENING = re.compile(r"^((hi|hello|hey|ok|okay|yes|so|um|sir|please|good morning)\b( there)?[ ,.!]*)+")
+_GREETING = re.compile(
+    r"^((hi|hello|hey|good (morning|afternoon|evening))\b( there)?[ ,.!]*)+", re.IGNORECASE
+)
 _SENTENCE_END = re.compile(r"[.?!](?: |$)| - |, (?=can|please|what|why|how|i )")
 _LEAD = re.compile(
     r"(?:(?:i|we)(?: would|'d)? (?:want|need|like|have|wish)(?: you)? to|i wanna|i(?:'m| am) \w+ing to"
@@ -41,6 +44,10 @@ _FINITE = re.compile(r"\b(is|are|was|were|am|has(?= \w+(?:ed|en)\b)|have(?= \w+(
 _PAST = re.compile(r"\b(got|lost|forgot|took|stole|broke|left|went|sent|paid|keeps|\w{3,}(?<!e)ed)\b")
 _BASE_FORMS = {"got": "get", "lost": "lose", "forgot": "forget", "took": "take", "stole": "steal"}
 _BASE_FORMS |= {"broke": "break", "left": "leave", "went": "go", "sent": "send", "paid": "pay"}
+
+
+def without_greeting(text: str) -> str:
+    return _GREETING.sub("", text)
 
 
 def first_clause(text: str) -> str:

@@ -58,6 +58,9 @@ class TaggedMessages:
             self._complaint: 10,
             self._order: 3,
             self._fault: 5,
+            self._problem: 9,
+            self._freely_worded: 3,
+            self._terse: 2,
             self._contrast: 11,
             self._two_requests: 18,
             self._one_long_request: 8,
@@ -93,6 +96,7 @@ class TaggedMessages:
         while len(intents) < count:
             intents += self._intents(1, random)
         texts = [" ".join(random.choice(one.examples).split()[:30]) for one in intents]
+        texts = [rewriting.without_greeting(text) or text for text in texts]  # which is padding
         texts = [self._command(random) if random.random() < COMMAND_SHARE else text for text in texts]
         texts = [clip(text, random) if random.random() < 0.05 else text for text in texts]
         return [mistype(text, random) if random.random() < 0.05 else text for text in texts]
@@ -127,6 +131,9 @@ class TaggedMessages:
     def _padded(self, random: Random) -> Message:
         frames, gaps = self._frames, [". ", ". ", ", ", " ", " "]
         message = (random.random() < 0.15 and self._refusal(random)) or self._plain(random)
+        if random.random() < 0.1:
+            greeting = frames.expand("(hi|hello|hey|good morning) (there|||)(,|!|.|)", random)
+            return [_padding(f"{greeting} "), *message]
         before, after = random.choice([(1, 0), (1, 0), (0, 1), (0, 1), (1, 1)])
         if before:
             lead = frames.fill("lead_in", random) + " " if random.random() < 0.25 else None
@@ -152,6 +159,17 @@ class TaggedMessages:
 
     def _fault(self, random: Random) -> Message:
         return [Piece(self._frames.fill("unsettled", random, noun=random.choice(self._frames.nouns)))]
+
+    def _problem(self, random: Random) -> Message:
+        problem, is_denied = random.choice(self._frames.problems), random.random() < 0.35
+        return [Piece(random.choice(problem.denials if is_denied else problem.reports), declines=is_denied)]
+
+    def _freely_worded(self, random: Random) -> Message:
+        declines = random.random() < 0.4
+        return [Piece(self._frames.fill("declining" if declines else "asking", random), declines=declines)]
+
+    def _terse(self, random: Random) -> Message:
+        return [Piece(self._frames.fill("terse", random, noun=random.choice(self._frames.nouns)))]
 
     def _contrast(self, random: Random) -> Message | None:
         unwanted, wanted = self._requests(2, random)
