@@ -17,6 +17,9 @@ from typing import IO
 from intently_models.errors import ModelError
 
 LOW_PRIORITY = 10
+# PyTorch's threads spin while they wait for one another. With the server on one of their cores, the default
+# wait makes training four times slower.
+BRIEF_SPINNING = {"GOMP_SPINCOUNT": "5000"}
 
 
 @contextmanager
@@ -26,7 +29,7 @@ def running(
     """When the block ends, so does the child, and its temporary files go."""
     command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
     with TemporaryDirectory(prefix="intently-", ignore_cleanup_errors=True) as scratch:
-        environment = os.environ | {"TMPDIR": scratch}
+        environment = BRIEF_SPINNING | os.environ | {"TMPDIR": scratch}
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, env=environment) as process:
             try:
                 yield process
