@@ -63,6 +63,24 @@ def test_accuracy_decides_either_way_unless_chance_explains_it(changes, accepted
     assert gate._verdict(old, new, len(changes)).accepted == accepted
 
 
+def test_with_a_pile_a_rise_in_log_loss_must_be_beyond_chance():
+    def accepted(changes, has_pile):
+        return gate._verdict(*zip(*changes, strict=True), len(changes), has_pile).accepted
+
+    mixed = [(RIGHT, SURER)] * 30 + [(SURER, RIGHT)] * 36
+    assert (accepted(mixed, has_pile=False), accepted(mixed, has_pile=True)) == (False, True)
+    assert not accepted([(SURER, RIGHT)] * 66, has_pile=True)
+
+
+def test_wider_margins_alone_are_no_loss():
+    def log_loss(odds):
+        ranking = {"first": odds, "second": 1}
+        results = gate._at_best_sharpness([(ranking, "first")] * 8 + [(ranking, "second")] * 2)
+        return gate._figures(results).log_loss
+
+    assert log_loss(64) == pytest.approx(log_loss(4), abs=0.01)
+
+
 def test_the_rival_is_the_model_that_serves(trained, tmp_path):
     brief, thorough = Adaptation(steps=2, rate=1e-4, typos=0), Adaptation(steps=40, rate=5e-3, typos=0)
     base = judge(trained, regrouped(), brief, Run()).before

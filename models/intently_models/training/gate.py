@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
-from statistics import mean
+from statistics import mean, pstdev
 from typing import NamedTuple
 
 from intently_models.artifact.manifest import CalibrationSpec, Section
@@ -27,6 +27,7 @@ ENOUGH_HELD_OUT = 120  # with fewer, other examples are held out in further comp
 MOST_COMPARISONS = 3
 ROUGH_COPIES = 2
 LOG_LOSS_SLACK = 0.01
+SHARPNESSES = [2 ** (step / 4) for step in range(-8, 3)]
 
 HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
 
@@ -84,6 +85,7 @@ def judge(
         )
         return Verdict(accepted=False, reason=reason, held_out=len(held))
     has_pile = len(domain.unlabelled) >= FEWEST_UNLABELLED
+    one_round = {"pile_rounds": 1}  # further ones mostly steady the first, and would double the time
     splits = [(kept, held)]
     while len(splits) < (1 if has_pile else min(MOST_COMPARISONS, math.ceil(ENOUGH_HELD_OUT / len(held)))):
         splits.append(_hold_out(domain, [row for _, rows in splits for row in rows], random))
@@ -99,7 +101,7 @@ def judge(
             kept.name, seen, kept.out_of_scope, unlabelled=kept.unlabelled if incumbent.used_queries else ()
         )
         network = Network.load(base, encoder_dir).to(run.device)
-        adapt(network, earlier, incumbent.adaptation, run)
+        adapt(network, earlier, incumbent.adaptation.model_copy(update=one_round), run)
         return network
 
     old: list[Result] = []
@@ -109,14 +111,14 @@ def judge(
         asked = held + [(roughen(text, random), label) for text, label in held * ROUGH_COPIES]
         old += _results(SimulatedProject(ExportedModel(rival(kept, held)), kept, serving), asked, run)
         network = Network.load(base, encoder_dir).to(run.device)
-        adapt(network, kept, adaptation, run)
+        adapt(network, kept, adaptation.model_copy(update=one_round), run)
         project = SimulatedProject(ExportedModel(network), kept, serving)
         new += _results(project, asked, run)  # still with the base's calibration
         samples += [project.sample(text, label) for text, label in asked[: 2 * len(held)]]
         samples += negative_samples(project, asked[: 2 * len(held)], run.random("negatives"))
     if (start := network.manifest.calibration) is None:
         raise ModelError("The base model has no calibration: its training did not finish.")
-    verdict = _verdict(old, new, sum(len(held) for _, held in splits))
+    verdict = _verdict(old, new, sum(len(held) for _, held in splits), has_pile)
     return verdict.model_copy(update={"calibration": fit_calibration(samples, start.matcher_weight, start)})
 
 
@@ -142,28 +144,49 @@ def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, He
 
 
 def _results(project: SimulatedProject, held: HeldOut, run: Run) -> list[Result]:
-    results = []
+    rankings = []
     for done, (text, label) in enumerate(held, 1):
-        ranking, name = project.confidences(text), project.index.classes[label].stored.name
-        results.append(Result(next(iter(ranking)) == name, ranking.get(name, 0) / sum(ranking.values())))
+        rankings.append((project.confidences(text), project.index.classes[label].stored.name))
         run.progress("testing", done, len(held))
-    return results
+    return _at_best_sharpness(rankings)
+
+
+def _at_best_sharpness(rankings: Sequence[tuple[dict[str, float], str]]) -> list[Result]:
+    """Training widens all margins. That is the calibration's to mend, and no loss."""
+
+    def results(power: float) -> list[Result]:
+        return [
+            Result(
+                next(iter(ranking)) == name,
+                ranking.get(name, 0) ** power / sum(one**power for one in ranking.values()),
+            )
+            for ranking, name in rankings
+        ]
+
+    return min(map(results, SHARPNESSES), key=lambda own: mean(map(_log_loss, own)))
+
+
+def _log_loss(result: Result) -> float:
+    # The floor keeps one mislabelled example from outweighing all the others.
+    return -math.log(max(result.share, 0.01))
 
 
 def _figures(results: Sequence[Result]) -> Figures:
-    # The floor keeps one mislabelled example from outweighing all the others.
-    log_loss = mean(-math.log(max(share, 0.01)) for _, share in results)
-    return Figures(accuracy=mean(right for right, _ in results), log_loss=log_loss)
+    return Figures(accuracy=mean(right for right, _ in results), log_loss=mean(map(_log_loss, results)))
 
 
-def _verdict(old: Sequence[Result], new: Sequence[Result], held_out: int) -> Verdict:
+def _verdict(old: Sequence[Result], new: Sequence[Result], held_out: int, has_pile: bool = False) -> Verdict:
     """A gap in accuracy that chance cannot explain decides, either way. Otherwise log loss does."""
     before, after = _figures(old), _figures(new)
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
     won, lost = changes.count(1), changes.count(-1)
     # An example's copies tend to be right or wrong together, so they count as one in the standard error.
     by_chance = abs(won - lost) <= ((won + lost) * len(old) / held_out) ** 0.5
-    accepted = after.log_loss <= before.log_loss + LOG_LOSS_SLACK if by_chance else won > lost
+    slack = LOG_LOSS_SLACK
+    if has_pile:  # judged once, on few examples, and nearly always a gain: a loss must be beyond chance
+        rises = [_log_loss(now) - _log_loss(then) for then, now in zip(old, new, strict=True)]
+        slack = max(slack, pstdev(rises) / held_out**0.5)
+    accepted = after.log_loss <= before.log_loss + slack if by_chance else won > lost
     remark = ", a gap that chance explains" if by_chance and won != lost else ""
     reason = (
         f"The retrained model is {'no worse' if accepted else 'worse'} than the active one on {held_out} "
