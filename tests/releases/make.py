@@ -123,6 +123,8 @@ def make(release, scratch):
         tagger={"encoder_layer": 0, "width": 16},
         tagger_training={"messages": 2000, "steps": 400},
         clear_margin=0.25,
+        subject_margin=0.4,
+        emphasis={"sharpness": 1.2, "familiarity": 0.5},
     )
     train([tiny_domain()], model, recipe, Run())
     for backend in ("sqlite", "postgresql"):

@@ -27,8 +27,8 @@ BUILT_IN = {
     "builtin-fast-2": "d4dc5c44476149e5fcafb21b39600c8f",
     "builtin-accurate-2": "8ff50e4f7138dfb12a87193a346787b5",
     "builtin-fast-3": "2a71f460d470cbcd78c921388556897a",
-    "builtin-accurate-3": "d79efe0edc988e95aef45388bb4486a2",
-    "builtin-multilingual-2": "7ff530d833ef8f72fdc6979ab0aef8c6",
+    "builtin-accurate-3": "cb091a9c16921ce3462410db4548c3aa",
+    "builtin-multilingual-2": "9f23b3d8bdb0ba1f26f282915c4bfe5c",
     "builtin-tiny-1": "4fcde35c48c52e0f33e33da6db41c278",
 }
 
