@@ -39,7 +39,7 @@ def test_metrics_count_requests_stages_and_abstentions(watched):
     client.classify("hello")
     before = scrape(client)
     client.classify("I lost my card")
-    client.classify_all(["qwzx", "zzkj"], threshold=1)
+    client.classify_all(["hello", "I did not lose my card"], threshold=1)
     client.get("/classes/no such class")
     client.request("PROPFIND", "/no/such/route")
     after = scrape(client)
@@ -55,7 +55,7 @@ def test_metrics_count_requests_stages_and_abstentions(watched):
     for stage in ("encode", "retrieve", "gather", "prior", "decide"):
         assert rise("intently_stage_seconds_count", stage) == 3
         assert rise("intently_stage_seconds_sum", stage) > 0
-    assert rise("intently_stage_seconds_count", "matcher") == 2  # the first query is too clear to need it
+    assert rise("intently_stage_seconds_count", "matcher") == 1  # only the refusal needs it
     assert rise("intently_stage_seconds_count", "queue") == 2
     assert before["intently_stage_seconds_count", "load"] >= 1
     assert (after["intently_waiting_texts",], after["intently_database_up",]) == (0, 1)

@@ -1,7 +1,8 @@
 import os
 import sqlite3
+import time
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -62,8 +63,17 @@ def back_up(url):
                 saved[f'"{table.name}"'] = b"".join(rows)
     sequences = run_sql(url, "SELECT sequencename, last_value FROM pg_sequences")
 
+    def lock_tables(connection):
+        """All or none: holding some while it waits for others could deadlock with a server's flush."""
+        while True:
+            with suppress(sa.exc.OperationalError), connection.begin_nested():
+                connection.exec_driver_sql(f"LOCK TABLE {', '.join(saved)} IN EXCLUSIVE MODE NOWAIT")
+                return
+            time.sleep(0.01)
+
     def restore_tables():
         with engine.begin() as connection:
+            lock_tables(connection)
             for name in reversed(saved):
                 connection.exec_driver_sql(f"DELETE FROM {name}")
             for name, content in saved.items():
