@@ -168,7 +168,7 @@ class ProjectIndex:
 def _centres(entries: list[IndexedClass], dimension: int) -> Floats:
     centres = np.empty((len(entries), dimension), np.float32)
     for centre, entry in zip(centres, entries, strict=True):
-        entry.vectors.sum(0, out=centre)
+        np.add.reduce(entry.rows, dtype=np.float32, out=centre)
     lengths = np.sqrt(np.einsum("ij,ij->i", centres, centres))
     centres /= np.where(lengths, lengths, 1)[:, None]
     return centres

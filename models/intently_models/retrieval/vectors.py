@@ -1,3 +1,4 @@
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from intently_models.retrieval.hits import Hits, best_hits
 
 FLAT_LIMIT = 2048
-_CODE_BYTES = 128
+_CODE_BYTES = 64
 _HASHED_AT_ONCE = 1024
 _MAX_RERANKED = 8192
 _MARGIN = 3
@@ -47,7 +48,7 @@ class VectorIndex:
             return
         vectors = _checked(vectors, (len(ids), self.dimension))
         self._make_room(len(self) + len(ids))
-        rows = [self._rows.setdefault(id_, len(self._rows)) for id_ in ids]
+        rows = np.array([self._rows.setdefault(id_, len(self._rows)) for id_ in ids])
         self._ids[rows], self._vectors[rows] = ids, vectors
         if self._is_hashed:
             self._codes[rows] = _hash(vectors)
@@ -66,13 +67,14 @@ class VectorIndex:
 
     def search(self, vector: NDArray[np.float32], k: int, among: Collection[int] | None = None) -> Hits:
         vector = _checked(vector, (self.dimension,))
-        if among is None:
-            rows = np.arange(len(self), dtype=np.int64)
-        else:
+        if among is not None:
             rows = np.fromiter({self._rows[id_] for id_ in among if id_ in self._rows}, np.int64)
-        if len(rows) > FLAT_LIMIT and k < FLAT_LIMIT:
-            distances = self._hamming_distances(vector)
-            rows = rows[_likely_rows(distances if among is None else distances[rows], k)]
+            if k < FLAT_LIMIT < len(rows):
+                rows = rows[_likely_rows(self._hamming_distances(vector)[rows], k)]
+        elif k < FLAT_LIMIT < len(self):
+            rows = _likely_rows(self._hamming_distances(vector), k)
+        else:
+            rows = np.arange(len(self), dtype=np.int64)
         return best_hits(self._ids[rows], self._inner_products(vector, rows), k)
 
     def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
@@ -128,11 +130,8 @@ def _likely_rows(distances: NDArray[np.int32], k: int) -> NDArray[np.intp]:
 
     The cut is made at a distance, never within a tie, where the order of the rows would decide.
     """
-    kth = np.partition(distances, k)[k]
-    limit = int(kth + _MARGIN * np.sqrt(kth + 1))
-    if np.count_nonzero(distances <= limit) > _MAX_RERANKED:
-        limit = np.partition(distances, _MAX_RERANKED)[_MAX_RERANKED]
-    return np.flatnonzero(distances <= limit)
+    kth, furthest = np.bincount(distances).cumsum().searchsorted([k, _MAX_RERANKED], "right").tolist()
+    return np.flatnonzero(distances <= min(furthest, int(kth + _MARGIN * math.sqrt(kth + 1))))
 
 
 def _checked(vectors: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:

@@ -23,7 +23,7 @@ def descriptors(name: str, description: str | None, *, has_examples: bool = True
 
 
 def _says_something(words: str) -> bool:
-    if not any(character.isdigit() for character in words):
+    if not any(map(str.isdigit, words)):
         return bool(words)
-    rest = " ".join(word for word in words.split() if not _SERIAL.fullmatch(word))
-    return any(len(word) > 1 and word not in _PLACEHOLDERS for word in _LETTERS.findall(rest))
+    rest = (run for word in words.split() if not _SERIAL.fullmatch(word) for run in _LETTERS.findall(word))
+    return any(len(run) > 1 and run not in _PLACEHOLDERS for run in rest)

@@ -51,10 +51,10 @@ class EncodingCache:
         with self._lock:
             return {text: found for text in texts if (found := self._entries.get((fingerprint, text)))}
 
-    def put(self, fingerprint: str, encoding: Encoding) -> None:
-        if _size_of(encoding) <= self._entries.maxsize:
-            with self._lock:
-                self._fingerprints.add(fingerprint)
+    def put(self, fingerprint: str, encodings: Sequence[Encoding]) -> None:
+        with self._lock, suppress(ValueError):  # one is larger than the whole budget
+            self._fingerprints.add(fingerprint)
+            for encoding in encodings:
                 self._entries[fingerprint, encoding.text] = encoding
 
     def keep_only(self, fingerprints: set[str]) -> int:
@@ -89,11 +89,10 @@ class EncodingStore:
             rows = {}
             with suppress(Unavailable):  # the revision was checked already, and the model can do without
                 rows = stored.find(self._database, project_id, runtime.fingerprint, absent, "vector, states")
-            for text in absent:
-                found[text] = (
-                    runtime.restore(text, *rows[text]) if text in rows else runtime.encode([text])[0]
-                )
-                self.cache.put(runtime.fingerprint, found[text])
+            loaded = [runtime.restore(text, *row) for text, row in rows.items()]
+            loaded += runtime.encode(list(absent - rows.keys()))
+            self.cache.put(runtime.fingerprint, loaded)
+            found.update((one.text, one) for one in loaded)
         return found
 
     def vectors(self, project_id: int, model: Model, texts: Sequence[str]) -> Halves:
@@ -112,8 +111,7 @@ class EncodingStore:
         token = self._token(project_id) if absent else None
         for chunk in chunks(self.encode(model, absent)):
             fill((digest(text), vector) for text, vector, _ in chunk)
-            for row in chunk:
-                self.cache.put(runtime.fingerprint, runtime.restore(*row))
+            self.cache.put(runtime.fingerprint, [runtime.restore(*row) for row in chunk])
             self._unsaved.append(_Unsaved(project_id, token, runtime.fingerprint, chunk))
         repeats = np.flatnonzero(firsts != np.arange(len(texts)))
         vectors[repeats] = vectors[firsts[repeats]]

@@ -1,24 +1,20 @@
 """Reading classes with their examples, and out-of-scope examples, always in the order of their ids."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from intently.errors import NotFound
+from intently.store import scans
 from intently.store.database import chunks
 from intently.store.tables import classes, digest, examples
 from intently_models.engine.project import StoredClass
 
-_CLASSES = sa.select(*(column for column in classes.c if column.name in StoredClass.__dataclass_fields__))
-_EXAMPLES = (
-    sa.select(*examples.c["class_id", "id", "text"])
-    .where(examples.c.class_id.in_(sa.bindparam("class_ids", expanding=True)))
-    .order_by(examples.c.id)
-)
+_CLASSES = sa.select(*classes.c["id", "name", "description", "threshold", "metadata"])
 _TEXTS = sa.select(*examples.c["id", "text", "class_id"])
-
+_EXAMPLES = _TEXTS.where(examples.c.class_id.in_(sa.bindparam("ids", expanding=True))).order_by(examples.c.id)
 
 _HELD = sa.select(examples.c.id, examples.c.text).where(
     examples.c.class_id == sa.bindparam("class_id"),
@@ -27,7 +23,10 @@ _HELD = sa.select(examples.c.id, examples.c.text).where(
 
 
 def classes_of(connection: sa.Connection, project_id: int) -> list[StoredClass]:
-    return _load(connection, [_CLASSES.where(classes.c.project_id == project_id)])
+    found = _without_examples(connection, [_CLASSES.where(classes.c.project_id == project_id)])
+    if not scans.is_worth_it(connection, classes, len(found)):
+        return _filled(found, _examples_of(connection, found))
+    return _filled(found, scans.rows_of(connection, examples, project_id, _TEXTS.order_by(examples.c.id)))
 
 
 def classes_by_id(connection: sa.Connection, ids: Iterable[int]) -> list[StoredClass]:
@@ -47,7 +46,7 @@ def classes_holding(
     query = _CLASSES.add_columns(classes.c.example_count).where(classes.c.project_id == project_id)
     for chunk in chunks(texts):
         for *values, size in connection.execute(query.where(classes.c.name.in_(chunk))).all():
-            stored = _stored(dict(zip(_CLASSES.selected_columns.keys(), values, strict=True)))
+            stored = _stored(*values)
             for digests in chunks(map(digest, texts[stored.name])):
                 rows = connection.execute(_HELD, {"class_id": stored.id, "digests": digests})
                 stored.examples.update(rows.all())
@@ -99,14 +98,28 @@ def _out_of_scope(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) 
     return dict(sorted((row.id, row.text) for row in rows if row.class_id is None))
 
 
-def _stored(row: Mapping[Any, Any]) -> StoredClass:
-    return StoredClass(**{**row, "metadata": row["metadata"] and json.loads(row["metadata"])})
+def _stored(
+    class_id: int, name: str, description: str | None, threshold: float | None, metadata: str | None
+) -> StoredClass:
+    return StoredClass(class_id, name, description, threshold, metadata and json.loads(metadata))
 
 
 def _load(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> list[StoredClass]:
-    found = {row.id: _stored(row._mapping) for query in queries for row in connection.execute(query)}
-    ids = sorted(found)
-    for chunk in chunks(ids):
-        for class_id, example_id, text in connection.execute(_EXAMPLES, {"class_ids": chunk}).all():
-            found[class_id].examples[example_id] = text
-    return [found[class_id] for class_id in ids]
+    found = _without_examples(connection, queries)
+    return _filled(found, _examples_of(connection, found))
+
+
+def _without_examples(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> dict[int, StoredClass]:
+    return {row[0]: _stored(*row) for query in queries for row in connection.execute(query).all()}
+
+
+def _examples_of(connection: sa.Connection, class_ids: Iterable[int]) -> Iterator[Sequence[Any]]:
+    return (connection.execute(_EXAMPLES, {"ids": chunk}).all() for chunk in chunks(class_ids))
+
+
+def _filled(found: dict[int, StoredClass], batches: Iterable[Sequence[Any]]) -> list[StoredClass]:
+    for rows in batches:
+        for example_id, text, class_id in rows:
+            if class_id is not None:
+                found[class_id].examples[example_id] = text
+    return [found[class_id] for class_id in sorted(found)]

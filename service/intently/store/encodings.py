@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from intently.store import scans
 from intently.store.database import Database, chunks, insert_if_absent
 from intently.store.tables import digest, encodings, examples
-
-SCANNED_FROM = 50_000  # texts
 
 Row = tuple[str, bytes, bytes]  # a text, its vector and its token states
 
@@ -33,16 +32,14 @@ def vectors(
     database: Database, project_id: int, fingerprint: str, digests: Collection[bytes]
 ) -> Iterator[Sequence[Any]]:
     """Batches of digests with their vectors. For many, all that the project has: a scan is quicker."""
-    if len(digests) < SCANNED_FROM:
-        for chunk in chunks(digests):
-            yield _select(database, project_id, fingerprint, chunk, "vector")
-        return
-    query = sa.select(encodings.c.digest, encodings.c.vector).where(
-        encodings.c.project_id + 0 == project_id,  # not by the index, whose order is random
-        encodings.c.fingerprint == fingerprint,
-    )
-    with database.read() as connection:
-        yield from connection.execute(query.execution_options(yield_per=5000)).partitions()
+    if len(digests) >= scans.SCANNED_FROM:  # a write's few texts are not worth a transaction
+        with database.read() as connection:
+            if scans.is_worth_it(connection, encodings, len(digests)):
+                query = sa.select(encodings.c.digest, encodings.c.vector).filter_by(fingerprint=fingerprint)
+                yield from scans.rows_of(connection, encodings, project_id, query)
+                return
+    for chunk in chunks(digests):
+        yield _select(database, project_id, fingerprint, chunk, "vector")
 
 
 def _select(
