@@ -81,22 +81,19 @@ class Scores:
 
 def weigh(runtime: Runtime, query: Encoding, candidates: Sequence[Candidate]) -> Evidence:
     """Solve the prior, and collect all that the calibration looks at but the matcher's verdict."""
-    spec = runtime.manifest.prior
-    groups = [one.texts for one in candidates]
-    texts = stack_features([query, *(text for group in groups for text in group)])
-    sizes = np.array([len(group) for group in groups])
-    similarity = prior.similarities(texts, spec)
-    (scores,), (explained,) = prior.solve(similarity, np.eye(len(sizes), dtype="f").repeat(sizes, 0), spec)
-    unmatched = np.zeros_like(scores)
-    classes = {"prior": scores, "matcher": unmatched, "opposed": unmatched}
+    spec, support = runtime.manifest.prior, runtime.support(candidates)
+    stacked = stack_features([query])
+    features = prior.features(stacked, spec)
+    (scores,), (explained,) = prior.solve(features, support.pulled, support.one_hot, spec)
+    classes = dict.fromkeys(("matcher", "opposed", "compared"), np.zeros(len(scores), np.float32))
     classes["no examples"] = np.array([not one.examples for one in candidates], np.float32)
     return Evidence(
-        classes=classes | class_signals(similarity, texts, sizes),
+        classes={"prior": scores, **classes, **class_signals(stacked, features[0], support)},
         query={
             "explained": explained,
             "log explained": math.log(explained + 0.01),
             "matched": 0,
-            **query_signals(query.text, runtime.count_tokens(query), texts),
+            **query_signals(query.text, runtime.count_tokens(query), stacked),
         },
     )
 
@@ -124,23 +121,21 @@ def calibrate(
     if runtime.calibration is None:
         raise ModelError("The model has no calibration: its training did not finish.")
     confidence = runtime.calibration.confidences(evidence)
-    holders = holders_of(runtime, query.text, candidates)
-    if holders.any():
-        share = VERBATIM_CONFIDENCE if holders.sum() == 1 else contested_share(runtime, holders.sum())
-        confidence = (1 - VERBATIM_CONFIDENCE) * confidence + share * holders
+    if holders := holders_of(runtime, query.text, candidates):
+        confidence *= 1 - VERBATIM_CONFIDENCE
+        confidence[holders] += contested_share(runtime, len(holders)) if holders[1:] else VERBATIM_CONFIDENCE
     return confidence
 
 
-def holders_of(runtime: Runtime, text: str, candidates: Sequence[Candidate]) -> NDArray[np.bool_]:
-    """Which of them store the text. Models with a tagger take no note of its case; earlier ones do."""
+def holders_of(runtime: Runtime, text: str, candidates: Sequence[Candidate]) -> list[int]:
+    """The places of those that store the text. Its case counts only in models without a tagger."""
     fold = str.casefold if runtime.manifest.tagger else str
     wanted, length = fold(text), len(text)
-    return np.array(
-        [
-            any(len(one.text) == length and fold(one.text) == wanted for one in group.examples)
-            for group in candidates
-        ]
-    )
+    return [
+        place
+        for place, candidate in enumerate(candidates)
+        if wanted in [fold(one.text) for one in candidate.examples if len(one.text) == length]
+    ]
 
 
 def contested_share(runtime: Runtime, rivals: int) -> float:

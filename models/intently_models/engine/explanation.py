@@ -14,8 +14,7 @@ def explain(scorer: Scorer, scores: Scores, answer: Answer) -> Answer:
     runtime, query, shortlist = scorer.runtime, scores.part.encoding, scores.shortlist
     support = scorer.support(scores.candidates)
     evidence = scores.evidence
-    is_compared = evidence.classes.get("compared", np.zeros(1))
-    matcher = evidence.matcher
+    is_compared, matcher = evidence.classes["compared"], evidence.matcher
     if not is_compared.all():
         matcher = np.where(is_compared, matcher, runtime.match(query, support).scores)
     places = {entry.owner.name: place for place, entry in enumerate(shortlist.entries) if entry.owner}

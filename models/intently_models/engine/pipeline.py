@@ -78,7 +78,7 @@ def _score(scorer: Scorer, message: Message) -> Scores:
     if scorer.runtime.manifest.tagger is None:
         return scorer.score(whole)
     scores = scorer.score(whole, quick=message.is_long)
-    if holders_of(scorer.runtime, message.text, scores.candidates).any():
+    if holders_of(scorer.runtime, message.text, scores.candidates):
         return scores
     if document := score_as_document(scorer, message, scores):
         return document

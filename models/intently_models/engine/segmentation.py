@@ -34,10 +34,9 @@ _NEXT_OPENING = re.compile(r"(?<=\w\w[.?!])(\s+\w+){1,3}[,:]?$")
 def requests_in(scorer: Scorer, message: Message, main: Scores) -> list[Requested]:
     """`main` is what the answer was decided by."""
     found = [main]
-    is_stored = holders_of(scorer.runtime, message.text, main.candidates).any()
     if (
         scorer.runtime.manifest.tagger
-        and not is_stored
+        and not holders_of(scorer.runtime, message.text, main.candidates)
         and not (message.is_long and main.part.encoding is message.whole)
     ):
         parts = [

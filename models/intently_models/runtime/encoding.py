@@ -1,8 +1,11 @@
 """What is computed once for a text, and the bytes that it is stored as."""
 
+import math
 import struct
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import mul
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +38,11 @@ class Tags(NamedTuple):
     def of(cls, token_tags: Floats) -> "Tags":
         if not len(token_tags):
             return cls()
-        relevant = token_tags[:, RELEVANT, None]
-        gated = np.hstack([relevant, relevant * token_tags[:, [DECLINES, EXCESS]]])
-        gated.sort(axis=0)
-        return cls(*gated[-LEADING_TOKENS:].mean(0).astype(np.float16).tolist())
+        # On so few numbers, Python is several times quicker than NumPy.
+        columns = token_tags.T.tolist()
+        gated = columns[RELEVANT], *(map(mul, columns[RELEVANT], columns[tag]) for tag in (DECLINES, EXCESS))
+        means = (fmean(sorted(values)[-LEADING_TOKENS:]) for values in gated)
+        return cls(*_TAGS.unpack(_TAGS.pack(*means)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,7 +81,7 @@ def stack_halves(blobs: Collection[bytes], dimension: int) -> Halves:
 
 def stack_features(encodings: Sequence[Encoding]) -> TextFeatures:
     headers = np.frombuffer(b"".join([one.states[: _HEADER.itemsize] for one in encodings]), _HEADER)
-    vectors = np.frombuffer(b"".join([one.vector.tobytes() for one in encodings]), np.float32)
+    vectors = np.frombuffer(b"".join([one.vector.data for one in encodings]), np.float32)
     spellings = headers["spelling"].astype(np.float32)
     spellings *= np.maximum(np.vecdot(spellings, spellings), 1)[:, None] ** -0.5
     return TextFeatures(vectors.reshape(len(headers), -1), spellings, headers["legibility"], headers["norm"])
@@ -101,9 +105,9 @@ class StateFormat:
         token_tags: Floats | None = None,
     ) -> Encoding:
         """Rounded as stored, so that a text scores the same before and after a restart."""
-        norm = float(np.sqrt(mean @ mean)) or 1.0
+        norm = math.sqrt(mean @ mean) or 1.0
         rows = np.empty(len(tokens), self._row)
-        rows["scale"] = scales = np.abs(tokens).max(1).clip(1e-12) / 127
+        rows["scale"] = scales = np.abs(tokens).max(1, initial=1e-12) / 127
         rows["values"] = np.rint(tokens / scales[:, None])
         tags = Tags() if token_tags is None else Tags.of(token_tags)
         parts = [
@@ -119,9 +123,8 @@ class StateFormat:
 
     def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:
         tags = states[self._tags_start : self._tokens_start]
-        return Encoding(
-            text, stack_vectors([vector])[0], states, Tags(*_TAGS.unpack(tags)) if tags else Tags()
-        )
+        widened = np.frombuffer(vector, "<f2").astype(np.float32)
+        return Encoding(text, widened, states, Tags(*_TAGS.unpack(tags)) if tags else Tags())
 
     def sentences(self, encodings: Sequence[Encoding]) -> Floats:
         return stack_vectors([one.states[_HEADER.itemsize : self._tags_start] for one in encodings])

@@ -26,44 +26,34 @@ class Prior(NamedTuple):
     explained: Array  # [n_query]: how much of the query the texts account for together
 
 
-def similarities(texts: TextFeatures, spec: PriorSpec) -> Floats:
-    """[n_text, n_text]: the products of the texts' `features`, which need not be made for that."""
-    meaning, spelling = _shares(texts, spec)
-    return texts.vectors @ texts.vectors.T * (meaning * meaning.T) + texts.spellings @ texts.spellings.T * (
-        spelling * spelling.T
-    )
-
-
 def features(texts: TextFeatures, spec: PriorSpec) -> Floats:
     """Rows of length 1, whose products are similarities in meaning and in spelling.
 
     Where the encoder cannot read a text, its spelling counts instead: two texts of unknown tokens have the
     same vector, and are not alike for that.
     """
-    meaning, spelling = _shares(texts, spec)
-    return np.hstack([texts.vectors * meaning, texts.spellings * spelling])
+    meaning = meaning_share(texts.legibility, spec)[:, None]
+    return np.concatenate([texts.vectors * np.sqrt(meaning), texts.spellings * np.sqrt(1 - meaning)], 1)
 
 
-def _shares(texts: TextFeatures, spec: PriorSpec) -> tuple[Floats, Floats]:
-    meaning = ((1 - spec.spelling_weight) * texts.legibility**2)[:, None]
-    return np.sqrt(meaning), np.sqrt(1 - meaning)
+def meaning_share(legibility: Array, spec: PriorSpec) -> Array:
+    return (1 - spec.spelling_weight) * legibility**2
 
 
-def solve(similarity: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
-    """k(q, S) (k(S, S) + ridge I)⁻¹ Y.
+def pulled(texts: Array, class_sums: Array, spec: PriorSpec) -> Array:
+    """Each text moved towards its class's centre, which plays down what the text alone says."""
+    return _unit(texts + spec.centre_pull * _unit(class_sums)) if spec.centre_pull else texts
 
-    `similarity` is square, with the queries first and then the texts. `one_hot` is [n_text, n_way].
-    """
-    n_query = len(similarity) - len(one_hot)
-    to_texts, among_texts = similarity[:n_query, n_query:], similarity[n_query:, n_query:]
-    if spec.centre_pull:
-        move = _towards_centres(among_texts, one_hot, spec.centre_pull, xp)
-        among_texts = move @ among_texts @ move.T
-        lengths = _root(among_texts.diagonal())
-        among_texts = among_texts / lengths / lengths[:, None]
-        to_texts = to_texts @ move.T / lengths / _root(similarity.diagonal()[:n_query, None])
-    kernel = _kernel(to_texts, spec, xp)
-    weights = xp.linalg.solve(_regularised(among_texts, spec, xp), kernel.T).T
+
+def predict(queries: Array, texts: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
+    """From the `features` of both. `one_hot` is [n_text, n_way]."""
+    return solve(queries, pulled(texts, one_hot @ (one_hot.T @ texts), spec), one_hot, spec, xp)
+
+
+def solve(queries: Array, texts: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
+    """k(q, S) (k(S, S) + ridge I)⁻¹ Y, for texts that are `pulled` already."""
+    kernel = _kernel(queries @ texts.T, spec, xp)
+    weights = xp.linalg.solve(_regularised(texts @ texts.T, spec, xp), kernel.T).T
     return Prior(weights @ one_hot, (weights * kernel).sum(1))
 
 
@@ -85,19 +75,9 @@ def _kernel(similarity: Array, spec: PriorSpec, xp: ModuleType) -> Array:
 
 
 def _regularised(among_texts: Array, spec: PriorSpec, xp: ModuleType) -> Array:
-    return _kernel(among_texts, spec, xp) + spec.ridge * _identity(among_texts, xp)
+    identity = xp.eye(len(among_texts), dtype=among_texts.dtype, device=among_texts.device)
+    return _kernel(among_texts, spec, xp) + spec.ridge * identity
 
 
-def _towards_centres(among_texts: Array, one_hot: Array, pull: float, xp: ModuleType) -> Array:
-    """The matrix that adds its class's centre to each text, which plays down what the text alone says."""
-    same_class = one_hot @ one_hot.T
-    sum_lengths = _root(same_class @ (same_class * among_texts).sum(1))
-    return _identity(among_texts, xp) + same_class * (pull / sum_lengths)
-
-
-def _identity(like: Array, xp: ModuleType) -> Array:
-    return xp.eye(len(like), dtype=like.dtype, device=like.device)
-
-
-def _root(squares: Array) -> Array:
-    return squares.clip(1e-6) ** 0.5
+def _unit(rows: Array) -> Array:
+    return rows * ((rows * rows).sum(1)[:, None] + 1e-12) ** -0.5

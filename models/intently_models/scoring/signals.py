@@ -1,14 +1,15 @@
 """What the calibration may look at, by name. A model's manifest says which of them it reads."""
 
+import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from intently_models.arrays import Floats
+from intently_models.scoring.class_features import Support
 from intently_models.scoring.prior import TextFeatures
 
 # Those of a manifest that names none, in its order. A new signal is added to SIGNALS alone.
@@ -37,11 +38,11 @@ class Evidence(NamedTuple):
     def matcher(self) -> Floats:
         return self.classes["matcher"]
 
-    def with_match(self, scores: Floats, opposed: Floats, places: Sequence[int] | None = None) -> "Evidence":
-        """`places` are the classes that the matcher read, if not all. The others get its lowest score."""
+    def with_match(self, scores: Floats, opposed: Floats, places: Sequence[int]) -> "Evidence":
+        """`places` are the classes that the matcher read. The others get its lowest score."""
         columns = np.zeros((3, len(self.prior)), np.float32)
         columns[0] = scores.min()
-        columns[:, slice(None) if places is None else places] = scores, opposed, np.ones_like(scores)
+        columns[:, places] = scores, opposed, np.ones_like(scores)
         added = dict(zip(("matcher", "opposed", "compared"), columns, strict=True))
         return Evidence({**self.classes, **added}, {**self.query, "matched": 1})
 
@@ -49,8 +50,9 @@ class Evidence(NamedTuple):
         """Between the two, as far as the classes' examples are unlike one another."""
         if of_subjects is None:
             return of_intents
-        cohesion = fmean(self.classes["cohesion"].tolist())
-        return float(np.interp(cohesion, SUBJECT_COHESION, (of_subjects, of_intents)))
+        loose, tight = SUBJECT_COHESION
+        tightness = (fmean(self.classes["cohesion"].tolist()) - loose) / (tight - loose)
+        return of_subjects + min(1, max(0, tightness)) * (of_intents - of_subjects)
 
     def scores(self, matcher_weight: float, subject_weight: float | None = None) -> Floats:
         if not self.query["matched"]:
@@ -59,7 +61,7 @@ class Evidence(NamedTuple):
 
     def signals(self, scores: Floats, names: Sequence[str]) -> Floats:
         """Of the class that leads by these scores, of the runner-up and of the query."""
-        first, *others = np.argsort(-scores, kind="stable").tolist()
+        first, *others = sorted(range(len(scores)), key=scores.tolist().__getitem__, reverse=True)
         values = {
             **{name: column.item(first) for name, column in self.classes.items()},
             "rival's prior": self.prior.item(others[0]) if others else 0,
@@ -70,30 +72,30 @@ class Evidence(NamedTuple):
         return np.array([values[name] for name in names], np.float32)
 
 
-def class_signals(similarity: Floats, texts: TextFeatures, sizes: NDArray[np.int64]) -> dict[str, Floats]:
-    """`similarity` and `texts` have the query first, and then the shortlist's texts class by class."""
-    starts = sizes.cumsum() - sizes
-    to_query = similarity[0, 1:]
-    between = np.add.reduceat(np.add.reduceat(similarity[1:, 1:], starts), starts, 1)
-    within = between.diagonal()
+def class_signals(query: TextFeatures, features: Floats, support: Support) -> dict[str, Floats]:
+    """`features` are the query's, as `prior.features` gives them."""
+    (vector,), (spelling,), sizes, totals = query.vectors, query.spellings, support.sizes, support.totals
+    similarities = support.vectors @ features[: len(vector)] * support.meaning_scales
+    similarities += support.spellings @ features[len(vector) :] * support.spelling_scales
+    to_others = np.vecdot(totals, totals.sum(0) - totals)
     return {
-        "nearest": np.maximum.reduceat(to_query, starts),
-        "average": np.add.reduceat(to_query, starts) / sizes,
-        "spelling": np.maximum.reduceat(texts.spellings[1:] @ texts.spellings[0], starts),
-        "cohesion": np.where(sizes > 1, (within - sizes) / np.maximum(1, sizes * (sizes - 1)), 0.5),
+        "nearest": np.maximum.reduceat(similarities, support.starts),
+        "average": totals @ features / sizes,
+        "spelling": np.maximum.reduceat(support.spellings @ spelling, support.starts),
+        "cohesion": support.cohesions,
         # How alike the shortlist's other classes are to it: in a narrow field, what is out of scope is near.
-        "crowding": (between.sum(1) - within) / np.maximum(1, sizes * (sizes.sum() - sizes)),
-        "fewness": np.reciprocal(sizes, dtype=np.float32),
+        "crowding": to_others / np.maximum(1, sizes * (len(similarities) - sizes)),
+        "fewness": 1 / sizes,
     }
 
 
-def query_signals(text: str, n_tokens: int, texts: TextFeatures) -> dict[str, float]:
-    """What tells junk from a question. `texts` has the query first."""
+def query_signals(text: str, n_tokens: int, query: TextFeatures) -> dict[str, float]:
+    """What tells junk from a question."""
     start = text[:200].replace(" ", "")
     letters = sum(map(len, _LETTERS.findall(start)))
     return {
-        "legibility": texts.legibility[0],
-        "norm": np.log(texts.norms[0]),
+        "legibility": query.legibility.item(),
+        "norm": math.log(query.norms.item()),
         "letters": letters / max(1, len(start)),
         "shortness": 1 / max(1, letters) ** 0.5,
         "one word": " " not in text and text.isascii(),
