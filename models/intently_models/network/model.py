@@ -101,6 +101,11 @@ class Network(nn.Module):
             mean=stack([text.mean(0) for text in last]),
         )
 
+    def vectors(self, texts: Sequence[str]) -> Tensor:
+        """As `encode(texts).vectors`, without the work for the matcher."""
+        states = encode(self.encoder, [self.reader.read(text) for text in texts])
+        return nn.functional.normalize(stack([text.mean(0) for text in states]), dim=-1)
+
     def token_states(self, tokenized_texts: Sequence[TokenizedText]) -> list[Tensor]:
         """For each text, [all its tokens, hidden_size], or with a tagger the two layers that it reads."""
         return encode(self.encoder, tokenized_texts, self.tagger.encoder_layer if self.tagger else None)

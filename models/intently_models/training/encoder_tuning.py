@@ -17,7 +17,7 @@ from intently_models.scoring import prior
 from intently_models.scoring.calibration import BASE_SCALE
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 from intently_models.training.grammar import Grammar
-from intently_models.training.loop import Run, optimise
+from intently_models.training.loop import Run, average_rounds, optimise
 from intently_models.training.noise import clip, mistype
 
 CLASSES_PER_STEP = 32
@@ -62,17 +62,15 @@ def tune_encoder(
         return
     grammar = Grammar()
     trained = unfreeze_layers(network, tuning.frozen_layers)
-    start = nn.utils.parameters_to_vector(trained).detach()
-    change = torch.zeros_like(start)
 
     def loss_of(by_prior: bool, random: Random) -> Tensor:
         drawn = _draw(domains, grammar, tuning, random)
         # A text that is made up, clipped or mistyped may be a test set's by chance.
         texts, labels, spaces = zip(*(row for row in drawn if row.text not in excluded), strict=True)
         with run.autocast():
-            states = network.encode(texts)
+            vectors = network.vectors(texts)
         label, space = torch.tensor([labels, spaces], device=run.device)
-        cosines = states.vectors @ states.vectors.T
+        cosines = vectors @ vectors.T
         if by_prior:
             scores = prior.leave_one_out(cosines, one_hot(label).float(), network.manifest.prior, torch)
             # One column for each text, so a class's first text stands for it.
@@ -84,13 +82,12 @@ def tune_encoder(
         rivals = (space[:, None] == space) | (cosines < SAME_MEANING)
         return neighbour_loss(NEIGHBOUR_SCALE * cosines, rivals, (label[:, None] == label) & ~itself)
 
-    for number in range(1, tuning.rounds + 1):
+    def train(number: int) -> None:
         # Rounds take the two losses in turn: the more they differ, the more their average gains.
         stage = f"encoder {number}" if tuning.rounds > 1 else "encoder"
         optimise(stage, [(tuning.rate, trained)], tuning.steps, partial(loss_of, number % 2 == 0), run)
-        change += (nn.utils.parameters_to_vector(trained).detach() - start) / tuning.rounds
-        nn.utils.vector_to_parameters(start.clone(), trained)
-    nn.utils.vector_to_parameters(start + tuning.keep * change, trained)
+
+    average_rounds(trained, tuning.rounds, train, tuning.keep)
 
 
 def unfreeze_layers(network: Network, frozen_layers: int) -> list[nn.Parameter]:

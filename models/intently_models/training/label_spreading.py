@@ -8,6 +8,7 @@ from torch.nn.functional import normalize, one_hot, pad
 
 from intently_models.artifact.manifest import PriorSpec
 from intently_models.scoring import prior
+from intently_models.scoring.signals import SUBJECT_COHESION
 
 NEIGHBOURS = 8
 SPREAD = 0.6  # the share of a query's label that comes from its neighbours
@@ -20,6 +21,7 @@ LEAST_REACH, LOOSE = 0.55, 0.6  # of the median query's reach; a cosine below wh
 MOST_SOLVED = 3000
 BIAS_VARIANCE = 0.12  # of the log of the classes' guessed sizes, where their true sizes are equal
 MOST_BALANCE, BALANCING_STEPS = 0.85, 30
+DISCRIMINANT_STEPS, SHRINKAGE, PRIOR_SHARE = 3, 1.0, 0.4
 
 
 class Guesses(NamedTuple):
@@ -42,19 +44,40 @@ def may_belong(examples: Tensor, labels: Tensor, queries: Tensor, n_class: int) 
     return (cosines >= floor) & ~is_apart
 
 
+def has_loose_classes(examples: Tensor, labels: Tensor, n_class: int) -> bool:
+    """Whether a class's examples share a subject and little else. A label of `n_class` is out of scope."""
+    members = one_hot(labels, n_class + 1).T[:n_class].to(examples)
+    sizes = members.sum(1)
+    cohesions = ((members @ examples).square().sum(1) - sizes) / (sizes * (sizes - 1))
+    return bool(cohesions[sizes > 1].mean() < sum(SUBJECT_COHESION) / 2)
+
+
 def guess_labels(
-    examples: Tensor, labels: Tensor, queries: Tensor, is_near: Tensor, spec: PriorSpec
+    examples: Tensor,
+    labels: Tensor,
+    queries: Tensor,
+    is_near: Tensor,
+    spec: PriorSpec,
+    is_loose: bool = False,
 ) -> Guesses:
     """The last class is out of scope. `is_near` is what `may_belong` gives."""
     n_class = is_near.shape[1]
     known = one_hot(labels, n_class).to(examples)
     solved = slice(None, None, 1 + len(examples) // MOST_SOLVED)
-    together = torch.cat([queries, examples[solved]])
-    scores = prior.solve(together @ together.T, known[solved], spec, torch).scores
+    scores = prior.predict(queries, examples[solved], known[solved], spec, torch).scores
     counted = is_near.any(1)
-    start = torch.cat([_balanced((SCALE * scores).softmax(1), counted), known])
 
-    sureness, guessed = _balanced(_spread(examples, queries, start, SPREAD), counted).max(1)
+    def smoothed(scores: Tensor) -> Tensor:
+        start = torch.cat([_balanced((SCALE * scores).softmax(1), counted), known])
+        return _balanced(_spread(examples, queries, start, SPREAD), counted)
+
+    shares = smoothed(scores)
+    for _ in range(DISCRIMINANT_STEPS if is_loose else 0):
+        members = torch.cat([normalize(shares.square(), p=1, dim=1) * counted[:, None], known])
+        cosines = _discriminant_cosines(torch.cat([queries, examples]), members)
+        shares = smoothed(cosines[: len(queries)] + PRIOR_SHARE * scores)
+
+    sureness, guessed = shares.max(1)
     is_member = is_near.gather(1, guessed[:, None])[:, 0] & (guessed < n_class - 1)
     by_class = []
     for label in range(n_class - 1):  # each class keeps its own surest, so a large one cannot crowd it out
@@ -62,6 +85,24 @@ def guess_labels(
         count = min(MOST_PER_CLASS, round(KEPT_SHARE * len(places)))
         by_class.append(places[sureness[places].argsort(descending=True)[:count]].tolist())
     return Guesses(by_class, (~is_near.any(1) | (guessed == n_class - 1)).nonzero()[:, 0].tolist())
+
+
+def _discriminant_cosines(rows: Tensor, members: Tensor) -> Tensor:
+    """[n_row, n_class]: each row's cosine with the rest of each class, whose `members` are weights.
+
+    Texts on one subject differ mostly in ways that all subjects share. Whitening by the variance within
+    classes, as linear discriminant analysis does, plays those down.
+    """
+    sizes = members.sum(0).clamp_min(1e-6)
+    sums = members.T @ rows
+    within = (rows * members.sum(1, keepdim=True)).T @ rows - sums.T @ (sums / sizes[:, None])
+    variances, axes = (part.to(rows) for part in torch.linalg.eigh(within.cpu()))
+    scales = (variances.clamp_min(0) + SHRINKAGE * variances.mean().clamp_min(1e-6)).rsqrt()
+    white = normalize((rows - sums.sum(0) / sizes.sum()) @ (axes * scales), dim=-1)
+    totals = members.T @ white
+    products = white @ totals.T
+    squares = totals.square().sum(1) - 2 * members * products + members.square()
+    return (products - members) / squares.clamp_min(1e-6).sqrt()
 
 
 def _balanced(shares: Tensor, counted: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from random import Random
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from intently_models.errors import ModelError
 
@@ -85,6 +86,19 @@ def optimise(
             _save(checkpoint, step + 1, parameters, optimiser)
             saved_at = time.monotonic()
     run.progress(stage, steps, steps)
+
+
+def average_rounds(
+    parameters: Sequence[nn.Parameter], rounds: int, train: Callable[[int], None], keep: float = 1
+) -> None:
+    """Each round, numbered from 1, starts from the same weights. `keep` of their mean change is kept."""
+    start = parameters_to_vector(parameters).detach()
+    change = torch.zeros_like(start)
+    for number in range(1, rounds + 1):
+        train(number)
+        change += (parameters_to_vector(parameters).detach() - start) / rounds
+        vector_to_parameters(start.clone(), parameters)
+    vector_to_parameters(start + keep * change, parameters)
 
 
 def _save(path: Path, step: int, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> None:

@@ -1,0 +1,86 @@
+"""Tuning the encoder on one project, by pulling each class's texts towards a learnt prototype."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize, pad
+
+from intently_models.network import Network
+from intently_models.training.domains import Domain, sample
+from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
+from intently_models.training.loop import Run, optimise
+from intently_models.training.noise import drop_words
+from intently_models.training.state_cache import StateCache
+from intently_models.training.tagger_training import TagKeeper
+
+TEXTS_PER_STEP = 64
+GUESSED_SHARE = 0.7  # of a step's texts, for a class that has many guesses
+FAR_PER_STEP = 12
+FAR_ANCHOR = 2.0
+NONE_COSINE = 0.5  # a class's texts must be nearer than this to its prototype, and far ones further
+DROPPED_WORDS = 0.15  # or a text would be learnt by its one most telling word
+TAG_WEIGHT = 2.0
+PROTOTYPE_RATE = 1e-3
+FROZEN = 0
+
+
+class Anchored(NamedTuple):
+    text: str
+    vector: Tensor  # under the base model
+
+
+class PseudoLabels(NamedTuple):
+    by_class: Sequence[Sequence[Anchored]]
+    far: Sequence[Anchored] = ()  # those that seem out of scope
+
+
+class Schedule(NamedTuple):
+    steps: int
+    rate: float
+    scale: float
+    anchor: float
+    typos: float
+
+
+class PrototypeTuner:
+    def __init__(self, network: Network, domain: Domain, states_of: StateCache, run: Run) -> None:
+        self._network, self._run = network, run
+        self._examples = [
+            list(map(Anchored, intent.texts, states_of.vectors(intent.texts))) for intent in domain.intents
+        ]
+        means = torch.stack([states_of.vectors(intent.texts).mean(0) for intent in domain.intents])
+        self._prototypes = torch.nn.Parameter(normalize(means, dim=-1))
+        self._tags = TagKeeper(network, domain, run) if network.tagger else None
+        self._layers = unfreeze_layers(network, frozen_layers=FROZEN)
+        self.parameters = [*self._layers, self._prototypes]
+
+    def tune(self, stage: str, schedule: Schedule, guesses: PseudoLabels | None = None) -> None:
+        n_class, run = len(self._examples), self._run
+        guessed, far = guesses or PseudoLabels([()] * n_class)
+
+        def pick(label: int, random: Random) -> Anchored:
+            own, others = self._examples[label], guessed[label]
+            is_guess = random.random() < min(GUESSED_SHARE, len(others) / (len(others) + len(own)))
+            return random.choice(others if is_guess else own)
+
+        def loss_of(random: Random) -> Tensor:
+            labels = random.choices(range(n_class), k=TEXTS_PER_STEP)
+            rows = [pick(label, random) for label in labels] + sample(far, FAR_PER_STEP, random)
+            texts = [
+                drop_words(as_typed(row.text, schedule.typos, random), DROPPED_WORDS, random) for row in rows
+            ]
+            with run.autocast():
+                vectors = self._network.vectors(texts)
+                tag_loss = self._tags.drift(random) if self._tags else 0
+            cosines = pad(vectors @ normalize(self._prototypes, dim=-1).T, (0, 1), value=NONE_COSINE)
+            targets = torch.tensor(labels + [n_class] * (len(rows) - len(labels)), device=run.device)
+            drift = 1 - (vectors * torch.stack([row.vector for row in rows])).sum(1)
+            held = schedule.anchor * drift[: len(labels)].mean()
+            held_far = FAR_ANCHOR * drift[len(labels) :].sum() / FAR_PER_STEP
+            return cross_entropy(schedule.scale * cosines, targets) + held + held_far + TAG_WEIGHT * tag_loss
+
+        rates = [(schedule.rate, self._layers), (PROTOTYPE_RATE, [self._prototypes])]
+        optimise(stage, rates, schedule.steps, loss_of, run)
