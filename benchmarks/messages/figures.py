@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import mean, median
@@ -16,12 +16,14 @@ from benchmarks.harness import Row, by_class, pinned, read_rows, serving
 from benchmarks.messages.mails import Mails
 from benchmarks.messages.other_languages import PHRASES
 from benchmarks.project import Project
-from benchmarks.speed.setup import TURN, milliseconds
+from benchmarks.speed.setup import take_turns
 from intently_models.engine import Answer, Model
+from intently_models.scoring.platt import PlattScaling
 
 T = TypeVar("T")
 Table = Iterator[Sequence[object]]
 MAILS = PAIRS = 600
+LABELLED = 100
 BOTH = ("banking77", "clinc150")
 
 
@@ -94,6 +96,24 @@ def clean(data: Data) -> Table:
         else:
             refused, error = figures.out_of_scope_recall(on), figures.calibration_error(on)
             yield [*row, figures.auroc(on), figures.auroc(off), refused, error]
+
+
+def scaling(data: Data) -> Table:
+    """The labelled queries are drawn from the set's own, and the error is of the others."""
+    yield ["ECE", "as it comes", f"scaled on {LABELLED} labelled queries"]
+    for name in ("clinc150", "banking50", "sofmattress"):
+        rows = data.queries(name)
+        results = _results(rows, data.project(name).ask([row.text for row in rows]))
+        draws = [Random(seed).sample(results, len(results)) for seed in range(20)]
+        scaled = mean(_scaled_error(one[:LABELLED], one[LABELLED:]) for one in draws)
+        yield [name, figures.calibration_error(results), scaled]
+
+
+def _scaled_error(labelled: Sequence[Result], others: Sequence[Result]) -> float:
+    fitted = PlattScaling.fit([one.confidence for one in labelled], [one.right for one in labelled])
+    return figures.calibration_error(
+        [one._replace(confidence=fitted.apply(one.confidence)) for one in others]
+    )
 
 
 def mail(data: Data) -> Table:
@@ -186,7 +206,11 @@ def latency(data: Data) -> Table:
     yield ["median ms, on one core", "a short query", "a mail of 200 words", "ratio"]
     project, mails, cpus = data.project("banking77"), Mails(data.split), sorted(os.sched_getaffinity(0))[:1]
     queries = [row.text for row in data.queries("banking77", 200)]
-    texts = {"short": queries, "long": [mails.around(text, words=200) for text in queries]}
+    in_mail = {text: mails.around(text, words=200) for text in queries}
+
+    def ask_in_mail(ask: Callable[[str], object], text: str) -> object:
+        return ask(in_mail[text])
+
     with pinned(cpus), serving(data.model.id, cpus) as server, server.client() as client:
         client.teach(by_class(read_rows(data.folder, "banking77", "train_5")))
         ways: dict[str, Callable[[str], object]] = {
@@ -194,9 +218,7 @@ def latency(data: Data) -> Table:
             "the engine alone": lambda text: project.ask([text]),
         }
         for way, ask in ways.items():
-            times: dict[str, list[float]] = {kind: [] for kind in texts}
-            for start, (kind, own) in product(range(0, len(queries), TURN), texts.items()):
-                times[kind] += [milliseconds(ask, text) for text in own[start : start + TURN]]
+            times = take_turns({"short": ask, "long": partial(ask_in_mail, ask)}, queries)
             short, long = map(median, times.values())
             yield [way, short, long, long / short]
 
@@ -220,5 +242,6 @@ def languages(data: Data) -> Table:
 
 
 PARTS: dict[str, Callable[[Data], Table]] = {
-    part.__name__: part for part in (clean, mail, refusals, several, reports, overlapping, latency, languages)
+    part.__name__: part
+    for part in (clean, scaling, mail, refusals, several, reports, overlapping, latency, languages)
 }

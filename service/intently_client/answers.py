@@ -90,6 +90,12 @@ class Mistake(Result):
     confidence: float
 
 
+class SuggestedScaling(Result):
+    confidence_slope: float
+    confidence_intercept: float
+    error: float
+
+
 class Evaluation(Result):
     examples: int
     accuracy: float | None
@@ -98,5 +104,6 @@ class Evaluation(Result):
     out_of_scope_recall: float | None
     at_threshold: OperatingPoint
     suggested: OperatingPoint | None
+    suggested_scaling: SuggestedScaling | None = None
     mistakes: list[Mistake]
     warnings: list[str]

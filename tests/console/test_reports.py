@@ -2,7 +2,9 @@
 
 from playwright.sync_api import expect
 
+from tests.support.bank import TRAFFIC
 from tests.support.console import configure, settings_of
+from tests.support.server import eventually
 
 STRAY = "I forgot the password for my login"
 
@@ -97,3 +99,20 @@ def test_the_advised_threshold_holds_once_it_is_used(console, bank):
     expect(card).to_contain_text(f"In force: {threshold}")
     console.undo()
     expect(card).to_contain_text("In force: 0.9")
+
+
+def test_confidence_is_fitted_to_a_test_set_with_one_press(console, bank):
+    traffic = f"{bank.project}-traffic"
+    bank.ok("POST", "/import", TRAFFIC, project=traffic)
+    console.open(bank, "evaluate")
+    console.button("Run evaluation").click()
+    expect(console.card("Calibration")).to_contain_text("100 real queries")
+    console.main.get_by_label("Test set").select_option(traffic)
+    console.button("Run evaluation").click()
+    console.button("Fit confidence").click()
+    console.says("Confidence is fitted")
+    evaluation = bank.ok("POST", "/evaluate", {"examples": TRAFFIC})
+    assert settings_of(bank)["confidence_intercept"] != 0
+    expect(console.card("Calibration")).to_contain_text(f"would be {evaluation['calibration']['error']:.1%}")
+    console.undo()
+    eventually(lambda: settings_of(bank)["confidence_intercept"] == 0)

@@ -15,6 +15,7 @@ TEXTS = [*(text for texts in tiny_task(6).values() for text in texts), "🙏", "
 UNSET = {"description": None, "threshold": None, "metadata": None}
 SETTINGS = {"threshold": None, "retriever": "faiss", "log_queries": False, "log_retention_days": 30}
 SETTINGS |= {"log_sample": 0, "log_redact": True, "multi_label": False, "history_days": 90}
+SETTINGS |= {"confidence_slope": 1, "confidence_intercept": 0}
 
 
 @dataclass

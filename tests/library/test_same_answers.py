@@ -39,7 +39,9 @@ def assert_same(classifier, client, ignored=OF_THE_SERVER, options=OPTIONS):
         assert classifier.classify_batch(iter(TEXTS), **given) == alone
 
 
-@pytest.mark.parametrize("settings", [{"threshold": 0.3, "retriever": "hybrid"}, {"multi_label": True}])
+@pytest.mark.parametrize(
+    "settings", [{"threshold": 0.3, "retriever": "hybrid", "confidence_slope": 0.7}, {"multi_label": True}]
+)
 def test_an_export_answers_as_its_project(bank, settings, tmp_path):
     refund = {
         "examples": ["my money back"],

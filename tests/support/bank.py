@@ -37,3 +37,17 @@ PARAPHRASES = {
     "what time does the branch open": "opening_hours",
     "I have forgotten my password": "reset_password",
 }
+
+# Traffic of which half is near the classes, and none of them.
+NEAR_MISSES = [
+    "I lost my job",
+    "what is the balance of trade",
+    "when does the cinema open",
+    "reset my router",
+]
+TRAFFIC = [
+    {"text": f"{opening}{text}{ending}", "label": label}
+    for text, label in (PARAPHRASES | dict.fromkeys(NEAR_MISSES)).items()
+    for opening in ("", "hi, ", "ok ", "sorry, ")
+    for ending in ("", "?", " today", " again")
+]

@@ -148,9 +148,7 @@ def decide(
     model: Model, whole: Encoding, shortlist: Shortlist, scores: Scores | None, options: Options
 ) -> Answer:
     """No scores mean that there was no class to score."""
-    ranked = (
-        [(scores.owner(place), scores.confidence.item(place)) for place in scores.ranking()] if scores else []
-    )
+    ranked = _reported(scores) if scores else []
     winner, confidence = None, 0.0
     reason: Reason = "no_classes"
     threshold, source = None, None
@@ -160,7 +158,7 @@ def decide(
         if scores.may_win and confidence >= threshold:
             winner, reason = first, "match"
         else:
-            is_ambiguous = sum(share for _, share in ranked) > 0.5 and not scores.declined
+            is_ambiguous = sum(map(scores.confidence.item, scores.ranking())) > 0.5 and not scores.declined
             reason = "ambiguous" if is_ambiguous else "out_of_scope"
     shown = ranked[: options.top_k or DEFAULT_TOP_K]
     return Answer(
@@ -182,6 +180,19 @@ def decide(
     )
 
 
+def _reported(scores: Scores) -> list[tuple[StoredClass, float]]:
+    """The ranking, with its confidences on the project's scale."""
+    places, project = scores.ranking(), scores.shortlist.project
+    own, scaling = list(map(scores.confidence.item, places)), project.scaling
+    scaled = map(scaling.apply, own) if project.multi_label else scaling.apply_to_rivals(own)
+    return list(zip(map(scores.owner, places), scaled, strict=True))
+
+
+def model_threshold(model: Model, project: ProjectState) -> float:
+    """On the project's scale, where it lets the same texts pass."""
+    return project.scaling.apply(model.runtime.manifest.threshold)
+
+
 def threshold_of(
     owner: StoredClass, model: Model, project: ProjectState, options: Options
 ) -> tuple[float, ThresholdSource]:
@@ -189,6 +200,6 @@ def threshold_of(
         "request": options.threshold,
         "class": owner.threshold,
         "project": project.threshold,
-        "model": model.runtime.manifest.threshold,
+        "model": model_threshold(model, project),
     }
     return next((value, source) for source, value in choices.items() if value is not None)

@@ -29,7 +29,7 @@ def explain(scorer: Scorer, scores: Scores, answer: Answer) -> Answer:
     stronger = [
         CloseExample(id=example_id, text=text, score=score)
         for entry, confidence in zip(shortlist.entries, scores.confidence, strict=True)
-        if confidence > answer.confidence
+        if confidence > scores.leading_confidence
         for example_id, text, score in zip(
             entry.out_of_scope_ids, entry.examples, entry.similarities, strict=False
         )

@@ -50,13 +50,14 @@ def score_overlapping(scorer: Scorer, message: Message) -> Scores:
 def overlapping_labels(scorer: Scorer, message: Message, main: Scores) -> list[Requested]:
     if not main.may_win:
         return []
-    parts = [main.part]
+    parts, project = [main.part], main.shortlist.project
     if message.is_long and message.text not in scorer.index.holders:
         parts += stretches_of(scorer, message)
     listed: dict[str, Requested] = {}
     for part in parts:
-        for owner, chance in _probabilities(scorer, part.encoding):
-            threshold, _ = threshold_of(owner, scorer.index.model, main.shortlist.project, scorer.options)
+        for owner, unscaled in _probabilities(scorer, part.encoding):
+            chance = project.scaling.apply(unscaled)
+            threshold, _ = threshold_of(owner, scorer.index.model, project, scorer.options)
             if chance >= threshold and not (main.declined and main.declined.id == owner.id):
                 request = Requested(
                     label=owner.name, confidence=chance, metadata=owner.metadata, span=part.span

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from intently_models.scoring.platt import PlattScaling
 from intently_models.text.names import descriptors
 
 Retriever = Literal["faiss", "bm25", "hybrid"]
@@ -17,6 +18,12 @@ class ProjectState:
     threshold: float | None = None
     retriever: Retriever = "faiss"
     multi_label: bool = False  # labels overlap, so each is a yes-or-no decision of its own
+    confidence_slope: float = 1.0
+    confidence_intercept: float = 0.0
+
+    @property
+    def scaling(self) -> PlattScaling:
+        return PlattScaling(self.confidence_slope, self.confidence_intercept)
 
 
 @dataclass(slots=True)

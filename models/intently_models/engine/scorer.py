@@ -92,7 +92,11 @@ class Scorer:
         return [Candidate(one.examples[: self.support_size], one.descriptors) for one in candidates]
 
     def threshold(self, scores: Scores) -> float:
-        return threshold_of(scores.leading_class, self.index.model, scores.shortlist.project, self.options)[0]
+        """On the model's scale, as `scores` are."""
+        project = scores.shortlist.project
+        return project.scaling.undo(
+            threshold_of(scores.leading_class, self.index.model, project, self.options)[0]
+        )
 
     def _ended(self, stage: str, started: float) -> float:
         now = perf_counter()

@@ -29,6 +29,7 @@ CUT_BIAS = 0.8
 COMPANION_ODDS = 30.0  # a request beside one that is in scope is much more often in scope itself
 # "Also," or "And then" after a full stop, which belongs to the request that follows.
 _NEXT_OPENING = re.compile(r"(?<=\w\w[.?!])(\s+\w+){1,3}[,:]?$")
+_LINK = re.compile(r"[,;]?(\s{1,3}(and|also|but|plus|then),?){1,2}$", re.IGNORECASE)
 
 
 def requests_in(scorer: Scorer, message: Message, main: Scores) -> list[Requested]:
@@ -51,11 +52,19 @@ def requests_in(scorer: Scorer, message: Message, main: Scores) -> list[Requeste
             and confidence >= scorer.threshold(one)
             and not (main.declined and main.declined.id == owner.id)
         ):
-            request = Requested(
-                label=owner.name, confidence=confidence, metadata=owner.metadata, span=one.part.span
+            scaled, span = (
+                main.shortlist.project.scaling.apply(confidence),
+                _without_link(message, one.part.span),
             )
+            request = Requested(label=owner.name, confidence=scaled, metadata=owner.metadata, span=span)
             listed.setdefault(owner.id, request)
     return sorted(listed.values(), key=lambda one: one.span)
+
+
+def _without_link(message: Message, span: Span) -> Span:
+    """A cut may fall just after the conjunction that joins two requests."""
+    link = _LINK.search(message.visible, *span) if span[1] < len(message.text) else None
+    return (span[0], link.start()) if link and link.start() > span[0] else span
 
 
 def _confident(scorer: Scorer, parts: list[Scores], main: Scores) -> list[Scores]:

@@ -55,7 +55,7 @@ class Projects:
             model=model.id,
             encoder=manifest.encoder.name,
             matcher=manifest.matcher.name,
-            threshold=manifest.threshold,
+            threshold=project.scaling.apply(manifest.threshold),
             shortlist_size=settings.shortlist_size,
             support_size=settings.support_size or manifest.matcher.shots,
             device=settings.device,

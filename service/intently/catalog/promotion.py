@@ -21,7 +21,7 @@ from intently.store.snapshot import snapshot
 from intently.store.write import Write, writing
 from intently_models.engine.project import Contents, StoredClass
 
-PROMOTED_SETTINGS = ("threshold", "retriever", "multi_label")
+PROMOTED_SETTINGS = ("threshold", "retriever", "multi_label", "confidence_slope", "confidence_intercept")
 
 
 class Promotion:

@@ -42,6 +42,8 @@ class ProjectSettings(TypedDict, total=False):
     threshold: float | None
     retriever: Retriever
     multi_label: bool
+    confidence_slope: float
+    confidence_intercept: float
 
 
 class _Batch(QueryOptions):

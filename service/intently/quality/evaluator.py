@@ -21,6 +21,7 @@ from intently.store import models as stored_models
 from intently.store.database import Database, chunks
 from intently.text import check_lengths
 from intently_models.engine import Answer, MemoryEncodings, Options
+from intently_models.engine.decision import model_threshold
 from intently_models.engine.index import ProjectIndex
 
 LISTED_MISTAKES = 1000
@@ -29,6 +30,7 @@ CONFUSED_PAIRS = 20
 LOWEST_UNTESTED = 0.3  # the least threshold that is advised where nothing out of scope was asked
 LOWEST_ADVISED = 0.05
 ENOUGH_ANSWERS = 50
+ENOUGH_TO_SCALE = 100
 
 
 class Question(NamedTuple):
@@ -208,7 +210,7 @@ def _evaluation(
     unknown: list[str],
     warnings: list[str],
 ) -> Evaluation:
-    thresholds = (request.threshold, index.project.threshold, index.model.runtime.manifest.threshold)
+    thresholds = (request.threshold, index.project.threshold, model_threshold(index.model, index.project))
     now = scores.in_force(predictions, next(value for value in thresholds if value is not None))
     curve, confusion, mistakes = (
         scores.curve(predictions),
@@ -227,6 +229,7 @@ def _evaluation(
     suggested = scores.suggestion(
         project_curve, request.precision, LOWEST_UNTESTED if is_untested else LOWEST_ADVISED
     )
+    can_scale = request.examples and len(predictions) >= ENOUGH_TO_SCALE
     return Evaluation(
         method="test_set" if request.examples else "cross_validation",
         project=index.project.name,
@@ -246,6 +249,7 @@ def _evaluation(
         project_curve=project_curve,
         curve=curve,
         calibration=scores.calibration(predictions),
+        suggested_scaling=scores.suggested_scaling(predictions, index.project.scaling) if can_scale else None,
         classes=classes,
         confusion=confusion,
         confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 from statistics import fmean
 
@@ -17,7 +17,9 @@ from intently.schemas.evaluation import (
     ConfusionCell,
     Mistake,
     OperatingPoint,
+    SuggestedScaling,
 )
+from intently_models.scoring.platt import PlattScaling
 
 BINS = 10
 STEPS = 100
@@ -154,6 +156,17 @@ def calibration(predictions: Sequence[Prediction]) -> Calibration:
     ]
     gaps = sum(one.count * abs(one.confidence - one.accuracy) for one in bins)
     return Calibration(error=gaps / len(predictions), bins=bins)
+
+
+def suggested_scaling(predictions: Sequence[Prediction], in_force: PlattScaling) -> SuggestedScaling:
+    unscaled = [in_force.undo(one.confidence) for one in predictions]
+    fitted = PlattScaling.fit(unscaled, [one.ranked_right for one in predictions])
+    scaled = [
+        replace(one, confidence=fitted.apply(own)) for one, own in zip(predictions, unscaled, strict=True)
+    ]
+    return SuggestedScaling(
+        confidence_slope=fitted.slope, confidence_intercept=fitted.intercept, error=calibration(scaled).error
+    )
 
 
 def compare(predictions: Sequence[Prediction], baseline: Sequence[Prediction]) -> Comparison:

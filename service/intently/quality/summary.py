@@ -11,6 +11,7 @@ from intently.quality.scores import compare
 from intently.schemas.evaluation import Comparison, Evaluation
 
 SIGNIFICANT = 0.05
+WORTH_SCALING = 0.01
 
 
 def percent(share: float | None) -> str:
@@ -78,6 +79,13 @@ class Findings:
             )
         else:
             remarks.append(f"No threshold gives {wanted}.")
+        scaling = result.suggested_scaling
+        if scaling and scaling.error <= result.calibration.error - WORTH_SCALING:
+            remarks.append(
+                "If live queries are like these, set the project's confidence_slope to "
+                f"{scaling.confidence_slope:g} and confidence_intercept to {scaling.confidence_intercept:g}: "
+                f"the calibration error would be {percent(scaling.error)}."
+            )
         warnings = [
             *result.suggestion_warnings,
             *result.warnings,

@@ -98,6 +98,15 @@ class Calibration(Output):
     """Of ten equal bins, those that hold an example."""
 
 
+class SuggestedScaling(Output):
+    """The project's settings that would fit its confidence best to a test set."""
+
+    confidence_slope: float
+    confidence_intercept: float
+    error: float
+    """The calibration error that the test set would then have."""
+
+
 class Evaluation(Output):
     """A share of nothing is null."""
 
@@ -128,6 +137,8 @@ class Evaluation(Output):
     curve: list[OperatingPoint]
     """Thresholds from 0 to 1 in steps of 0.01, each applied to every class."""
     calibration: Calibration
+    suggested_scaling: SuggestedScaling | None
+    """Null without a test set of 100 examples: stored ones do not show what traffic is like."""
     classes: list[ClassScore]
     """The worst first."""
     confusion: list[ConfusionCell]

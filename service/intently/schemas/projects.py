@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from intently.schemas.common import Input, Output, Retriever, Threshold
+from intently_models.scoring.platt import INTERCEPTS, SLOPES
 
 
 class ProjectPatch(Input):
@@ -20,6 +21,10 @@ class ProjectPatch(Input):
     """Labels overlap: a text that is stored in several classes has all of them."""
     history_days: int = Field(90, ge=0, le=3650)
     """How long a write can be seen and undone. Lowering it deletes older history; 0 keeps none."""
+    confidence_slope: float = Field(1, ge=SLOPES[0], le=SLOPES[1], allow_inf_nan=False)
+    """Multiplies the log odds of each confidence. POST /evaluate fits it to labelled queries."""
+    confidence_intercept: float = Field(0, ge=INTERCEPTS[0], le=INTERCEPTS[1], allow_inf_nan=False)
+    """Is then added to them."""
 
 
 class ProjectDetails(Output):
@@ -38,6 +43,8 @@ class ProjectDetails(Output):
     log_redact: bool
     multi_label: bool
     history_days: int
+    confidence_slope: float
+    confidence_intercept: float
 
 
 class Info(Output):
@@ -48,7 +55,7 @@ class Info(Output):
     encoder: str
     matcher: str
     threshold: float
-    """The model's own: it applies unless the request, the class or the project sets one."""
+    """The model's, on the project's scale. It applies unless the request, class or project sets one."""
     shortlist_size: int
     support_size: int
     device: str

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
@@ -110,7 +111,7 @@ def _load(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> list[
 
 
 def _without_examples(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> dict[int, StoredClass]:
-    return {row[0]: _stored(*row) for query in queries for row in connection.execute(query).all()}
+    return {one.id: one for query in queries for one in starmap(_stored, connection.execute(query).all())}
 
 
 def _examples_of(connection: sa.Connection, class_ids: Iterable[int]) -> Iterator[Sequence[Any]]:

@@ -68,6 +68,8 @@ projects = sa.Table(
     sa.Column("history_days", sa.Integer, nullable=False, default=90),
     sa.Column("log_sample", sa.Double, nullable=False, default=0.0),
     sa.Column("log_redact", sa.Boolean, nullable=False, default=True),
+    sa.Column("confidence_slope", sa.Double, nullable=False, default=1.0),
+    sa.Column("confidence_intercept", sa.Double, nullable=False, default=0.0),
     sqlite_autoincrement=True,
 )
 

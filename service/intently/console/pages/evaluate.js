@@ -1,5 +1,6 @@
 import { fill, h, live, said } from "../lib/dom.js";
 import { exampleCount, number, percent } from "../lib/format.js";
+import { calibrationCard } from "../parts/calibration.js";
 import { confusedPairsCard, confusionMatrix } from "../parts/confusion.js";
 import { card, classLink, emptyState, errorNotice, figures, noClassesYet, notice } from "../parts/content.js";
 import { padded, pageHeader, progressBar, table, warnings } from "../parts/content.js";
@@ -8,7 +9,7 @@ import { localList } from "../parts/lists.js";
 import { mistakesCard } from "../parts/mistakes.js";
 import { sinceLastRunCard } from "../parts/since-last-run.js";
 import { testSet, testSetSelect } from "../parts/test-set.js";
-import { calibrationCard, thresholdCard } from "../parts/threshold.js";
+import { thresholdCard } from "../parts/threshold.js";
 
 export const title = "Evaluation";
 
@@ -114,7 +115,11 @@ function report(api, { evaluation, before }, details) {
       ),
     ),
     before && sinceLastRunCard(before, evaluation),
-    h("div.columns.wide-first.even", thresholdCard(api, evaluation, details), calibrationCard(calibration)),
+    h(
+      "div.columns.wide-first.even",
+      thresholdCard(api, evaluation, details),
+      calibrationCard(api, evaluation),
+    ),
     card(
       {
         title: "Confusion matrix",

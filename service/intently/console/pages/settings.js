@@ -73,6 +73,12 @@ function settingsForm(api, details, info) {
       { name: "multi_label" },
       "A text may belong to several classes, and each gets a yes or a no of its own.",
     ),
+    field("Slope of confidence", numberInput("confidence_slope", 0.2, 3, "any")),
+    field(
+      "Intercept of confidence",
+      numberInput("confidence_intercept", -5, 5, "any"),
+      "The evaluation fits both to real queries. With 1 and 0, confidence is the model's own.",
+    ),
     h("h3", "Queries"),
     choice("Log unsure queries", { name: "log_queries" }, "They wait in the review inbox."),
     field("Days to keep them", numberInput("log_retention_days", 1, 3650)),
@@ -96,6 +102,8 @@ function settingsForm(api, details, info) {
   );
   const conversions = {
     threshold: { read: numberOrNull },
+    confidence_slope: { read: Number },
+    confidence_intercept: { read: Number },
     log_retention_days: { read: Number },
     log_sample: { read: (typed) => typed / 100, show: (share) => Number((100 * share).toPrecision(12)) },
     history_days: { read: Number },

@@ -12,6 +12,8 @@ const SETTINGS = {
   threshold: "Threshold",
   retriever: "Retriever",
   multi_label: "Labels overlap",
+  confidence_slope: "Slope of confidence",
+  confidence_intercept: "Intercept of confidence",
   model: "Model",
   log_queries: "Log unsure queries",
   log_retention_days: "Days to keep queries",

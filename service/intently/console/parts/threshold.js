@@ -1,7 +1,7 @@
 import { projectPath } from "../lib/api.js";
 import { commit } from "../lib/changes.js";
 import { fill, h, live, setVars } from "../lib/dom.js";
-import { classCount, count, percent } from "../lib/format.js";
+import { classCount, percent } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
 import { line, unitChart } from "./chart.js";
 import { card, padded, warnings } from "./content.js";
@@ -99,34 +99,6 @@ export function thresholdCard(api, evaluation, details) {
         ? button(`Find ${wanted}`, suggest, { look: "plain.small" })
         : h("span.hint", `No threshold gives ${wanted}.`),
       button("Use this threshold", apply, { look: "plain.small" }),
-    ),
-  );
-}
-
-export function calibrationCard({ bins }) {
-  const dots = bins.map((bin) =>
-    h("span.dot", {
-      vars: {
-        x: bin.confidence,
-        y: bin.accuracy,
-        size: Math.sqrt(bin.count / Math.max(...bins.map((b) => b.count))),
-      },
-      title: `${count(bin.count, "example")}: ${percent(bin.confidence)} confident, ${percent(bin.accuracy)} right`,
-    }),
-  );
-  const description = `Accuracy by confidence. ${dots.map((dot) => dot.title).join(". ")}`;
-  return card(
-    { title: "Calibration", hint: "On the diagonal, confidence means what it says." },
-    padded(
-      unitChart(
-        description,
-        line("ideal", [
-          [0, 0],
-          [1, 1],
-        ]),
-        dots,
-      ),
-      h("p.hint", "How often the first class is right, by its confidence. A larger dot holds more examples."),
     ),
   );
 }
