@@ -1,7 +1,10 @@
 """Long mail, refusals, several requests and overlapping labels, with the default model."""
 
+from unittest.mock import patch
+
 import pytest
 
+from intently import Classifier
 from tests.support.server import assert_problem
 
 REQUEST = "I think I have lost my debit card."
@@ -170,9 +173,16 @@ def test_several_requests_are_listed_in_order(bank, joint):
     assert all(plain[field] == answer[field] for field in ("label", "confidence", "ranking"))
 
 
-def test_the_words_between_requests_belong_to_neither(bank):
-    parts = ["Tell me how much money I have.", "what time does the branch open?"]
-    text = " Also, ".join(parts)
+@pytest.mark.parametrize(
+    ("joint", "parts"),
+    [
+        (" Also, ", ["Tell me how much money I have.", "what time does the branch open?"]),
+        (" and ", ["I think I have lost my debit card", "tell me my account balance please"]),
+        (" and also ", ["I think I have lost my debit card", "tell me my account balance please"]),
+    ],
+)
+def test_the_words_between_requests_belong_to_neither(bank, joint, parts):
+    text = joint.join(parts)
     assert [text[slice(*one["span"])] for one in bank.classify(text, multi=True)["intents"]] == parts
 
 
@@ -225,3 +235,12 @@ def test_reports_are_sorted_by_their_kind(client):
     texts = [report("bug", "printing"), report("feature", "printing"), f"{TALK} {TALK}"]
     answers = client.classify_all(texts)
     assert [one["label"] for one in answers] == ["bug", "feature", None]
+
+
+def test_a_declined_text_is_still_ranked_under_a_model_whose_threshold_is_zero():
+    classifier = Classifier(PLANS)
+    runtime = classifier._project.index.model.runtime
+    with patch.object(runtime, "manifest", runtime.manifest.model_copy(update={"threshold": 0})):
+        answer = classifier.classify("I do not want to end my subscription")
+    assert (answer.label, answer.negated) == (None, "end_subscription")
+    assert answer.ranking[0].confidence > answer.ranking[1].confidence > 0

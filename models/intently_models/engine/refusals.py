@@ -54,7 +54,8 @@ def _vetoed(scorer: Scorer, scores: Scores) -> Scores:
         rest = scorer.score(scores.part, left_out={declined.id})
         if _is_class_of_refusals(rest, rest.leader):
             return replace(rest, declined=declined)
-    confidence = DECLINED_SHARE * scorer.runtime.manifest.threshold * scores.confidence
+    threshold = scorer.runtime.manifest.threshold or 0.01  # 0 would leave nothing to rank the classes by
+    confidence = DECLINED_SHARE * threshold * scores.confidence
     return replace(scores, confidence=confidence, declined=declined, may_win=False)
 
 
