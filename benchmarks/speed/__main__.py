@@ -24,12 +24,16 @@ PARTS = {
     "openvino": backends.against_openvino,
     "accuracy": precision.against_fp32,
     "vnni": precision.without_vnni,
+    "million": scale.with_a_million,
 }
+USUAL_PARTS = [name for name in PARTS if name != "million"]
 
 
 def main(
     data: Annotated[Path, typer.Argument(help="The folder that holds benchmarks/banking77 and the others.")],
-    parts: Annotated[list[str] | None, typer.Argument(help=f"By default all: {', '.join(PARTS)}.")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Argument(help=f"Of {', '.join(PARTS)}. By default all but the last.")
+    ] = None,
     model: Annotated[str, typer.Option(help="A built-in model or a folder.")] = "fast",
     out: Annotated[Path, typer.Option(help="For speed.json, speed.md and the plots.")] = Path("runs/speed"),
     kept: Annotated[Path, typer.Option(help="For 4 GB of databases, built once.")] = Path("runs/databases"),
@@ -42,7 +46,7 @@ def main(
     folder, cpus = find_model(model), sorted(os.sched_getaffinity(0))
     setup = Setup(data, folder, kept.resolve(), cpus, queries, postgres)
     with pinned(cpus[:1]), threadpool_limits(1):
-        for part in parts or PARTS:
+        for part in parts or USUAL_PARTS:
             result = PARTS[part](setup)
             if result.tables or result.targets:
                 report.save(out, part, result, read_manifest(folder).name)

@@ -106,7 +106,9 @@ class LargeDatabases:
         return f"sqlite:///{path}"
 
     def _build(self, path: Path, projects: Projects) -> None:
-        with Service(Settings(database_url=f"sqlite:///{path}", model=str(self._setup.model))) as service:
+        most = max(map(len, projects.values()))
+        settings = Settings(database_url=f"sqlite:///{path}", model=str(self._setup.model), max_classes=most)
+        with Service(settings) as service:
             fingerprint = service.models.default.runtime.fingerprint
             for project, classes in projects.items():
                 for part in chunks(classes.items(), 10_000):

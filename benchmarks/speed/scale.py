@@ -12,6 +12,7 @@ from benchmarks.speed.large import BIG_CLASS, LargeDatabases
 from benchmarks.speed.setup import Result, Setup, Table, Target, milliseconds, p50, p99, take_turns
 
 N_CLASSES = (77, 1_000, 10_000, 100_000)
+MILLION = 1_000_000
 N_SHOTS = (100, 1_000)
 BIG_CLASS_SIZES = (5, 5_000)
 N_PROJECTS, CLASSES_A_PROJECT = 1_000, 20
@@ -87,6 +88,21 @@ def with_classes(setup: Setup) -> Result:
             *_tenfold("classes", loaded[many], loaded[most]),
         ],
     )
+
+
+def with_a_million(setup: Setup) -> Result:
+    """It takes 24 GB of disk and 10 GB of memory."""
+    urls = {size: LargeDatabases(setup).of_classes(size) for size in (N_CLASSES[0], MILLION)}
+    with ExitStack() as stack:
+        loaded = {size: stack.enter_context(_loading(setup, url)) for size, url in urls.items()}
+        times = take_turns(
+            {size: one.client.classify for size, one in loaded.items()}, setup.queries, setup.warm_up
+        )
+        rows: list[list[object]] = [
+            [size, p50(times[size]), p99(times[size]), one.seconds, round(one.server.megabytes())]
+            for size, one in loaded.items()
+        ]
+    return Result([Table("A million classes", ["classes", "p50, ms", "p99, ms", "load, s", "MB"], rows)])
 
 
 def with_examples(setup: Setup) -> Result:
