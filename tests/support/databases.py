@@ -1,11 +1,12 @@
 import os
 import sqlite3
-import time
 import uuid
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
+
+from tests.support.server import eventually
 
 POSTGRES_URL = os.environ.get("INTENTLY_TEST_POSTGRES_URL")
 OF_PROJECT = "project_id = (SELECT id FROM projects WHERE name = :name)"  # for `run_sql`
@@ -65,15 +66,12 @@ def back_up(url):
 
     def lock_tables(connection):
         """All or none: holding some while it waits for others could deadlock with a server's flush."""
-        while True:
-            with suppress(sa.exc.OperationalError), connection.begin_nested():
-                connection.exec_driver_sql(f"LOCK TABLE {', '.join(saved)} IN EXCLUSIVE MODE NOWAIT")
-                return
-            time.sleep(0.01)
+        with suppress(sa.exc.OperationalError), connection.begin_nested():
+            return connection.exec_driver_sql(f"LOCK TABLE {', '.join(saved)} IN EXCLUSIVE MODE NOWAIT")
 
     def restore_tables():
         with engine.begin() as connection:
-            lock_tables(connection)
+            eventually(lambda: lock_tables(connection), every=0.01)
             for name in reversed(saved):
                 connection.exec_driver_sql(f"DELETE FROM {name}")
             for name, content in saved.items():
