@@ -91,8 +91,8 @@ def with_classes(setup: Setup) -> Result:
 
 
 def with_a_million(setup: Setup) -> Result:
-    """It takes 24 GB of disk and 10 GB of memory."""
-    urls = {size: LargeDatabases(setup).of_classes(size) for size in (N_CLASSES[0], MILLION)}
+    """It takes 24 GB of disk and 10 GB of memory. It loads first, or the other connection would time out."""
+    urls = {size: LargeDatabases(setup).of_classes(size) for size in (MILLION, N_CLASSES[0])}
     with ExitStack() as stack:
         loaded = {size: stack.enter_context(_loading(setup, url)) for size, url in urls.items()}
         times = take_turns(

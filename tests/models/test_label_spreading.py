@@ -2,7 +2,12 @@ import torch
 from torch.nn.functional import normalize
 
 from intently_models.artifact.manifest import PriorSpec
-from intently_models.training.label_spreading import MOST_PER_CLASS, guess_labels, may_belong
+from intently_models.training.label_spreading import (
+    MOST_PER_CLASS,
+    guess_labels,
+    has_loose_classes,
+    may_belong,
+)
 
 
 def test_a_skewed_pile_starves_no_class_and_strangers_get_no_label():
@@ -54,3 +59,25 @@ def test_a_class_with_poor_examples_gets_its_share_of_an_even_pile(monkeypatch):
     balanced = smallest_class()
     monkeypatch.setattr("intently_models.training.label_spreading.MOST_BALANCE", 0)
     assert balanced > smallest_class()
+
+
+def test_classes_of_subjects_are_told_apart_by_what_does_not_vary_within_them():
+    generator = torch.Generator().manual_seed(0)
+    subjects, wordings = (normalize(torch.randn(n, 64, generator=generator)) for n in (4, 12))
+    labels, truth = torch.arange(4).repeat_interleave(6), torch.arange(4).repeat_interleave(150)
+
+    def about(own, wording):
+        worded = wordings[torch.randint(len(wordings), [len(own)], generator=generator)]
+        return normalize(
+            subjects[own] + wording * worded + 0.1 * torch.randn(len(own), 64, generator=generator)
+        )
+
+    examples, queries = about(labels, 2), about(truth, 2)
+    assert has_loose_classes(examples, labels, 4) and not has_loose_classes(about(labels, 0.2), labels, 4)
+
+    def wrong_guesses(is_loose):
+        is_near = torch.ones(len(truth), 5, dtype=torch.bool)
+        guesses = guess_labels(examples, labels, queries, is_near, PriorSpec(), is_loose)
+        return sum((truth[places] != label).sum() for label, places in enumerate(guesses.by_class))
+
+    assert wrong_guesses(True) < wrong_guesses(False) / 2

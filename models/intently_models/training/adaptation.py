@@ -24,17 +24,17 @@ FEWEST_UNLABELLED = 20
 class Adaptation(Section):
     steps: int = Field(120, ge=1)
     rate: float = Field(2e-4, gt=0)
-    scale: float = 10.0
-    anchor: float = 2.0
+    scale: float = 7.0
+    anchor: float = 1.5
     """The weight of keeping each text's vector where the base model has it, which protects live queries."""
-    rounds: int = Field(1, ge=1)
+    rounds: int = Field(2, ge=1)
     """Runs of `steps` each from the base, whose weights are averaged."""
     typos: float = Field(0.3, ge=0, le=1)
     pile_steps: int = Field(200, ge=0)
     """With unlabelled queries: the steps of each round of self-training, in place of `steps`."""
-    pile_rounds: int = Field(2, ge=1)
-    pile_rate: float = Field(3e-4, gt=0)
-    pile_scale: float = 16.0
+    pile_rounds: int = Field(3, ge=1)
+    pile_rate: float = Field(5e-4, gt=0)
+    pile_scale: float = 10.0
     pile_anchor: float = 0.1
     """Lower, since those queries are what live ones look like."""
 

@@ -85,7 +85,7 @@ def judge(
         )
         return Verdict(accepted=False, reason=reason, held_out=len(held))
     has_pile = len(domain.unlabelled) >= FEWEST_UNLABELLED
-    one_round = {"pile_rounds": 1}  # further ones mostly steady the first, and would double the time
+    one_round = {"rounds": 1, "pile_rounds": 1}  # further ones mostly steady the first
     splits = [(kept, held)]
     while len(splits) < (1 if has_pile else min(MOST_COMPARISONS, math.ceil(ENOUGH_HELD_OUT / len(held)))):
         splits.append(_hold_out(domain, [row for _, rows in splits for row in rows], random))

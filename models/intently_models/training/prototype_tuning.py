@@ -24,7 +24,7 @@ NONE_COSINE = 0.5  # a class's texts must be nearer than this to its prototype, 
 DROPPED_WORDS = 0.15  # or a text would be learnt by its one most telling word
 TAG_WEIGHT = 2.0
 PROTOTYPE_RATE = 1e-3
-FROZEN = 0
+FROZEN_SHARE = 1 / 3  # of the layers, the lowest: a step is quicker, and the result no worse
 
 
 class Anchored(NamedTuple):
@@ -54,7 +54,7 @@ class PrototypeTuner:
         means = torch.stack([states_of.vectors(intent.texts).mean(0) for intent in domain.intents])
         self._prototypes = torch.nn.Parameter(normalize(means, dim=-1))
         self._tags = TagKeeper(network, domain, run) if network.tagger else None
-        self._layers = unfreeze_layers(network, frozen_layers=FROZEN)
+        self._layers = unfreeze_layers(network, int(FROZEN_SHARE * network.encoder.config.num_hidden_layers))
         self.parameters = [*self._layers, self._prototypes]
 
     def tune(self, stage: str, schedule: Schedule, guesses: PseudoLabels | None = None) -> None:

@@ -29,8 +29,8 @@ from intently_models.training.loop import Run, choose_device
 from intently_models.training.simulation import Serving
 
 # The part of its half that each stage roughly takes. Any other stage is short, and leaves the progress alone.
-STAGES = {"matcher": (0.1, 0.4), "encoder": (0.4, 0.95)}
-STAGES |= {"self-training 1": (0.2, 0.55), "self-training 2": (0.6, 0.95)}
+STAGES = {"matcher": (0.1, 0.4), "encoder 1": (0.4, 0.7), "encoder 2": (0.7, 0.95)}
+STAGES |= {"self-training 1": (0.1, 0.35), "self-training 2": (0.4, 0.65), "self-training 3": (0.7, 0.95)}
 JUDGING, FITTING = (0.0, 0.5), (0.5, 0.9)
 
 
