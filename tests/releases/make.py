@@ -38,6 +38,7 @@ QUERIES = [
     "a playlsit with a sonng",
 ]
 SETTINGS = {"threshold": 0.4, "retriever": "hybrid", "log_queries": True, "log_retention_days": 90}
+SETTINGS |= {"confidence_slope": 1.25, "confidence_intercept": -0.5}
 UNUSUAL = {
     "name": "faq/تحية",
     "examples": ["hello 🙏", "=1+1", 'two\nlines, "quoted"'],
