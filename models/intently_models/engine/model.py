@@ -35,15 +35,22 @@ class MemoryEncodings:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._encodings: dict[str, Encoding] = {}
+        self.kept: dict[str, Encoding] = {}
 
     def vectors(self, texts: Sequence[str]) -> Halves:
-        found = self.load(texts)
-        return np.array([found[text].vector for text in texts], np.float16).reshape(
-            -1, self._runtime.dimension
-        )
+        found = self._keep(texts)
+        rows = [found[text].vector for text in texts]
+        return np.array(rows, np.float16).reshape(-1, self._runtime.dimension)
 
     def load(self, texts: Sequence[str]) -> dict[str, Encoding]:
-        new = [text for text in dict.fromkeys(texts) if text not in self._encodings]
-        self._encodings.update(zip(new, self._runtime.encode(new), strict=True))
-        return {text: self._encodings[text] for text in texts}
+        return self._keep(texts)
+
+    def _keep(self, texts: Sequence[str]) -> dict[str, Encoding]:
+        self.kept.update(found := self._find_or_encode(texts))
+        return found
+
+    def _find_or_encode(self, texts: Sequence[str]) -> dict[str, Encoding]:
+        found = {text: encoding for text in texts if (encoding := self.kept.get(text))}
+        if absent := [text for text in dict.fromkeys(texts) if text not in found]:
+            found.update(zip(absent, self._runtime.encode(absent), strict=True))
+        return found

@@ -6,32 +6,20 @@ from copy import deepcopy
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
-
 from intently.errors import Conflict, NotFound
 from intently.formats import DatasetClass
-from intently_models.arrays import Halves
-from intently_models.engine import Contents, Model, ProjectIndex, ProjectState, StoredClass
-from intently_models.runtime import Encoding, Runtime
+from intently_models.engine import Contents, MemoryEncodings, Model, ProjectIndex, ProjectState, StoredClass
+from intently_models.runtime import Encoding
 
 
-class _Encodings:
-    """An `EncodingSource` that can forget a text while a query still asks for it."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        self.kept: dict[str, Encoding] = {}
-        self._runtime = runtime
-
-    def vectors(self, texts: Sequence[str]) -> Halves:
-        self.kept.update(self.load(texts))
-        rows = [self.kept[text].vector for text in texts]
-        return np.array(rows, np.float16).reshape(-1, self._runtime.dimension)
+class _Encodings(MemoryEncodings):
+    """It can forget a text while a query still asks for it, so only a write keeps one."""
 
     def load(self, texts: Sequence[str]) -> dict[str, Encoding]:
-        found = {text: encoding for text in texts if (encoding := self.kept.get(text))}
-        if absent := [text for text in dict.fromkeys(texts) if text not in found]:
-            found.update(zip(absent, self._runtime.encode(absent), strict=True))
-        return found
+        return self._find_or_encode(texts)
+
+    def forget(self, text: str) -> None:
+        self.kept.pop(text, None)
 
 
 class MemoryProject:
@@ -125,4 +113,4 @@ class MemoryProject:
         index.apply(replace(index.project, revision=index.project.revision + 1), change)
         for text in old_texts:
             if text not in index.holders and text not in index.out_of_scope_texts:
-                self._encodings.kept.pop(text, None)
+                self._encodings.forget(text)
