@@ -71,8 +71,7 @@ class Settings(BaseSettings):
     """The time that an uploaded model has to load, export and answer a trial query."""
 
     encoding_cache_mb: NonNegativeInt = 512
-    """Memory for examples' token states. The rest is read from the database when needed. Each loaded
-    model keeps a twentieth as much for the classes that it scored last."""
+    """Memory for examples' token states. The rest is read from the database when needed."""
     idle_seconds: PositiveFloat = 1800
     """A project that is not used for so long leaves memory, until its next query."""
     preload: str = "default"

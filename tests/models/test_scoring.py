@@ -6,14 +6,12 @@ import torch
 from torch.nn.functional import normalize
 
 from intently_models.artifact.manifest import PriorSpec
+from intently_models.engine.decision import weigh
 from intently_models.network import Network
 from intently_models.runtime import Candidate
 from intently_models.runtime.encoding import stack_features
-from intently_models.runtime.feature_cache import FeatureCache
 from intently_models.scoring import prior
 from intently_models.scoring.calibration import Weights, probabilities
-from intently_models.scoring.class_features import Support
-from intently_models.scoring.signals import class_signals
 from intently_models.text.names import descriptors
 from tests.support.scoring import score
 from tests.support.tiny import tiny_task
@@ -44,8 +42,7 @@ def test_the_prior_is_kernel_ridge_regression(runtime, shortlist):
     groups = [[*one.examples, *one.descriptors] for one in shortlist]
     texts = stack_features([query, *(text for group in groups for text in group)])
     one_hot = np.eye(len(groups)).repeat(list(map(len, groups)), 0)
-    features = prior.features(texts, spec).astype(float)
-    kernel = np.exp(spec.sharpness * (features @ features.T - 1))
+    kernel = np.exp(spec.sharpness * (prior.similarities(texts, spec).astype(float) - 1))
     expected = kernel[0, 1:] @ np.linalg.inv(kernel[1:, 1:] + spec.ridge * np.eye(len(one_hot))) @ one_hot
     np.testing.assert_allclose(score(runtime, query, shortlist).prior, expected, atol=1e-4)
 
@@ -59,39 +56,38 @@ def episode():
 
 def test_the_closed_form_of_leaving_one_out_equals_solving_without_it(episode):
     vectors, one_hot = episode
-    texts, spec = vectors[1:].numpy(), PriorSpec(sharpness=3)
-    without_first = prior.predict(texts[:1], texts[1:], one_hot[1:].numpy(), spec).scores
+    similarity, spec = (vectors[1:] @ vectors[1:].T).numpy(), PriorSpec(sharpness=3)
+    without_first = prior.solve(similarity, one_hot[1:].numpy(), spec).scores
     np.testing.assert_allclose(
-        prior.leave_one_out(texts @ texts.T, one_hot.numpy(), spec)[:1], without_first, atol=1e-4
+        prior.leave_one_out(similarity, one_hot.numpy(), spec)[:1], without_first, atol=1e-4
     )
 
 
 def test_the_pull_moves_each_text_towards_its_own_class(episode):
     vectors, one_hot = episode
     classes = vectors[1:].split(one_hot.sum(0).int().tolist())
-    moved = torch.cat([normalize(own + 0.4 * normalize(own.sum(0), dim=0)) for own in classes])
-    expected = prior.predict(vectors[:1], moved, one_hot, PriorSpec(sharpness=3), torch)
-    pulled = prior.predict(vectors[:1], vectors[1:], one_hot, PriorSpec(sharpness=3, centre_pull=0.4), torch)
+    moved = torch.cat(
+        [vectors[:1], *(normalize(own + 0.4 * normalize(own.sum(0), dim=0)) for own in classes)]
+    )
+    expected = prior.solve(moved @ moved.T, one_hot, PriorSpec(sharpness=3), torch)
+    pulled = prior.solve(vectors @ vectors.T, one_hot, PriorSpec(sharpness=3, centre_pull=0.4), torch)
     torch.testing.assert_close(pulled.scores, expected.scores)
 
 
 @pytest.mark.parametrize("pull", [0, 0.4])
-def test_training_and_serving_solve_the_same_prior(runtime, shortlist, pull):
-    spec, groups = PriorSpec(sharpness=3, centre_pull=pull), [one.texts for one in shortlist]
-    query = prior.features(stack_features(runtime.encode(["wake me with a song"])), spec)
-    support = Support(FeatureCache(spec, 0).features_of(groups))
-    served = prior.solve(query, support.pulled, support.one_hot, spec)
-    texts = prior.features(stack_features([text for group in groups for text in group]), spec)
-    tensors = map(torch.from_numpy, (query, texts, support.one_hot))
-    for trained, expected in zip(prior.predict(*tensors, spec, torch), served, strict=True):
-        np.testing.assert_allclose(trained, expected, atol=1e-4)
+def test_training_and_serving_solve_the_same_prior(episode, pull):
+    vectors, one_hot = episode
+    similarity, spec = vectors @ vectors.T, PriorSpec(sharpness=3, centre_pull=pull)
+    served = prior.solve(similarity.numpy(), one_hot.numpy(), spec)
+    for trained, expected in zip(prior.solve(similarity, one_hot, spec, torch), served, strict=True):
+        np.testing.assert_allclose(trained, expected, atol=1e-5)
 
 
 def test_the_signals_of_a_class_are_those_of_its_texts(runtime, shortlist):
     spec, classes = runtime.manifest.prior, [*shortlist, Candidate(runtime.encode(["早上好", "card 🙏 早"]))]
-    query = stack_features(runtime.encode(["my card 早上"]))
-    [features] = prior.features(query, spec)
-    signals = class_signals(query, features, runtime.support(classes))
+    [query] = runtime.encode(["my card 早上"])
+    [features], [spelling] = prior.features(stack_features([query]), spec), stack_features([query]).spellings
+    signals = weigh(runtime, query, classes).classes
     rows = [prior.features(stack_features(one.texts), spec) for one in classes]
     for place, own in enumerate(rows):
         others = np.concatenate(rows[:place] + rows[place + 1 :])
@@ -99,22 +95,12 @@ def test_the_signals_of_a_class_are_those_of_its_texts(runtime, shortlist):
         expected = {
             "nearest": (own @ features).max(),
             "average": (own @ features).mean(),
-            "spelling": (stack_features(classes[place].texts).spellings @ query.spellings[0]).max(),
+            "spelling": (stack_features(classes[place].texts).spellings @ spelling).max(),
             "cohesion": pairs.mean() if len(pairs) else 0.5,
             "crowding": (own @ others.T).mean(),
             "fewness": 1 / len(own),
         }
-        assert {name: column[place] for name, column in signals.items()} == pytest.approx(expected, abs=2e-3)
-
-
-def test_no_bit_of_a_class_s_features_depends_on_the_cache_or_on_other_classes(runtime, shortlist):
-    spec, groups = PriorSpec(centre_pull=0.4), [one.texts for one in shortlist]
-    cache = FeatureCache(spec, 10**7)
-    together = cache.features_of(groups)
-    assert cache.features_of([groups[2][::-1]])[0] is together[2]
-    for group, expected in zip(groups, together, strict=True):
-        [alone] = FeatureCache(spec, 0).features_of([group[::-1]])
-        assert all(map(np.array_equal, alone, expected))
+        assert {name: signals[name][place] for name in expected} == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize("size", [1, 1000])  # the larger weights reach the clips
@@ -151,8 +137,7 @@ def test_the_quantised_encoder_agrees_with_pytorch(runtime, trained):
 
 def test_unknown_tokens_are_not_alike_for_being_unknown(runtime):
     texts = stack_features(runtime.encode(["🙏", "😡", "🙏🙏", "早上好"]))
-    features = prior.features(texts, runtime.manifest.prior)
-    np.testing.assert_allclose(features @ features[0], [1, 0, 1, 0], atol=1e-3)
+    np.testing.assert_allclose(prior.similarities(texts, runtime.manifest.prior)[0], [1, 0, 1, 0], atol=1e-3)
 
 
 def test_an_emoji_does_not_hide_the_word_beside_it(runtime):

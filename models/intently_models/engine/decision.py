@@ -81,19 +81,20 @@ class Scores:
 
 def weigh(runtime: Runtime, query: Encoding, candidates: Sequence[Candidate]) -> Evidence:
     """Solve the prior, and collect all that the calibration looks at but the matcher's verdict."""
-    spec, support = runtime.manifest.prior, runtime.support(candidates)
-    stacked = stack_features([query])
-    features = prior.features(stacked, spec)
-    (scores,), (explained,) = prior.solve(features, support.pulled, support.one_hot, spec)
+    spec, groups = runtime.manifest.prior, [one.texts for one in candidates]
+    texts = stack_features([query, *(text for group in groups for text in group)])
+    sizes = np.array([len(group) for group in groups])
+    similarity = prior.similarities(texts, spec)
+    (scores,), (explained,) = prior.solve(similarity, np.eye(len(sizes), dtype="f").repeat(sizes, 0), spec)
     classes = dict.fromkeys(("matcher", "opposed", "compared"), np.zeros(len(scores), np.float32))
     classes["no examples"] = np.array([not one.examples for one in candidates], np.float32)
     return Evidence(
-        classes={"prior": scores, **classes, **class_signals(stacked, features[0], support)},
+        classes={"prior": scores, **classes, **class_signals(similarity, texts, sizes)},
         query={
             "explained": explained,
             "log explained": math.log(explained + 0.01),
             "matched": 0,
-            **query_signals(query.text, runtime.count_tokens(query), stacked),
+            **query_signals(query.text, runtime.count_tokens(query), texts),
         },
     )
 

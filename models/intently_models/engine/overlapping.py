@@ -82,9 +82,9 @@ def _probabilities(scorer: Scorer, query: Encoding) -> list[tuple[StoredClass, f
     multi_hot = np.zeros((len(labels), len(owners)), np.float32)
     for row, own in enumerate(labels.values()):
         multi_hot[row, [places[owner.id] for owner in own]] = 1
-    features = prior.features(stack_features([query, *(found[text] for text in labels)]), KERNEL)
-    (scores,), _ = prior.solve(features[:1], features[1:], multi_hot, KERNEL)
-    nearest = (features[1:] @ features[:1].T * multi_hot).max(0)
+    similarity = prior.similarities(stack_features([query, *(found[text] for text in labels)]), KERNEL)
+    (scores,), _ = prior.solve(similarity, multi_hot, KERNEL)
+    nearest = (similarity[0, 1:, None] * multi_hot).max(0)
     chances = np.interp(nearest, (UNRELATED, RELATED), (0, 1)) / (1 + np.exp(SLOPE * (EVEN_SCORE - scores)))
     if query.text in labels:
         stored = multi_hot[list(labels).index(query.text)]

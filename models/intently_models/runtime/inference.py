@@ -16,12 +16,10 @@ from intently_models.packing import lay_out, pack_ids
 from intently_models.runtime.alignment import Alignment, align_words
 from intently_models.runtime.backend import Backend, MatcherInput
 from intently_models.runtime.encoding import Encoding, StateFormat
-from intently_models.runtime.feature_cache import DEFAULT_BYTES, FeatureCache
 from intently_models.runtime.message import RELEVANT_ENOUGH, SHORT_TEXT, Message, Part, digest
 from intently_models.runtime.onnx_backend import OnnxBackend
 from intently_models.runtime.prepared import RECEIPT, TOKENIZER, WIDTHS
 from intently_models.scoring.calibration import Calibration
-from intently_models.scoring.class_features import Support
 from intently_models.text.passages import Layout, Span, split_passages
 from intently_models.text.tags import RELEVANT
 from intently_models.text.tokenization import TextReader
@@ -52,9 +50,7 @@ class Match(NamedTuple):
 class Runtime:
     """A prepared model, loaded. Safe to share between threads."""
 
-    def __init__(
-        self, prepared: Path, backend: Backend | None = None, cache_bytes: int = DEFAULT_BYTES
-    ) -> None:
+    def __init__(self, prepared: Path, backend: Backend | None = None) -> None:
         self.manifest = manifest = read_manifest(prepared)
         self.calibration = Calibration(manifest.calibration) if manifest.calibration else None
         self.fingerprint: str = json.loads((prepared / RECEIPT).read_bytes())["key"]
@@ -68,7 +64,6 @@ class Runtime:
         tokenizer = Tokenizer.from_file(str(prepared / TOKENIZER))
         self._reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self._backend = backend or OnnxBackend(prepared)
-        self._features = FeatureCache(manifest.prior, cache_bytes)
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
         """As examples. With a tagger, a long text gets the encoding of its digest."""
@@ -134,10 +129,6 @@ class Runtime:
 
     def count_tokens(self, encoding: Encoding) -> int:
         return self._format.count_tokens(encoding)
-
-    def support(self, candidates: Sequence[Candidate]) -> Support:
-        """What the prior reads of them."""
-        return Support(self._features.features_of([one.texts for one in candidates]))
 
     def match(self, query: Encoding, candidates: Sequence[Candidate]) -> Match:
         """Its cost is quadratic in the candidates' texts."""

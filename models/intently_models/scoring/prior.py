@@ -26,34 +26,49 @@ class Prior(NamedTuple):
     explained: Array  # [n_query]: how much of the query the texts account for together
 
 
+def similarities(texts: TextFeatures, spec: PriorSpec) -> Floats:
+    """[n_text, n_text]: the products of the texts' `features`, which need not be made for that."""
+    meaning, spelling = _shares(texts, spec)
+    return texts.vectors @ texts.vectors.T * (meaning * meaning.T) + texts.spellings @ texts.spellings.T * (
+        spelling * spelling.T
+    )
+
+
 def features(texts: TextFeatures, spec: PriorSpec) -> Floats:
     """Rows of length 1, whose products are similarities in meaning and in spelling.
 
     Where the encoder cannot read a text, its spelling counts instead: two texts of unknown tokens have the
     same vector, and are not alike for that.
     """
-    meaning = meaning_share(texts.legibility, spec)[:, None]
-    return np.concatenate([texts.vectors * np.sqrt(meaning), texts.spellings * np.sqrt(1 - meaning)], 1)
+    meaning, spelling = _shares(texts, spec)
+    return np.hstack([texts.vectors * meaning, texts.spellings * spelling])
 
 
-def meaning_share(legibility: Array, spec: PriorSpec) -> Array:
-    return (1 - spec.spelling_weight) * legibility**2
+def _shares(texts: TextFeatures, spec: PriorSpec) -> tuple[Floats, Floats]:
+    meaning = ((1 - spec.spelling_weight) * texts.legibility**2)[:, None]
+    return np.sqrt(meaning), np.sqrt(1 - meaning)
 
 
-def pulled(texts: Array, class_sums: Array, spec: PriorSpec) -> Array:
-    """Each text moved towards its class's centre, which plays down what the text alone says."""
-    return _unit(texts + spec.centre_pull * _unit(class_sums)) if spec.centre_pull else texts
+def solve(similarity: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
+    """k(q, S) (k(S, S) + ridge I)⁻¹ Y.
+
+    `similarity` is square, with the queries first and then the texts. `one_hot` is [n_text, n_way].
+    """
+    n_query = len(similarity) - len(one_hot)
+    to_texts, among_texts = similarity[:n_query, n_query:], similarity[n_query:, n_query:]
+    if spec.centre_pull:
+        to_texts = to_texts / _root(similarity.diagonal()[:n_query, None])
+    return predict(to_texts, among_texts, one_hot, spec, xp)
 
 
-def predict(queries: Array, texts: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
-    """From the `features` of both. `one_hot` is [n_text, n_way]."""
-    return solve(queries, pulled(texts, one_hot @ (one_hot.T @ texts), spec), one_hot, spec, xp)
-
-
-def solve(queries: Array, texts: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np) -> Prior:
-    """k(q, S) (k(S, S) + ridge I)⁻¹ Y, for texts that are `pulled` already."""
-    kernel = _kernel(queries @ texts.T, spec, xp)
-    weights = xp.linalg.solve(_regularised(texts @ texts.T, spec, xp), kernel.T).T
+def predict(
+    to_texts: Array, among_texts: Array, one_hot: Array, spec: PriorSpec, xp: ModuleType = np
+) -> Prior:
+    """As `solve`, for queries too many to compare with one another. `to_texts` is [n_query, n_text]."""
+    if spec.centre_pull:
+        to_texts, among_texts = _towards_centres(to_texts, among_texts, one_hot, spec.centre_pull)
+    kernel = _kernel(to_texts, spec, xp)
+    weights = xp.linalg.solve(_regularised(among_texts, spec, xp), kernel.T).T
     return Prior(weights @ one_hot, (weights * kernel).sum(1))
 
 
@@ -79,5 +94,16 @@ def _regularised(among_texts: Array, spec: PriorSpec, xp: ModuleType) -> Array:
     return _kernel(among_texts, spec, xp) + spec.ridge * identity
 
 
-def _unit(rows: Array) -> Array:
-    return rows * ((rows * rows).sum(1)[:, None] + 1e-12) ** -0.5
+def _towards_centres(to_texts: Array, among_texts: Array, one_hot: Array, pull: float) -> tuple[Array, Array]:
+    """The similarities once its class's centre is added to each text, which plays down what it alone says."""
+    to_sums = among_texts @ one_hot
+    among_sums = one_hot.T @ to_sums
+    shares = one_hot * (pull / _root(among_sums.diagonal()))  # of each class's sum, added to each text
+    half = (to_sums + shares @ among_sums / 2) @ shares.T
+    among_texts = among_texts + half + half.T
+    scales = 1 / _root(among_texts.diagonal())
+    return (to_texts + to_texts @ one_hot @ shares.T) * scales, among_texts * scales * scales[:, None]
+
+
+def _root(squares: Array) -> Array:
+    return squares.clip(1e-6) ** 0.5

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from intently_models.arrays import Floats
-from intently_models.scoring.class_features import Support
 from intently_models.scoring.prior import TextFeatures
 
 # Those of a manifest that names none, in its order. A new signal is added to SIGNALS alone.
@@ -72,30 +72,30 @@ class Evidence(NamedTuple):
         return np.array([values[name] for name in names], np.float32)
 
 
-def class_signals(query: TextFeatures, features: Floats, support: Support) -> dict[str, Floats]:
-    """`features` are the query's, as `prior.features` gives them."""
-    (vector,), (spelling,), sizes, totals = query.vectors, query.spellings, support.sizes, support.totals
-    similarities = support.vectors @ features[: len(vector)] * support.meaning_scales
-    similarities += support.spellings @ features[len(vector) :] * support.spelling_scales
-    to_others = np.vecdot(totals, totals.sum(0) - totals)
+def class_signals(similarity: Floats, texts: TextFeatures, sizes: NDArray[np.int64]) -> dict[str, Floats]:
+    """`similarity` and `texts` have the query first, and then the shortlist's texts class by class."""
+    starts = sizes.cumsum() - sizes
+    to_query = similarity[0, 1:]
+    between = np.add.reduceat(np.add.reduceat(similarity[1:, 1:], starts), starts, 1)
+    within = between.diagonal()
     return {
-        "nearest": np.maximum.reduceat(similarities, support.starts),
-        "average": totals @ features / sizes,
-        "spelling": np.maximum.reduceat(support.spellings @ spelling, support.starts),
-        "cohesion": support.cohesions,
+        "nearest": np.maximum.reduceat(to_query, starts),
+        "average": np.add.reduceat(to_query, starts) / sizes,
+        "spelling": np.maximum.reduceat(texts.spellings[1:] @ texts.spellings[0], starts),
+        "cohesion": np.where(sizes > 1, (within - sizes) / np.maximum(1, sizes * (sizes - 1)), 0.5),
         # How alike the shortlist's other classes are to it: in a narrow field, what is out of scope is near.
-        "crowding": to_others / np.maximum(1, sizes * (len(similarities) - sizes)),
-        "fewness": 1 / sizes,
+        "crowding": (between.sum(1) - within) / np.maximum(1, sizes * (sizes.sum() - sizes)),
+        "fewness": np.reciprocal(sizes, dtype=np.float32),
     }
 
 
-def query_signals(text: str, n_tokens: int, query: TextFeatures) -> dict[str, float]:
-    """What tells junk from a question."""
+def query_signals(text: str, n_tokens: int, texts: TextFeatures) -> dict[str, float]:
+    """What tells junk from a question. `texts` has the query first."""
     start = text[:200].replace(" ", "")
     letters = sum(map(len, _LETTERS.findall(start)))
     return {
-        "legibility": query.legibility.item(),
-        "norm": math.log(query.norms.item()),
+        "legibility": texts.legibility.item(0),
+        "norm": math.log(texts.norms.item(0)),
         "letters": letters / max(1, len(start)),
         "shortness": 1 / max(1, letters) ** 0.5,
         "one word": " " not in text and text.isascii(),

@@ -64,7 +64,8 @@ def guess_labels(
     n_class = is_near.shape[1]
     known = one_hot(labels, n_class).to(examples)
     solved = slice(None, None, 1 + len(examples) // MOST_SOLVED)
-    scores = prior.predict(queries, examples[solved], known[solved], spec, torch).scores
+    texts = examples[solved]
+    scores = prior.predict(queries @ texts.T, texts @ texts.T, known[solved], spec, torch).scores
     counted = is_near.any(1)
 
     def smoothed(scores: Tensor) -> Tensor:

@@ -90,6 +90,5 @@ def _opposition_loss(logits: Tensor, episode: Episode) -> Tensor:
 def _prior(episode: Episode, vectors: Tensor, spec: PriorSpec) -> Tensor:
     sizes = torch.tensor([len(intent.texts) for intent in episode.support])
     one_hot = torch.eye(len(sizes)).repeat_interleave(sizes, 0).to(vectors)
-    queries, texts = vectors[: -len(one_hot)], vectors[-len(one_hot) :]
-    scores: Tensor = prior.predict(queries, texts, one_hot, spec, torch).scores  # on meaning alone
+    scores: Tensor = prior.solve(vectors @ vectors.T, one_hot, spec, torch).scores  # on meaning alone
     return scores

@@ -52,7 +52,7 @@ class LeaveOneOut:
         entries: dict[str | None, Entry] = {}
         for entry in retrieve(index, query, _OPTIONS, self._shortlist_size).entries:
             label = entry.owner.name if entry.owner else None
-            rest = _nearest_but(entry, wording(example.text) if label == example.label else None)
+            rest = _nearest_but(entry, example.text if label == example.label else None)
             if rest.examples or rest.descriptors:
                 entries[label] = rest
         if len(entries) < 2 or example.label not in entries:
@@ -76,8 +76,12 @@ class LeaveOneOut:
         return Placement(example, rival, priors[rival] - own, pull, nearest)
 
 
-def _nearest_but(entry: Entry, left_out_wording: str | None) -> Entry:
-    rows = [row for row, text in enumerate(entry.examples) if wording(text) != left_out_wording][:NEIGHBOURS]
+def _nearest_but(entry: Entry, left_out: str | None) -> Entry:
+    rows = list(range(len(entry.examples)))
+    if left_out is not None:
+        own = wording(left_out)
+        rows = [row for row in rows if wording(entry.examples[row]) != own]
+    rows = rows[:NEIGHBOURS]
     return replace(
         entry,
         examples=[entry.examples[row] for row in rows],

@@ -14,7 +14,7 @@ from intently.registry.backend import YieldingBackend
 from intently.registry.ids import id_for
 from intently.registry.onnx_cache import OnnxCache
 from intently.schemas.training import ModelKind
-from intently.settings import MEGABYTE, Settings
+from intently.settings import Settings
 from intently.store import models as stored
 from intently.store.database import Database
 from intently.store.projects import Project
@@ -148,5 +148,4 @@ class ModelLoader:
     def _runtime(self, model_id: str) -> Runtime:
         with self.folder(model_id) as folder:
             prepared = self.exports.prepare(model_id, folder)
-        backend = YieldingBackend(OnnxBackend(prepared, device=self._settings.device))
-        return Runtime(prepared, backend, self._settings.encoding_cache_mb * MEGABYTE // 20)
+        return Runtime(prepared, YieldingBackend(OnnxBackend(prepared, device=self._settings.device)))
