@@ -130,8 +130,16 @@ def _likely_rows(distances: NDArray[np.int32], k: int) -> NDArray[np.intp]:
 
     The cut is made at a distance, never within a tie, where the order of the rows would decide.
     """
-    kth, furthest = np.bincount(distances).cumsum().searchsorted([k, _MAX_RERANKED], "right").tolist()
-    return np.flatnonzero(distances <= min(furthest, int(kth + _MARGIN * math.sqrt(kth + 1))))
+    # Each of k + 1 blocks has a row this near, so most rows need not be counted.
+    bound = distances[: len(distances) // (k + 1) * (k + 1)].reshape(k + 1, -1).min(1).max()
+    rows = np.flatnonzero(distances <= _with_margin(bound))
+    near = distances[rows]
+    kth, furthest = np.bincount(near).cumsum().searchsorted([k, _MAX_RERANKED], "right").tolist()
+    return rows[near <= min(furthest, _with_margin(kth))]
+
+
+def _with_margin(distance: int) -> int:
+    return int(distance + _MARGIN * math.sqrt(distance + 1))
 
 
 def _checked(vectors: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:
