@@ -57,8 +57,13 @@ def test_a_run_interrupted_in_each_stage_ends_as_an_unbroken_one(encoder, traine
 
 
 def test_training_never_reads_an_excluded_text(encoder, tmp_path, monkeypatch):
-    read, encode = set(), Network.encode
-    monkeypatch.setattr(Network, "encode", lambda self, texts: read.update(texts) or encode(self, texts))
+    read = set()
+
+    def recording(method):
+        return lambda self, texts: read.update(texts) or method(self, texts)
+
+    for name in ("encode", "vectors"):
+        monkeypatch.setattr(Network, name, recording(getattr(Network, name)))
     tuning = {"steps": 6, "rounds": 2, "generated": 0.6, "clipped": 0.3}
     recipe = tiny_recipe(encoder, encoder_tuning=tuning, matcher_training={"steps": 1}, trials=100)
     train([tiny_domain()], tmp_path / "first", recipe, Run())

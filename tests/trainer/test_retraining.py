@@ -160,14 +160,16 @@ def test_a_retrain_can_leave_the_switch_to_the_operator(client, tiny_server, cac
 @one_backend
 def test_a_retrain_learns_from_uploaded_queries_and_stores_no_guess(client, tiny_server, cache):
     client.teach(CLASSES)
-    pile = [text for texts in tiny_task(8, seed=3).values() for text in texts if text not in STORED]
+    in_scope = {text for texts in tiny_task(8, seed=3).values() for text in texts if text not in STORED}
+    pile = [*sorted(in_scope), "早上好", "🙏🙏"]
     client.ok("POST", "/queries", {"texts": pile})
     export = client.get("/export").text
     with Worker(tiny_server.database_url, cache_dir=cache):
         job = finished(client, client.ok("POST", "/admin/retrain", {"steps": 2}))
         without = finished(client, client.ok("POST", "/admin/retrain", {"steps": 1, "use_queries": False}))
     assert job["activated"] and job["metrics"]["held_out"] <= len(STORED) // 4
-    assert job["metrics"]["queries"] == len(set(pile)) > job["metrics"]["guessed"] > len(pile) // 3
+    assert job["metrics"]["queries"] == len(pile)
+    assert len(in_scope) // 3 < job["metrics"]["guessed"] <= len(in_scope)
     assert without["metrics"]["queries"] == 0
     assert client.get("/export").text == export
-    assert client.ok("GET", "/queries")["total"] == len(set(pile))
+    assert client.ok("GET", "/queries")["total"] == len(pile)
