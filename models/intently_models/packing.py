@@ -1,12 +1,13 @@
 """Where each text and class lies in a support set whose tokens are packed end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 PADDING = -1
+TOKENS_PER_PASS = 256  # more would not stay in the processor's cache
 
 
 class SupportLayout(NamedTuple):
@@ -47,6 +48,21 @@ def pack_ids(texts: Sequence[Sequence[int]], width: int) -> Packing:
     mask = np.arange(width) < np.array([[len(text)] for text in texts])
     places = mask.ravel().nonzero()[0]
     return Packing(ids, places % width, mask.cumsum().reshape(-1, width) - 1, mask, places)
+
+
+def pack_passes(texts: Sequence[Sequence[int]], grid_step: int) -> Iterator[tuple[list[int], Packing]]:
+    """Each pass of an encoder, with the places of its texts.
+
+    Texts share a pass only with those that would be padded to the same width alone. So a text's states are
+    the same, bit for bit, in any batch.
+    """
+    by_width: dict[int, list[int]] = {}
+    for place, ids in enumerate(texts):
+        by_width.setdefault(len(ids) + -len(ids) % grid_step, []).append(place)
+    for width, places in by_width.items():
+        size = max(1, TOKENS_PER_PASS // width)
+        for group in (places[start : start + size] for start in range(0, len(places), size)):
+            yield group, pack_ids([texts[place] for place in group], width)
 
 
 def _runs(lengths: NDArray[np.int64]) -> NDArray[np.int64]:

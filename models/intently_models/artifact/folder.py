@@ -20,12 +20,17 @@ WEIGHTS = "weights.safetensors"
 KNOWLEDGE_NAMES = "knowledge.json"
 KNOWLEDGE_VECTORS = "knowledge.safetensors"
 BUNDLED_ENCODER = "encoder"
+BUNDLED_MATCHER_ENCODER = "matcher_encoder"
 MODEL_FILES = (
     MANIFEST,
     WEIGHTS,
     KNOWLEDGE_NAMES,
     KNOWLEDGE_VECTORS,
-    *(f"{BUNDLED_ENCODER}/{name}" for name in get_args(EncoderFile)),
+    *(
+        f"{top}/{name}"
+        for top in (BUNDLED_ENCODER, BUNDLED_MATCHER_ENCODER)
+        for name in get_args(EncoderFile)
+    ),
 )
 MODEL_CARD = "README.md"
 MAX_UNPACKED_BYTES = 1024**3

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-# Formats 2 and 3 added the fields with `exclude_if`. They are left out where unused, so that a model keeps
+# Formats 2 to 4 added the fields with `exclude_if`. They are left out where unused, so that a model keeps
 # its format when it is retrained or exported, and a replica of an earlier release can still load it.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 EncoderFile = Literal[
     "config.json",
@@ -16,6 +16,7 @@ EncoderFile = Literal[
     "tokenizer_config.json",
     "vocab.txt",
 ]
+WeightPart = Literal["encoder", "tagger", "matcher", "matcher_encoder"]
 
 
 class Section(BaseModel):
@@ -38,6 +39,15 @@ class EncoderSpec(Section):
     """The pretrained layers that it keeps, by their numbers from 0. By default all."""
     common_words: str = Field("", max_length=500_000, exclude_if=lambda words: not words)
     """With spaces between them, the most frequent first. If there are any, typos are corrected."""
+
+
+class MatcherEncoderSpec(EncoderSpec):
+    margin: float = Field(gt=0)
+    """It reads a query only where the prior leads by less."""
+    share: float = Field(gt=0, le=1)
+    """Of its scores in a class's. The prior has the rest."""
+    negation_weight: float = Field(0.0, ge=0, le=1000)
+    """For English: the log odds of a refusal, for each unit of cosine that a query's negation costs it."""
 
 
 class MatcherSpec(Section):
@@ -82,16 +92,28 @@ class CalibrationSpec(Section):
     output: Layer
 
 
+class DiscountSpec(Section):
+    amount: float = Field(gt=0, le=0.9)
+    """The share of its lead over the threshold that a confidence of 0.95 loses in a narrow field."""
+    background: list[float] = Field(min_length=1)
+    """The direction that the vectors of all fields share, which so says nothing of how narrow one is."""
+
+
 class Manifest(Section):
     format_version: int = FORMAT_VERSION
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
     encoder: EncoderSpec
     matcher: MatcherSpec
+    matcher_encoder: MatcherEncoderSpec | None = Field(None, exclude_if=lambda spec: spec is None)
+    """The matcher's own. If it has no revision, its files lie under `matcher_encoder/`."""
     tagger: TaggerSpec | None = Field(None, exclude_if=lambda spec: spec is None)
     """Without one, a text is read as one request, as far as the encoder's `max_tokens`."""
     prior: PriorSpec = PriorSpec()
     calibration: CalibrationSpec | None = None
     """Absent only while the model is being trained."""
+    discount: DiscountSpec | None = Field(None, exclude_if=lambda spec: spec is None)
     threshold: float = Field(0.5, ge=0, le=1)
+    shared_weights: dict[WeightPart, str] = Field({}, exclude_if=lambda parts: not parts)
+    """For each part that the folder leaves out, the id of the built-in model that holds it."""
     training: dict[str, JsonValue] = {}
     """A record of how the model was made. Nothing reads it."""

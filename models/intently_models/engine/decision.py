@@ -184,7 +184,7 @@ def decide(
 def _reported(scores: Scores) -> list[tuple[StoredClass, float]]:
     """The ranking, with its confidences on the project's scale."""
     places, project = scores.ranking(), scores.shortlist.project
-    own, scaling = list(map(scores.confidence.item, places)), project.scaling
+    own, scaling = list(map(scores.confidence.item, places)), scores.shortlist.scaling
     scaled = map(scaling.apply, own) if project.multi_label else scaling.apply_to_rivals(own)
     return list(zip(map(scores.owner, places), scaled, strict=True))
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from intently_models.engine.answer import Answer, CloseExample, Stages, WordAlignment
 from intently_models.engine.decision import Scores
+from intently_models.engine.rescoring import rescore
 from intently_models.engine.scorer import Scorer
 from intently_models.engine.shortlist import Entry
 
@@ -17,6 +18,11 @@ def explain(scorer: Scorer, scores: Scores, answer: Answer) -> Answer:
     is_compared, matcher = evidence.classes["compared"], evidence.matcher
     if not is_compared.all():
         matcher = np.where(is_compared, matcher, runtime.match(query, support).scores)
+    if (own := runtime.manifest.matcher_encoder) and (spec := runtime.manifest.calibration):
+        # Its whole part of a class's score: what its encoder finds, and what its alignments add.
+        change = rescore(runtime, query, scores.candidates, evidence, always=True).classes["rescoring"]
+        weight = evidence.by_cohesion(spec.matcher_weight, spec.subject_weight)
+        matcher = own.share * evidence.prior + change + weight * matcher
     places = {entry.owner.name: place for place, entry in enumerate(shortlist.entries) if entry.owner}
     ranking = []
     for ranked in answer.ranking:

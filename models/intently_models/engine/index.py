@@ -13,6 +13,8 @@ from intently_models.arrays import Floats
 from intently_models.engine.model import EncodingSource, Model
 from intently_models.engine.project import Contents, ProjectState, Retriever, StoredClass
 from intently_models.retrieval import LexicalIndex, VectorIndex
+from intently_models.scoring.discount import Narrowness, Scaling
+from intently_models.scoring.platt import PlattScaling
 
 # Among so many classes, those of few texts keep their vectors in half precision. That is how vectors are
 # stored, so no answer changes; but widening them again takes a little of each query's time.
@@ -57,6 +59,9 @@ class ProjectIndex:
         self.out_of_scope_texts: set[str] = set()
         self.out_of_scope_vectors = VectorIndex(model.runtime.dimension)
         self._building_lexical = threading.Lock()
+        manifest = model.runtime.manifest
+        self.scaling: Scaling = project.scaling  # from the model's confidence to the one that is reported
+        self._narrowness = Narrowness(manifest.discount, manifest.threshold) if manifest.discount else None
 
     @classmethod
     def build(
@@ -77,7 +82,7 @@ class ProjectIndex:
         with self.lock.gen_wlock():
             self._replace_classes(contents.removed_classes, entries, centres)
             self._replace_out_of_scope(contents, unlabelled)
-            self.project = project
+            self.project, self.scaling = project, self._scaling_of(project)
 
     def lacks_lexical(self, retriever: Retriever | None) -> bool:
         return self.lexical is None and (retriever or self.project.retriever) != "faiss"
@@ -104,6 +109,12 @@ class ProjectIndex:
         copy = ProjectIndex(self.model, self.encodings, project)
         copy.apply(project, contents, known=self)
         return copy
+
+    def _scaling_of(self, project: ProjectState) -> Scaling:
+        """A fit to the project's own traffic takes the place of what its classes suggest."""
+        if self._narrowness and project.scaling == PlattScaling() and not project.multi_label:
+            return self._narrowness.discount() or project.scaling
+        return project.scaling
 
     def _grown(self, class_id: int, added: dict[int, str]) -> IndexedClass:
         old = self.classes[class_id]
@@ -151,6 +162,9 @@ class ProjectIndex:
             for text in after - before:
                 self.holders[text] = self.holders.get(text, ()) + alone
         _update(self.centres, gone, ids, centres)
+        if self._narrowness:
+            self._narrowness.add(_centres(list(earlier.values()), self.model.runtime.dimension), -1)
+            self._narrowness.add(centres)
         if self.lexical is not None:
             self.lexical.remove(gone)
             self.lexical.upsert({entry.stored.id: entry.texts for entry in entries})

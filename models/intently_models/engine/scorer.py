@@ -7,8 +7,15 @@ from time import perf_counter
 from typing import NamedTuple
 
 from intently_models.engine.answer import Options
-from intently_models.engine.decision import Scores, calibrate, contenders, threshold_of, weigh
+from intently_models.engine.decision import (
+    Scores,
+    calibrate,
+    contenders,
+    threshold_of,
+    weigh,
+)
 from intently_models.engine.index import ProjectIndex
+from intently_models.engine.rescoring import rescore
 from intently_models.engine.shortlist import Shortlist, gather, retrieve
 from intently_models.runtime import Candidate, Encoding, Part, Runtime
 from intently_models.scoring.signals import Evidence
@@ -62,15 +69,21 @@ class Scorer:
         if key not in self._unmatched:
             self._unmatched[key] = self._by_prior(query, left_out)
         compared = self._unmatched[key]
-        places = [] if quick or not self.uses_matcher else contenders(self.runtime, query, compared.evidence)
-        if not places:
+        if quick or not self.uses_matcher:
             return compared
         if key not in self._matched:
-            started = perf_counter()
-            match = self.runtime.match(query, self.support([compared.candidates[place] for place in places]))
-            self._matched[key] = compared._replace(evidence=compared.evidence.with_match(*match, places))
-            self._ended("matcher", started)
+            self._matched[key] = compared._replace(evidence=self._by_matcher(query, compared))
         return self._matched[key]
+
+    def _by_matcher(self, query: Encoding, compared: Comparison) -> Evidence:
+        started, (_, candidates, evidence) = perf_counter(), compared
+        if places := contenders(self.runtime, query, evidence):
+            match = self.runtime.match(query, self.support([candidates[place] for place in places]))
+            evidence = evidence.with_match(*match, places)
+        evidence = rescore(self.runtime, query, candidates, evidence)
+        if evidence is not compared.evidence:
+            self._ended("matcher", started)
+        return evidence
 
     def _by_prior(self, query: Encoding, left_out: Set[int]) -> Comparison:
         options = (
@@ -94,7 +107,7 @@ class Scorer:
     def threshold(self, scores: Scores) -> float:
         """On the model's scale, as `scores` are."""
         project = scores.shortlist.project
-        return project.scaling.undo(
+        return scores.shortlist.scaling.undo(
             threshold_of(scores.leading_class, self.index.model, project, self.options)[0]
         )
 

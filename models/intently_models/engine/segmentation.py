@@ -53,7 +53,7 @@ def requests_in(scorer: Scorer, message: Message, main: Scores) -> list[Requeste
             and not (main.declined and main.declined.id == owner.id)
         ):
             scaled, span = (
-                main.shortlist.project.scaling.apply(confidence),
+                main.shortlist.scaling.apply(confidence),
                 _without_link(message, one.part.span),
             )
             request = Requested(label=owner.name, confidence=scaled, metadata=owner.metadata, span=span)

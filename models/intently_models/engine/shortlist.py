@@ -11,6 +11,7 @@ from intently_models.engine.index import IndexedClass, ProjectIndex
 from intently_models.engine.project import ProjectState, Retriever, StoredClass
 from intently_models.retrieval import Hits, fuse
 from intently_models.runtime import Candidate, Encoding
+from intently_models.scoring.discount import Scaling
 
 NEAREST_EXAMPLES = 12  # of a class
 NEAREST_OUT_OF_SCOPE = 5
@@ -36,6 +37,7 @@ class Shortlist:
     project: ProjectState  # as it was when the index was searched
     entries: list[Entry]  # the classes that may win come first; empty if there is none
     warnings: list[str]
+    scaling: Scaling
 
 
 def retrieve(index: ProjectIndex, query: Encoding, options: Options, size: int) -> Shortlist:
@@ -52,7 +54,7 @@ def retrieve(index: ProjectIndex, query: Encoding, options: Options, size: int) 
             } - options.left_out
             warnings += _unknown_candidates([name for name in names if name not in index.ids_by_name])
         if not index.classes or allowed == set():
-            return Shortlist(index.project, [], warnings)
+            return Shortlist(index.project, [], warnings, index.scaling)
 
         hits = _search(index, query, options.retriever or index.project.retriever, size, allowed)
         entries = [_entry(index, class_id, score, query) for class_id, score in hits]
@@ -60,7 +62,7 @@ def retrieve(index: ProjectIndex, query: Encoding, options: Options, size: int) 
             entries += _rivals(index, query, entries, allowed, size)
         if index.out_of_scope:
             entries.append(_out_of_scope(index, query, NEAREST_OUT_OF_SCOPE))
-        return Shortlist(index.project, entries, warnings)
+        return Shortlist(index.project, entries, warnings, index.scaling)
 
 
 def gather(index: ProjectIndex, entries: Sequence[Entry]) -> list[Candidate]:

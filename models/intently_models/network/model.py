@@ -1,20 +1,20 @@
 """An encoder and a matcher in PyTorch, and their way into and out of a model folder."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from safetensors.torch import load_file, save
 from torch import Tensor, cat, from_numpy, nn, stack, tensor
 
 from intently_models.artifact import weight_updates
-from intently_models.artifact.folder import BUNDLED_ENCODER, WEIGHTS, read_manifest, write_manifest
-from intently_models.artifact.hub import locate_encoder
-from intently_models.artifact.manifest import Manifest, MatcherSpec
+from intently_models.artifact.folder import read_manifest, write_manifest
+from intently_models.artifact.hub import bundle_encoder, locate_encoder
+from intently_models.artifact.manifest import Manifest, MatcherSpec, WeightPart
+from intently_models.artifact.weights import read_weights, write_weights
 from intently_models.errors import ModelError
 from intently_models.knowledge import Knowledge, load_knowledge, save_knowledge
 from intently_models.matchers import MATCHERS, Matcher
+from intently_models.network.matcher_encoder import MatcherEncoder
 from intently_models.network.tagger import Tagger
 from intently_models.network.transformer import States, encode, load_pretrained
 from intently_models.packing import pack_ids
@@ -32,6 +32,7 @@ class Network(nn.Module):
         self.dimension: int = self.encoder.config.hidden_size
         self.matcher = _build_matcher(manifest.matcher, self.dimension)
         self.tagger = Tagger(self.dimension, manifest.tagger) if manifest.tagger else None
+        self.matcher_encoder: MatcherEncoder | None = None
         self.knowledge: Knowledge | None = None
         self.eval()
 
@@ -39,14 +40,17 @@ class Network(nn.Module):
     def load(cls, folder: Path, encoder_dir: Path | None = None) -> Self:
         manifest = read_manifest(folder)
         network = cls(manifest, locate_encoder(manifest.encoder, folder, encoder_dir))
-        weights = load_file(folder / WEIGHTS)
-        trained = weight_updates.restore(_under("encoder.", weights), network.encoder.state_dict())
+        weights = read_weights(folder)
+        trained = weight_updates.restore(weights["encoder"], network.encoder.state_dict())
         network.encoder.load_state_dict(trained)
         try:
             for name, head in network.heads().items():
-                head.load_state_dict(_under(f"{name}.", weights))
+                head.load_state_dict(weights[name])
         except RuntimeError as error:
             raise ModelError(f"The model's weights do not fit its matcher or tagger. {error}") from error
+        if spec := manifest.matcher_encoder:
+            files = locate_encoder(spec, folder, encoder_dir)
+            network.attach(MatcherEncoder(spec, files, weights["matcher_encoder"]))
         network.knowledge = load_knowledge(folder, network.matcher.knowledge_width)
         return network
 
@@ -55,23 +59,25 @@ class Network(nn.Module):
 
         `encoder_of` is a model folder that has the same encoder, whose change is copied unrounded.
         """
-        if encoder_of:
-            update = _under("encoder.", load_file(encoder_of / WEIGHTS))
-        else:
-            update = weight_updates.compress(self.encoder.state_dict(), self._pretrained(), update_rank)
-        weights = {f"encoder.{name}": value for name, value in update.items()}
-        for prefix, head in self.heads().items():
-            weights |= {f"{prefix}.{name}": value.cpu() for name, value in head.state_dict().items()}
+        update = read_weights(encoder_of)["encoder"] if encoder_of else self.encoder_update(update_rank)
+        weights = {part: head.state_dict() for part, head in self.heads().items()}
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in weights.items()}))
-        if self.manifest.encoder.revision is None:
-            (folder / BUNDLED_ENCODER).mkdir(exist_ok=True)
-            for name in self.manifest.encoder.files:
-                shutil.copyfile(self.encoder_files / name, folder / BUNDLED_ENCODER / name)
+        bundle_encoder(self.manifest.encoder, self.encoder_files, folder)
+        if own := self.matcher_encoder:
+            weights["matcher_encoder"] = dict(own.update)
+            bundle_encoder(own.spec, own.files, folder)
+        write_weights(folder, {"encoder": update, **weights})
         save_knowledge(self.knowledge, folder)
-        write_manifest(folder, self.manifest)
+        write_manifest(folder, self.manifest.model_copy(update={"shared_weights": {}}))
 
-    def heads(self) -> dict[str, nn.Module]:
+    def attach(self, matcher_encoder: MatcherEncoder) -> None:
+        self.matcher_encoder = matcher_encoder
+        self.manifest = self.manifest.model_copy(update={"matcher_encoder": matcher_encoder.spec})
+
+    def encoder_update(self, rank: int | None = None) -> dict[str, Tensor]:
+        return weight_updates.compress(self.encoder.state_dict(), self._pretrained(), rank)
+
+    def heads(self) -> dict[WeightPart, nn.Module]:
         return {"matcher": self.matcher, **({"tagger": self.tagger} if self.tagger else {})}
 
     def knowledge_of(self, texts: Sequence[str]) -> Tensor | None:
@@ -134,7 +140,3 @@ def _build_matcher(spec: MatcherSpec, hidden_size: int) -> Matcher:
         return MATCHERS[spec.name](hidden_size, **spec.options)
     except (TypeError, ValueError, RuntimeError) as error:
         raise ModelError(f"The options of the matcher {spec.name!r} are wrong: {error}") from error
-
-
-def _under(prefix: str, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}

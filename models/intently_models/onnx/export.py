@@ -1,4 +1,4 @@
-"""Both networks from PyTorch to ONNX. Run as a child process, so that a server never imports torch."""
+"""The networks from PyTorch to ONNX. Run as a child process, so that a server never imports torch."""
 
 import json
 import shutil
@@ -7,17 +7,26 @@ import warnings
 from pathlib import Path
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from intently_models.artifact.folder import write_manifest
+from intently_models.artifact.manifest import EncoderSpec
 from intently_models.errors import DISK_FULL, ModelError
 from intently_models.knowledge import save_knowledge
 from intently_models.matchers.base import Matcher, Queries, Support
 from intently_models.network import Network
-from intently_models.onnx.packed_encoder import encoder_graph
+from intently_models.onnx.packed_encoder import EncoderGraph, encoder_graph
 from intently_models.onnx.quantisation import quantise
 from intently_models.packing import Packing, SupportLayout, lay_out, pack_ids
-from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_GRAPH, TOKENIZER, WIDTHS
+from intently_models.runtime.prepared import (
+    ENCODER_GRAPH,
+    MATCHER_ENCODER_GRAPH,
+    MATCHER_GRAPH,
+    MATCHER_TOKENIZER,
+    TOKENIZER,
+    WIDTHS,
+)
 
 
 class MatcherGraph(nn.Module):
@@ -36,10 +45,8 @@ class MatcherGraph(nn.Module):
 def export(network: Network, into: Path) -> None:
     network = network.cpu().eval()
     matcher = network.matcher
-    encoder, ids = encoder_graph(network), network.reader.read("a few words to trace").tokens.ids
-    _write(encoder, _varying(pack_ids([ids] * 3, len(ids))), into / ENCODER_GRAPH)
-    if network.manifest.encoder.precision == "int8":
-        quantise(into / ENCODER_GRAPH)
+    encoder = encoder_graph(network.encoder, matcher, network.tagger)
+    _write_encoder(encoder, network.reader.tokenizer, network.manifest.encoder, into / ENCODER_GRAPH)
     _write(MatcherGraph(matcher), _matcher_inputs(matcher), into / MATCHER_GRAPH)
     widths = {
         "vector": network.dimension,
@@ -50,10 +57,22 @@ def export(network: Network, into: Path) -> None:
         "key_scale": matcher.key_scale(),
         "grid_step": encoder.grid_step,
     }
+    if own := network.matcher_encoder:
+        graph = encoder_graph(own.encoder)
+        _write_encoder(graph, own.tokenizer, own.spec, into / MATCHER_ENCODER_GRAPH)
+        own.tokenizer.save(str(into / MATCHER_TOKENIZER), pretty=False)
+        widths |= {"matcher_vector": own.dimension, "matcher_grid_step": graph.grid_step}
     (into / WIDTHS).write_text(json.dumps(widths), encoding="utf-8")
     network.reader.tokenizer.save(str(into / TOKENIZER), pretty=False)
     save_knowledge(network.knowledge, into)
     write_manifest(into, network.manifest)
+
+
+def _write_encoder(graph: EncoderGraph, tokenizer: Tokenizer, spec: EncoderSpec, path: Path) -> None:
+    ids = tokenizer.encode("a few words to trace").ids
+    _write(graph, _varying(pack_ids([ids] * 3, len(ids))), path)
+    if spec.precision == "int8":
+        quantise(path)
 
 
 def _matcher_inputs(matcher: Matcher) -> dict[str, tuple[Tensor, list[int]]]:

@@ -1,11 +1,13 @@
 """The encoder as it is exported: several texts in one pass, each computed exactly as it would be alone."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
-from intently_models.matchers.base import masked_mean, padding_bias
-from intently_models.network import Network
+from intently_models.matchers.base import Matcher, masked_mean, padding_bias
 from intently_models.network.model import for_matcher
+from intently_models.network.tagger import Tagger
 
 
 class EncoderGraph(nn.Module):
@@ -13,11 +15,11 @@ class EncoderGraph(nn.Module):
 
     grid_step = 1  # transformers' own pass knows no packed tokens, so only texts of one length go together
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, encoder: Any, matcher: Matcher | None, tagger: Tagger | None) -> None:
         super().__init__()
-        self.encoder, self.matcher, self.tagger = network.encoder, network.matcher, network.tagger
+        self.encoder, self.matcher, self.tagger = encoder, matcher, tagger
         # Half of the file is this table, which needs no more precision.
-        self.words = nn.Buffer(network.encoder.get_input_embeddings().weight.detach().half())
+        self.words = nn.Buffer(encoder.get_input_embeddings().weight.detach().half())
 
     def forward(
         self, ids: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
@@ -26,6 +28,8 @@ class EncoderGraph(nn.Module):
         layers = self.layers(words, positions, grid, mask, places)
         states = layers[-1]
         mean = masked_mean(states[grid], mask)
+        if not self.matcher:
+            return (mean,)
         sentences = self.matcher.represent_sentences(states[grid[:, 0]], mean)
         if not self.tagger:
             return mean, sentences, self.matcher.represent_tokens(states)
@@ -47,8 +51,8 @@ class BertGraph(EncoderGraph):
 
     grid_step = 8
 
-    def __init__(self, network: Network) -> None:
-        super().__init__(network)
+    def __init__(self, encoder: Any, matcher: Matcher | None, tagger: Tagger | None) -> None:
+        super().__init__(encoder, matcher, tagger)
         embeddings, config = self.encoder.embeddings, self.encoder.config
         self.n_head: int = config.num_attention_heads
         self.head_size: int = config.hidden_size // self.n_head
@@ -86,6 +90,6 @@ class BertGraph(EncoderGraph):
         return fused
 
 
-def encoder_graph(network: Network) -> EncoderGraph:
-    config = network.encoder.config
-    return (BertGraph if config.model_type == "bert" and not config.is_decoder else EncoderGraph)(network)
+def encoder_graph(encoder: Any, matcher: Matcher | None = None, tagger: Tagger | None = None) -> EncoderGraph:
+    is_bert = encoder.config.model_type == "bert" and not encoder.config.is_decoder
+    return (BertGraph if is_bert else EncoderGraph)(encoder, matcher, tagger)

@@ -1,4 +1,4 @@
-"""The one interface between a model and the library that runs its two networks."""
+"""The one interface between a model and the library that runs its networks."""
 
 from typing import NamedTuple, Protocol
 
@@ -29,6 +29,10 @@ class Backend(Protocol):
     """Must be safe to share between threads, and give a text the same result in any batch."""
 
     def encode(self, texts: Packing) -> EncoderOutput: ...
+
+    def encode_for_matcher(self, texts: Packing) -> Floats:
+        """[n_text, its dimension]: the mean states of the matcher's own encoder, if the model has one."""
+        ...
 
     def match(self, inputs: MatcherInput, layout: SupportLayout) -> Floats:
         """[n_way, 1 or 2], as `Matcher.outputs`. An earlier release's export gives [n_way]."""

@@ -3,12 +3,13 @@
 import math
 import struct
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import mul
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from intently_models.arrays import Floats, Halves
 from intently_models.scoring.prior import TextFeatures
@@ -16,7 +17,8 @@ from intently_models.text.spelling import SPELLING_WIDTH, spelling_vector
 from intently_models.text.tags import DECLINES, EXCESS, RELEVANT
 from intently_models.text.tokenization import TokenizedText
 
-# `states` is a header, the matcher's sentence vector, any tags of the text, and one row for each token.
+# `states` is a header, the matcher's sentence vector, any tags of the text, any vector of the matcher's own
+# encoder (zeros until it is made), and one row for each token.
 _HEADER = np.dtype(
     [("truncated", "?"), ("legibility", "<f4"), ("norm", "<f4"), ("spelling", "i1", SPELLING_WIDTH)]
 )
@@ -52,6 +54,7 @@ class Encoding:
     states: bytes
     tags: Tags = Tags()  # noqa: RUF009 (it is immutable)
     token_tags: Floats | None = None  # [n_token, N_TAG], which is not stored
+    source: str | None = None  # what the encoder read, with typos corrected; not stored either
 
     @property
     def vector_bytes(self) -> bytes:
@@ -63,7 +66,9 @@ class Encoding:
 
     def standing_for(self, text: str, *, truncated: bool) -> "Encoding":
         """As the encoding of the longer text that it is a digest of."""
-        return Encoding(text, self.vector, bytes([truncated]) + self.states[1:], self.tags)
+        return Encoding(
+            text, self.vector, bytes([truncated]) + self.states[1:], self.tags, source=self.source
+        )
 
     @property
     def nbytes(self) -> int:
@@ -90,10 +95,13 @@ def stack_features(encodings: Sequence[Encoding]) -> TextFeatures:
 class StateFormat:
     """Packs a matcher's states: the sentence vector in half precision, and tokens in a byte a number."""
 
-    def __init__(self, token_width: int, sentence_width: int, has_tags: bool = False) -> None:
+    def __init__(
+        self, token_width: int, sentence_width: int, has_tags: bool = False, matcher_width: int = 0
+    ) -> None:
         self._row = np.dtype([("scale", "<f4"), ("values", "i1", (token_width,))])
         self._tags_start = _HEADER.itemsize + 2 * sentence_width
-        self._tokens_start = self._tags_start + has_tags * _TAGS.size
+        self._tags_end = self._tags_start + has_tags * _TAGS.size
+        self._tokens_start = self._tags_end + matcher_width
 
     def pack(
         self,
@@ -115,14 +123,23 @@ class StateFormat:
             spelling_vector(tokenized.seen).tobytes(),
             sentence.astype("<f2").tobytes(),
             b"" if token_tags is None else _TAGS.pack(*tags),
+            bytes(self._tokens_start - self._tags_end),
             rows.tobytes(),
         ]
-        return Encoding(
-            text, (mean / norm).astype(np.float16).astype(np.float32), b"".join(parts), tags, token_tags
-        )
+        vector = (mean / norm).astype(np.float16).astype(np.float32)
+        return Encoding(text, vector, b"".join(parts), tags, token_tags, tokenized.source)
+
+    def with_matcher_vector(self, encoding: Encoding, row: NDArray[np.int8]) -> Encoding:
+        states = encoding.states[: self._tags_end] + row.tobytes() + encoding.states[self._tokens_start :]
+        return replace(encoding, states=states, source=None)
+
+    def matcher_vectors(self, encodings: Sequence[Encoding]) -> NDArray[np.int8]:
+        blobs = [one.states[self._tags_end : self._tokens_start] for one in encodings]
+        rows = np.frombuffer(bytearray().join(blobs), np.int8)
+        return rows.reshape(len(blobs), self._tokens_start - self._tags_end)
 
     def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:
-        tags = states[self._tags_start : self._tokens_start]
+        tags = states[self._tags_start : self._tags_end]
         widened = np.frombuffer(vector, "<f2").astype(np.float32)
         return Encoding(text, widened, states, Tags(*_TAGS.unpack(tags)) if tags else Tags())
 

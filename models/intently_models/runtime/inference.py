@@ -11,21 +11,22 @@ from tokenizers import Tokenizer
 
 from intently_models.arrays import Floats
 from intently_models.artifact.folder import read_manifest
+from intently_models.errors import ModelError
 from intently_models.knowledge import load_knowledge
-from intently_models.packing import lay_out, pack_ids
+from intently_models.packing import lay_out, pack_passes
 from intently_models.runtime.alignment import Alignment, align_words
 from intently_models.runtime.backend import Backend, MatcherInput
 from intently_models.runtime.encoding import Encoding, StateFormat
+from intently_models.runtime.matcher_vectors import MatcherVectors
 from intently_models.runtime.message import RELEVANT_ENOUGH, SHORT_TEXT, Message, Part, digest
 from intently_models.runtime.onnx_backend import OnnxBackend
-from intently_models.runtime.prepared import RECEIPT, TOKENIZER, WIDTHS
+from intently_models.runtime.prepared import MATCHER_TOKENIZER, RECEIPT, TOKENIZER, WIDTHS
 from intently_models.scoring.calibration import Calibration
 from intently_models.text.passages import Layout, Span, split_passages
 from intently_models.text.tags import RELEVANT
 from intently_models.text.tokenization import TextReader
 
 PADDING_TOKENS = 3  # a short text with so many is cut into sentences
-TOKENS_PER_PASS = 256  # more would not stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,11 @@ class Runtime:
         self.fingerprint: str = json.loads((prepared / RECEIPT).read_bytes())["key"]
         widths = json.loads((prepared / WIDTHS).read_bytes())
         self.dimension: int = widths["vector"]
-        self._format = StateFormat(widths["token"], widths["sentence"], manifest.tagger is not None)
+        if manifest.discount and len(manifest.discount.background) != self.dimension:
+            raise ModelError(f"The model's discount needs a background of {self.dimension} numbers.")
+        self._format = StateFormat(
+            widths["token"], widths["sentence"], manifest.tagger is not None, widths.get("matcher_vector", 0)
+        )
         self._key_width, self._key_scale = widths["key"], widths["key_scale"]
         self._grid_step: int = widths["grid_step"]
         self._knowledge = load_knowledge(prepared, widths["knowledge"])
@@ -64,9 +69,20 @@ class Runtime:
         tokenizer = Tokenizer.from_file(str(prepared / TOKENIZER))
         self._reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self._backend = backend or OnnxBackend(prepared)
+        self.matcher_vectors: MatcherVectors | None = None
+        if spec := manifest.matcher_encoder:
+            own = Tokenizer.from_file(str(prepared / MATCHER_TOKENIZER))
+            self.matcher_vectors = MatcherVectors(
+                spec, own, widths["matcher_grid_step"], self._backend, self._format
+            )
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
-        """As examples. With a tagger, a long text gets the encoding of its digest."""
+        """As examples, with all that is stored of them."""
+        encodings = self.encode_for_prior(texts)
+        return self.matcher_vectors.add_to(encodings) if self.matcher_vectors else encodings
+
+    def encode_for_prior(self, texts: Sequence[str]) -> list[Encoding]:
+        """Without the matcher's own encoder. With a tagger, a long text gets the encoding of its digest."""
         encodings = iter(self.encode_whole([text for text in texts if not self._is_long(text)]))
         return [self._read_long(text).whole if self._is_long(text) else next(encodings) for text in texts]
 
@@ -93,32 +109,22 @@ class Runtime:
         return self._reader.speller.alternatives(word) if self._reader.speller else []
 
     def encode_whole(self, texts: Sequence[str]) -> list[Encoding]:
-        """A text's encoding is the same, bit for bit, in any batch.
-
-        So texts share a pass only with those that would be padded to the same width alone.
-        """
         tokenized_texts = [self._reader.read(text) for text in texts]
         ids = [tokenized.tokens.ids for tokenized in tokenized_texts]
-        by_width: dict[int, list[int]] = {}
-        for place, own in enumerate(ids):
-            by_width.setdefault(len(own) + -len(own) % self._grid_step, []).append(place)
         encodings = {}
-        for width, places in by_width.items():
-            size = max(1, TOKENS_PER_PASS // width)
-            for group in (places[start : start + size] for start in range(0, len(places), size)):
-                packing = pack_ids([ids[place] for place in group], width)
-                means, sentences, tokens, tags = self._backend.encode(packing)
-                for row, place in enumerate(group):
-                    tokenized, own_tokens = tokenized_texts[place], tokens[packing.grid[row, 0] :]
-                    own_tags = None if tags is None else tags[packing.grid[row, 0] :][1 : len(ids[place]) - 1]
-                    encodings[place] = self._format.pack(
-                        texts[place],
-                        tokenized,
-                        means[row],
-                        sentences[row],
-                        own_tokens[tokenized.content],
-                        own_tags,
-                    )
+        for places, packing in pack_passes(ids, self._grid_step):
+            means, sentences, tokens, tags = self._backend.encode(packing)
+            for row, place in enumerate(places):
+                tokenized, own_tokens = tokenized_texts[place], tokens[packing.grid[row, 0] :]
+                own_tags = None if tags is None else tags[packing.grid[row, 0] :][1 : len(ids[place]) - 1]
+                encodings[place] = self._format.pack(
+                    texts[place],
+                    tokenized,
+                    means[row],
+                    sentences[row],
+                    own_tokens[tokenized.content],
+                    own_tags,
+                )
         return [encodings[place] for place in range(len(texts))]
 
     def vocabulary(self) -> list[str]:

@@ -11,7 +11,7 @@ from intently_models.arrays import Floats
 from intently_models.errors import ModelError
 from intently_models.packing import Packing, SupportLayout
 from intently_models.runtime.backend import EncoderOutput, MatcherInput
-from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_GRAPH
+from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_ENCODER_GRAPH, MATCHER_GRAPH
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _SLOWER_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]  # on a CPU, their parts are faster apart
@@ -26,9 +26,14 @@ class OnnxBackend:
             )
         self._encoder = _Session(prepared / ENCODER_GRAPH, threads, device)
         self._matcher = _Session(prepared / MATCHER_GRAPH, threads, device)
+        if (prepared / MATCHER_ENCODER_GRAPH).is_file():
+            self._matcher_encoder = _Session(prepared / MATCHER_ENCODER_GRAPH, threads, device)
 
     def encode(self, texts: Packing) -> EncoderOutput:
         return EncoderOutput(*self._encoder.run(texts._asdict()))
+
+    def encode_for_matcher(self, texts: Packing) -> Floats:
+        return self._matcher_encoder.run(texts._asdict())[0]
 
     def match(self, inputs: MatcherInput, layout: SupportLayout) -> Floats:
         return self._matcher.run(inputs._asdict() | layout._asdict())[0]

@@ -20,7 +20,9 @@ ENCODING_VERSION = 2
 
 ENCODER_GRAPH = "encoder.onnx"
 MATCHER_GRAPH = "matcher.onnx"
+MATCHER_ENCODER_GRAPH = "matcher_encoder.onnx"
 TOKENIZER = "tokenizer.json"
+MATCHER_TOKENIZER = "matcher_tokenizer.json"
 WIDTHS = "widths.json"
 RECEIPT = "receipt.json"
 
@@ -81,7 +83,9 @@ def _checksum(path: Path) -> int:
 
 def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
     # Fetched here, where the user sees the download's progress.
-    files = locate_encoder(read_manifest(folder).encoder, folder, encoder_dir)
+    manifest = read_manifest(folder)
+    for spec in filter(None, (manifest.encoder, manifest.matcher_encoder)):
+        locate_encoder(spec, folder, encoder_dir)
     # The child of a server that was killed goes on writing, so no two children may share a folder.
     with TemporaryDirectory(prefix=f"{into.name}.draft-", dir=into.parent) as scratch:
         draft = Path(scratch, into.name)
@@ -93,7 +97,7 @@ def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
             "intently_models.onnx.export",
             str(folder),
             str(draft),
-            str(files),
+            *([str(encoder_dir)] if encoder_dir else []),
         ]
         child = subprocess.run(command, capture_output=True, text=True, check=False)
         if child.returncode:

@@ -55,9 +55,11 @@ class Evidence(NamedTuple):
         return of_subjects + min(1, max(0, tightness)) * (of_intents - of_subjects)
 
     def scores(self, matcher_weight: float, subject_weight: float | None = None) -> Floats:
+        """`rescoring` is what the matcher's own encoder adds, if it has read the query."""
+        scores = self.prior + self.classes["rescoring"] if "rescoring" in self.classes else self.prior
         if not self.query["matched"]:
-            return self.prior
-        return self.prior + np.float32(self.by_cohesion(matcher_weight, subject_weight)) * self.matcher
+            return scores
+        return scores + np.float32(self.by_cohesion(matcher_weight, subject_weight)) * self.matcher
 
     def signals(self, scores: Floats, names: Sequence[str]) -> Floats:
         """Of the class that leads by these scores, of the runner-up and of the query."""

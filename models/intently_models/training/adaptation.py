@@ -1,24 +1,33 @@
 """Adapting a trained model to one project's classes, while it stays near its base."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from pydantic import Field
+from torch import Tensor
+from torch.nn import Parameter
 
 from intently_models.artifact.manifest import CalibrationSpec, Section
 from intently_models.network import Network
+from intently_models.network.matcher_encoder import MatcherEncoder
 from intently_models.training.domains import Domain, cap_examples, sample, with_queries
+from intently_models.training.encoder_tuning import unfreeze_layers
 from intently_models.training.loop import Run, average_rounds
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
-from intently_models.training.prototype_tuning import PrototypeTuner, Schedule
+from intently_models.training.prototype_tuning import PrototypeTuner, PseudoLabels, Schedule
 from intently_models.training.pseudo_labelling import PseudoLabeller
 from intently_models.training.state_cache import StateCache
+from intently_models.training.tagger_training import TagKeeper
 
 MOST_CLASSES = 2000
 MOST_TEXTS = 6000
 MOST_UNLABELLED = 6000
 FEWEST_UNLABELLED = 20
+# Of an encoder's layers, the highest: a step is quicker than with all, and the result no worse.
+TUNED_SHARE, MATCHER_TUNED_SHARE = 2 / 3, 1 / 3
+MATCHER_ENCODER_STAGE = "matcher encoder"
 
 
 class Adaptation(Section):
@@ -37,6 +46,18 @@ class Adaptation(Section):
     pile_scale: float = 10.0
     pile_anchor: float = 0.1
     """Lower, since those queries are what live ones look like."""
+
+    def self_trains(self, domain: Domain) -> bool:
+        return len(domain.unlabelled) >= FEWEST_UNLABELLED and self.pile_steps > 0
+
+    def schedule(self, has_pile: bool) -> Schedule:
+        if has_pile:
+            return Schedule(self.pile_steps, self.pile_rate, self.pile_scale, self.pile_anchor, self.typos)
+        return Schedule(self.steps, self.rate, self.scale, self.anchor, self.typos)
+
+    def round_names(self, has_pile: bool) -> list[str]:
+        name, count = ("self-training", self.pile_rounds) if has_pile else ("encoder", self.rounds)
+        return [f"{name} {number}" for number in range(1, count + 1)]
 
 
 def within_budget(domain: Domain, random: Random) -> Domain:
@@ -69,38 +90,52 @@ def fit_on_all(
 
 def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) -> int:
     """Returns how many unlabelled queries it guessed a label for, and learnt from."""
-    states_of = StateCache(network, [domain], run)
     # The matcher goes first: once the encoder knows the examples, their episodes have nothing to teach.
     # One that reads tags is left alone, or a project that has no refusals would make it forget them.
     if not network.tagger and (episodic := with_queries([domain])):
         training = MatcherTraining(steps=adaptation.steps, rate=2e-4, projection_rate=2e-5)
-        train_matcher(network, episodic, states_of, training, run)
-    tuner = PrototypeTuner(network, domain, states_of, run)
-    if len(domain.unlabelled) >= FEWEST_UNLABELLED and adaptation.pile_steps:
-        return _self_train(tuner, PseudoLabeller(network, domain, run), adaptation)
-    schedule = Schedule(
-        adaptation.steps, adaptation.rate, adaptation.scale, adaptation.anchor, adaptation.typos
-    )
-    average_rounds(
-        tuner.parameters, adaptation.rounds, lambda number: tuner.tune(f"encoder {number}", schedule)
-    )
-    return 0
-
-
-def _self_train(tuner: PrototypeTuner, labeller: PseudoLabeller, adaptation: Adaptation) -> int:
-    """A round that went on from the last would learn its wrong guesses by heart. So each starts anew."""
-    schedule = Schedule(
-        adaptation.pile_steps,
-        adaptation.pile_rate,
-        adaptation.pile_scale,
-        adaptation.pile_anchor,
-        adaptation.typos,
-    )
+        train_matcher(network, episodic, StateCache(network, [domain], run), training, run)
+    tags = TagKeeper(network, domain, run) if network.tagger else None
+    tuner = PrototypeTuner(network.vectors, _upper_layers(network, TUNED_SHARE), domain, run, tags)
+    has_pile = adaptation.self_trains(domain)
+    labeller = PseudoLabeller(network, domain, run) if has_pile else None
+    schedule, stages = adaptation.schedule(has_pile), adaptation.round_names(has_pile)
 
     def train(number: int) -> None:
-        tuner.tune(f"self-training {number}", schedule, labeller.guesses)
-        if number < adaptation.pile_rounds:
+        # A round that went on from the last would learn its wrong guesses by heart. So each starts anew.
+        tuner.tune(stages[number - 1], schedule, labeller.guesses if labeller else None)
+        if labeller and number < len(stages):
             labeller.guess_again()
 
-    average_rounds(tuner.parameters, adaptation.pile_rounds, train)
-    return sum(map(len, labeller.guesses.by_class))
+    average_rounds(tuner.parameters, len(stages), train)
+    guesses = labeller.guesses if labeller else None
+    if network.matcher_encoder:
+        _adapt_matcher_encoder(network, network.matcher_encoder, domain, schedule, guesses, run)
+    return sum(map(len, guesses.by_class)) if guesses else 0
+
+
+def _adapt_matcher_encoder(
+    network: Network,
+    own: MatcherEncoder,
+    domain: Domain,
+    schedule: Schedule,
+    guesses: PseudoLabels | None,
+    run: Run,
+) -> None:
+    """In one round, on the last guesses of the other encoder."""
+
+    def encode(texts: Sequence[str]) -> Tensor:
+        return own.vectors([network.reader.read(text).source for text in texts])
+
+    tuner = PrototypeTuner(encode, _upper_layers(own, MATCHER_TUNED_SHARE), domain, run)
+    if guesses:
+        *by_class, far = tuner.anchor(
+            [[row.text for row in rows] for rows in (*guesses.by_class, guesses.far)]
+        )
+        guesses = PseudoLabels(by_class, far)
+    tuner.tune(MATCHER_ENCODER_STAGE, schedule, guesses)
+    own.record_tuning()
+
+
+def _upper_layers(network: Network | MatcherEncoder, share: float) -> list[Parameter]:
+    return unfreeze_layers(network, int(round((1 - share) * network.encoder.config.num_hidden_layers, 6)))

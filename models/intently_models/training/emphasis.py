@@ -25,15 +25,18 @@ class Emphasis(Section):
     """The most that the log odds of being in scope move, as a query is better explained or worse."""
     bias: float = 0.0
     """Is added to those log odds."""
+    by_crowding: bool = True
+    """Whether a query is expected to be better explained where the shortlist's classes are alike."""
 
 
 def emphasised(spec: CalibrationSpec, samples: Sequence[Sample], emphasis: Emphasis) -> CalibrationSpec:
     """With one more hidden unit: how much of the query is explained, less what is usual for such a class."""
     weights = spec.matcher_weight, spec.subject_weight
     inside = [one.evidence for one in samples if one.in_scope]
-    values = np.array([one.signals(one.scores(*weights), EMPHASIS_SIGNALS) for one in inside], np.float64)
+    names = [name for name in EMPHASIS_SIGNALS if emphasis.by_crowding or name != "crowding"]
+    values = np.array([one.signals(one.scores(*weights), names) for one in inside], np.float64)
     *slopes, usual = np.linalg.lstsq(np.c_[values[:, 1:], np.ones(len(values))], values[:, 0])[0].tolist()
-    unit = dict(zip(EMPHASIS_SIGNALS, [1.0, *(-slope for slope in slopes)], strict=True))
+    unit = dict(zip(names, [1.0, *(-slope for slope in slopes)], strict=True))
     hidden = Layer(
         weight=[*spec.hidden.weight, [unit.get(name, 0.0) for name in signal_names(spec)]],
         bias=[*spec.hidden.bias, -usual],

@@ -13,6 +13,7 @@ from torch.nn.functional import one_hot
 from intently_models.artifact.manifest import Section
 from intently_models.matchers.base import MASKED
 from intently_models.network import Network
+from intently_models.network.matcher_encoder import MatcherEncoder
 from intently_models.scoring import prior
 from intently_models.scoring.calibration import BASE_SCALE
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
@@ -90,7 +91,7 @@ def tune_encoder(
     average_rounds(trained, tuning.rounds, train, tuning.keep)
 
 
-def unfreeze_layers(network: Network, frozen_layers: int) -> list[nn.Parameter]:
+def unfreeze_layers(network: Network | MatcherEncoder, frozen_layers: int) -> list[nn.Parameter]:
     """The embeddings stay as they are, or the words of the training text would drift from all others."""
     network.requires_grad_(False)
     for name, parameter in network.encoder.named_parameters():

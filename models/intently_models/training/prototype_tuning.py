@@ -1,19 +1,19 @@
-"""Tuning the encoder on one project, by pulling each class's texts towards a learnt prototype."""
+"""Tuning an encoder on one project, by pulling each class's texts towards a learnt prototype."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import Parameter
 from torch.nn.functional import cross_entropy, normalize, pad
 
-from intently_models.network import Network
+from intently_models.network.transformer import TEXTS_PER_PASS
 from intently_models.training.domains import Domain, sample
-from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
+from intently_models.training.encoder_tuning import as_typed
 from intently_models.training.loop import Run, optimise
 from intently_models.training.noise import drop_words
-from intently_models.training.state_cache import StateCache
 from intently_models.training.tagger_training import TagKeeper
 
 TEXTS_PER_STEP = 64
@@ -24,7 +24,8 @@ NONE_COSINE = 0.5  # a class's texts must be nearer than this to its prototype, 
 DROPPED_WORDS = 0.15  # or a text would be learnt by its one most telling word
 TAG_WEIGHT = 2.0
 PROTOTYPE_RATE = 1e-3
-FROZEN_SHARE = 1 / 3  # of the layers, the lowest: a step is quicker, and the result no worse
+
+Encode = Callable[[Sequence[str]], Tensor]
 
 
 class Anchored(NamedTuple):
@@ -45,17 +46,37 @@ class Schedule(NamedTuple):
     typos: float
 
 
+@torch.no_grad()
+def encode_all(encode: Encode, texts: Sequence[str], stage: str, run: Run) -> Tensor:
+    vectors = []
+    for start in range(0, len(texts), TEXTS_PER_PASS):
+        run.progress(stage, start, len(texts))
+        with run.autocast():
+            vectors.append(encode(texts[start : start + TEXTS_PER_PASS]))
+    return torch.cat(vectors).float()
+
+
 class PrototypeTuner:
-    def __init__(self, network: Network, domain: Domain, states_of: StateCache, run: Run) -> None:
-        self._network, self._run = network, run
-        self._examples = [
-            list(map(Anchored, intent.texts, states_of.vectors(intent.texts))) for intent in domain.intents
-        ]
-        means = torch.stack([states_of.vectors(intent.texts).mean(0) for intent in domain.intents])
-        self._prototypes = torch.nn.Parameter(normalize(means, dim=-1))
-        self._tags = TagKeeper(network, domain, run) if network.tagger else None
-        self._layers = unfreeze_layers(network, int(FROZEN_SHARE * network.encoder.config.num_hidden_layers))
-        self.parameters = [*self._layers, self._prototypes]
+    def __init__(
+        self,
+        encode: Encode,
+        layers: Sequence[Parameter],
+        domain: Domain,
+        run: Run,
+        tags: TagKeeper | None = None,
+    ) -> None:
+        """`layers` are the parameters of `encode` that learn."""
+        self._encode, self._layers, self._run, self._tags = encode, layers, run, tags
+        self._examples = self.anchor([intent.texts for intent in domain.intents])
+        means = torch.stack([torch.stack([row.vector for row in rows]).mean(0) for rows in self._examples])
+        self._prototypes = Parameter(normalize(means, dim=-1))
+        self.parameters = [*layers, self._prototypes]
+
+    def anchor(self, groups: Sequence[Sequence[str]]) -> list[list[Anchored]]:
+        """Each text with its vector, which must be taken before any tuning."""
+        texts = sorted({text for group in groups for text in group}, key=lambda text: (len(text), text))
+        vectors = dict(zip(texts, encode_all(self._encode, texts, "encoding", self._run), strict=True))
+        return [[Anchored(text, vectors[text]) for text in group] for group in groups]
 
     def tune(self, stage: str, schedule: Schedule, guesses: PseudoLabels | None = None) -> None:
         n_class, run = len(self._examples), self._run
@@ -73,7 +94,7 @@ class PrototypeTuner:
                 drop_words(as_typed(row.text, schedule.typos, random), DROPPED_WORDS, random) for row in rows
             ]
             with run.autocast():
-                vectors = self._network.vectors(texts)
+                vectors = self._encode(texts)
                 tag_loss = self._tags.drift(random) if self._tags else 0
             cosines = pad(vectors @ normalize(self._prototypes, dim=-1).T, (0, 1), value=NONE_COSINE)
             targets = torch.tensor(labels + [n_class] * (len(rows) - len(labels)), device=run.device)

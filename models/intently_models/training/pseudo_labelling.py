@@ -6,14 +6,13 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from intently_models.network import Network
-from intently_models.network.transformer import TEXTS_PER_PASS
 from intently_models.scoring import prior
 from intently_models.scoring.prior import TextFeatures
 from intently_models.text.spelling import spelling_vector
 from intently_models.training.domains import Domain
 from intently_models.training.label_spreading import guess_labels, has_loose_classes, may_belong
 from intently_models.training.loop import Run
-from intently_models.training.prototype_tuning import Anchored, PseudoLabels
+from intently_models.training.prototype_tuning import Anchored, PseudoLabels, encode_all
 
 
 class PseudoLabeller:
@@ -57,11 +56,5 @@ class PseudoLabeller:
         rows = torch.from_numpy(prior.features(texts, self._network.manifest.prior)).to(vectors)
         return rows[: len(self._labels)], rows[len(self._labels) :]
 
-    @torch.no_grad()
     def _vectors(self) -> Tensor:
-        vectors = []
-        for start in range(0, len(self._texts), TEXTS_PER_PASS):
-            self._run.progress("guessing labels", start, len(self._texts))
-            with self._run.autocast():
-                vectors.append(self._network.vectors(self._texts[start : start + TEXTS_PER_PASS]))
-        return torch.cat(vectors).float()
+        return encode_all(self._network.vectors, self._texts, "guessing labels", self._run)

@@ -2,45 +2,55 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatch
 from pathlib import Path
-from typing import Literal, Self
+from random import Random
 
+import numpy as np
 import torch
-from pydantic import Field, JsonValue, PositiveFloat, field_validator, model_validator
+from pydantic import JsonValue
 from tokenizers.models import WordPiece
 
-from intently_models.artifact.folder import find_model, write_manifest
+from intently_models.artifact.folder import find_model, read_manifest, write_manifest
 from intently_models.artifact.hub import pin_encoder
-from intently_models.artifact.manifest import Manifest, MatcherSpec, PriorSpec, Section, TaggerSpec
+from intently_models.artifact.manifest import (
+    FORMAT_VERSION,
+    DiscountSpec,
+    Manifest,
+    MatcherSpec,
+    Section,
+)
+from intently_models.artifact.weights import share_weights
 from intently_models.errors import ModelError
 from intently_models.knowledge import Knowledge
 from intently_models.network import Network
-from intently_models.scoring.signals import SIGNALS
 from intently_models.text.tags import N_TAG
 from intently_models.training.calibrating import draw_samples, fit_calibration
-from intently_models.training.distillation import Distillation, distil
+from intently_models.training.distillation import distil
 from intently_models.training.domains import Domain, cap_examples, hold_out_classes, with_queries
-from intently_models.training.emphasis import EMPHASIS_SIGNALS, Emphasis, emphasised
-from intently_models.training.encoder_tuning import EncoderTuning, tune_encoder
+from intently_models.training.emphasis import emphasised
+from intently_models.training.encoder_tuning import tune_encoder
 from intently_models.training.exclusion import Exclusion
 from intently_models.training.grammar import Grammar
 from intently_models.training.lexicon import common_words
 from intently_models.training.loop import Run
-from intently_models.training.matcher_training import MatcherTraining, train_matcher
+from intently_models.training.matcher_encoder_tuning import make_matcher_encoder
+from intently_models.training.matcher_training import train_matcher
 from intently_models.training.messages.contrasts import Contrasts
 from intently_models.training.messages.frames import Frames
 from intently_models.training.messages.tagged import TaggedMessages
+from intently_models.training.settings import Recipe as Recipe
 from intently_models.training.simulation import ExportedModel, accuracy
 from intently_models.training.state_cache import StateCache
-from intently_models.training.tagger_training import TaggerTraining, train_tagger
+from intently_models.training.tagger_training import train_tagger
 
 CHECKPOINTS = "checkpoints"
 # Settings that a stage's checkpoints do not depend on.
 _AFTER_THE_MATCHER = {
     "trials",
+    "matcher_encoder",
+    "discount",
     "threshold",
     "ignored_signals",
     "emphasis",
@@ -56,61 +66,6 @@ SERVING_MGIMN: dict[str, JsonValue] = {
     "similarity_features": True,
     "dropout": 0.0,
 }
-
-
-class Recipe(Section):
-    name: str = "custom"
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    tuned_encoder: str | None = None
-    """A built-in model or a folder whose encoder is taken as it is, in place of `encoder` and its tuning."""
-    distillation: Distillation | None = None
-    """Makes a smaller encoder, with `tuned_encoder` as its teacher."""
-    latin_only: bool = False
-    mend_typos: bool = False
-    """For English, with an encoder whose tokens are word pieces."""
-    precision: Literal["int8", "fp32"] = "int8"
-    update_rank: int | None = Field(None, ge=1)
-    """Keep the encoder's change as factors of this rank, where it would be too large whole."""
-    matcher: str = "mgimn"
-    matcher_options: dict[str, JsonValue] | None = None
-    shots: int = Field(3, ge=1, le=12)
-    clear_margin: float | None = Field(None, gt=0)
-    subject_margin: float | None = Field(None, gt=0)
-    tagger: TaggerSpec | None = None
-    """For long messages, refusals and several requests in one. It needs the matcher `mgimn`."""
-    tagger_training: TaggerTraining = TaggerTraining()
-    prior: PriorSpec = PriorSpec()
-    encoder_tuning: EncoderTuning = EncoderTuning()
-    matcher_training: MatcherTraining = MatcherTraining()
-    matcher_weight: float | None = None
-    """In serving, if not that of training. A matcher does less well on classes that it has not seen."""
-    subject_weight: float | None = None
-    examples_per_class: int = Field(30, ge=2)
-    """The most that the matcher and the calibration use. The encoder is tuned on all."""
-    held_out_share: float = Field(0.15, gt=0, le=0.5)
-    trials: int = Field(3000, ge=100)
-    ignored_signals: list[str] = Field(default_factory=list)
-    """Which the calibration must do without, since what they say of the training data does not carry over."""
-    emphasis: Emphasis | None = None
-    threshold: float = Field(0.5, ge=0, le=1)
-    file_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
-    """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
-
-    @field_validator("ignored_signals")
-    @classmethod
-    def _known_signals(cls, names: list[str]) -> list[str]:
-        if unknown := [name for name in names if name not in SIGNALS]:
-            raise ValueError(f"{unknown[0]!r} is no signal. The signals are {', '.join(SIGNALS)}")
-        return names
-
-    @model_validator(mode="after")
-    def _emphasis_has_its_signals(self) -> Self:
-        if self.emphasis and (lacking := [one for one in EMPHASIS_SIGNALS if one in self.ignored_signals]):
-            raise ValueError(f"emphasis reads the signal {lacking[0]!r}, so it cannot be ignored")
-        return self
-
-    def weight_of(self, domain: Domain) -> float:
-        return next((weight for glob, weight in self.file_weights.items() if fnmatch(domain.name, glob)), 1.0)
 
 
 class Validation(Section):
@@ -148,51 +103,32 @@ def train(
         signature = hashlib.sha256(repr((seen, run.seed, sources, settings)).encode()).hexdigest()
         return replace(run, checkpoints=checkpoints / signature[:16])
 
-    tuned = find_model(recipe.tuned_encoder) if recipe.tuned_encoder else None
+    given = recipe.base or recipe.tuned_encoder
+    tuned = find_model(given) if given else None
     network = _start(recipe, tuned, run)
-    network.knowledge = knowledge
-    known = [knowledge.fingerprint()] if knowledge else []
-    if tuned and recipe.distillation:
-        teacher, student = Network.load(tuned).to(run.device), recipe.distillation
-        distil(network, teacher, seen, student, resuming(teacher.manifest.name, student), exclusion)
-        network.round_as_stored(recipe.update_rank)
-    elif not tuned:
-        tuning = recipe.encoder_tuning
-        shared = tuning.model_dump(exclude={"keep", "rounds"})
-        ridge = recipe.prior.sharpness, recipe.prior.ridge
-        tune_encoder(
-            network, seen, tuning, resuming(network.manifest.encoder.files, shared, ridge), exclusion
-        )
-        network.round_as_stored(recipe.update_rank)
-        if recipe.mend_typos:  # only now, so that the encoder has learned to read the typos that get through
-            network.correct_typos(common_words(seen))
+    if not recipe.base:
+        network.knowledge = knowledge
+        _train_encoder(network, recipe, tuned, seen, resuming, exclusion)
+    if recipe.matcher_encoder:
+        prior = network.manifest.prior
+        network.attach(make_matcher_encoder(recipe.matcher_encoder, seen, prior, resuming, exclusion))
 
     random = run.random("examples")
     seen, unseen = (
         [cap_examples(one, recipe.examples_per_class, random) for one in part] for part in (seen, unseen)
     )
-    episodic, made_up = seen, []
-    if network.tagger:
-        frames = Frames(text for one in seen for intent in one.intents for text in intent.examples)
-        known += frames.sources
-        messages = TaggedMessages(frames, seen, recipe.tagger_training.foreign)
-        settings = recipe.model_dump(exclude=_AFTER_THE_TAGGER)
-        train_tagger(network, messages, recipe.tagger_training, resuming(settings, *known), exclusion)
-        contrasts = Contrasts(frames, seen, list(network.reader.tokenizer.get_vocab()))
-        bots = contrasts.for_training(recipe.matcher_training.made_up_bots, random)
-        episodic = with_queries([exclusion.remove_from(domain) for domain in bots])
-        bots = contrasts.for_calibration(run.random("calibrated bots"))
-        made_up = with_queries([exclusion.remove_from(domain) for domain in bots])
-    states_of = StateCache(network, episodic, run)
-    network.matcher.start_from(states_of.sample_tokens())
-    settings = recipe.model_dump(exclude=_AFTER_THE_MATCHER)
-    train_matcher(network, episodic, states_of, recipe.matcher_training, resuming(settings, *known))
-    del states_of
+    if not recipe.base:
+        _train_heads(network, recipe, seen, resuming, exclusion, random)
     network.save(out, recipe.update_rank, encoder_of=None if recipe.distillation else tuned)
 
+    made_up = []
+    if network.tagger:
+        bots = _contrasts(network, _frames(seen), seen).for_calibration(run.random("calibrated bots"))
+        made_up = with_queries([exclusion.remove_from(domain) for domain in bots])
     held = {domain.name: domain.intents for domain in unseen}
     whole = [replace(one, intents=[*one.intents, *held.get(one.name, [])]) for one in seen]
-    samples = draw_samples(ExportedModel(network), whole + made_up, unseen + made_up, recipe.trials, run)
+    model = ExportedModel(network)
+    samples = draw_samples(model, whole + made_up, unseen + made_up, recipe.trials, run)
     weight = recipe.matcher_training.weight if recipe.matcher_weight is None else recipe.matcher_weight
     validation = Validation(
         classes=sum(map(len, held.values())),
@@ -211,14 +147,89 @@ def train(
     )
     if recipe.emphasis:
         calibration = emphasised(calibration, samples, recipe.emphasis)
-    manifest = network.manifest.model_copy(update={"calibration": calibration, "training": record})
-    write_manifest(out, manifest)
+    discount = (
+        DiscountSpec(amount=recipe.discount, background=_background(model, whole))
+        if recipe.discount
+        else None
+    )
+    fitted = {"calibration": calibration, "discount": discount, "training": record}
+    write_manifest(out, read_manifest(out).model_copy(update=fitted))
+    if recipe.base:
+        taken = recipe.base, recipe.matcher_encoder and recipe.matcher_encoder.tuned_encoder
+        share_weights(out, [find_model(name) for name in taken if name])
     shutil.rmtree(out / CHECKPOINTS, ignore_errors=True)
     return validation
 
 
+def _train_encoder(
+    network: Network,
+    recipe: Recipe,
+    tuned: Path | None,
+    seen: Sequence[Domain],
+    resuming: Callable[..., Run],
+    exclusion: Exclusion,
+) -> None:
+    if tuned and recipe.distillation:
+        teacher, student = Network.load(tuned), recipe.distillation
+        run = resuming(teacher.manifest.name, student)
+        distil(network, teacher.to(run.device), seen, student, run, exclusion)
+        network.round_as_stored(recipe.update_rank)
+    elif not tuned:
+        tuning = recipe.encoder_tuning
+        shared = tuning.model_dump(exclude={"keep", "rounds"})
+        ridge = recipe.prior.sharpness, recipe.prior.ridge
+        tune_encoder(
+            network, seen, tuning, resuming(network.manifest.encoder.files, shared, ridge), exclusion
+        )
+        network.round_as_stored(recipe.update_rank)
+        if recipe.mend_typos:  # only now, so that the encoder has learned to read the typos that get through
+            network.correct_typos(common_words(seen))
+
+
+def _train_heads(
+    network: Network,
+    recipe: Recipe,
+    seen: Sequence[Domain],
+    resuming: Callable[..., Run],
+    exclusion: Exclusion,
+    random: Random,
+) -> None:
+    """The tagger, if there is one, and the matcher."""
+    known = [network.knowledge.fingerprint()] if network.knowledge else []
+    episodic = seen
+    if network.tagger:
+        frames = _frames(seen)
+        known += frames.sources
+        messages = TaggedMessages(frames, seen, recipe.tagger_training.foreign)
+        settings = recipe.model_dump(exclude=_AFTER_THE_TAGGER)
+        train_tagger(network, messages, recipe.tagger_training, resuming(settings, *known), exclusion)
+        bots = _contrasts(network, frames, seen).for_training(recipe.matcher_training.made_up_bots, random)
+        episodic = with_queries([exclusion.remove_from(domain) for domain in bots])
+    run = resuming(recipe.model_dump(exclude=_AFTER_THE_MATCHER), *known)
+    states_of = StateCache(network, episodic, run)
+    network.matcher.start_from(states_of.sample_tokens())
+    train_matcher(network, episodic, states_of, recipe.matcher_training, run)
+
+
+def _frames(domains: Sequence[Domain]) -> Frames:
+    return Frames(text for one in domains for intent in one.intents for text in intent.examples)
+
+
+def _contrasts(network: Network, frames: Frames, domains: Sequence[Domain]) -> Contrasts:
+    return Contrasts(frames, domains, list(network.reader.tokenizer.get_vocab()))
+
+
+def _background(model: ExportedModel, domains: Sequence[Domain]) -> list[float]:
+    mean = np.mean([model.centres(domain.intents).mean(0) for domain in domains], 0)
+    return [round(float(one), 5) for one in mean / np.linalg.norm(mean)]
+
+
 def _start(recipe: Recipe, tuned: Path | None, run: Run) -> Network:
     source = Network.load(tuned) if tuned else None
+    if source and recipe.base:
+        renewed = {"name": recipe.name, "threshold": recipe.threshold, "format_version": FORMAT_VERSION}
+        source.manifest = source.manifest.model_copy(update=renewed | {"calibration": None, "discount": None})
+        return source.to(run.device)
     if source:
         encoder, files = source.manifest.encoder, source.encoder_files
         if recipe.distillation:

@@ -86,10 +86,10 @@ class SimulatedProject:
         return Sample(compared.evidence, [one != ABSENT for one in labels], target, label is not None)
 
     def confidences(self, text: str) -> dict[str, float]:
-        """The whole ranking that a user would get, by class name."""
+        """The whole ranking that a user would get, by class name, on the model's own scale."""
         options = Options(top_k=self._engine.shortlist_size)
         [outcome] = self._engine.classify(self.index, options, [text])
-        return {ranked.label: ranked.confidence for ranked in outcome.answer.ranking}
+        return {ranked.label: self.index.scaling.undo(ranked.confidence) for ranked in outcome.answer.ranking}
 
 
 def accuracy(samples: Sequence[Sample], scores: Sequence[Floats]) -> float:

@@ -21,7 +21,7 @@ from intently_models.engine import Options, ProjectIndex
 
 NAMING_TEXTS = 50  # of a group, the most typical
 ASKED_TEXTS = 7
-KNOWN = 0.55  # the mean confidence in one class from which a group is that class
+KNOWN = 0.55  # the mean confidence in one class, on the model's scale, from which a group is that class
 OUTLIER = 0.65  # of the group's median cosine with its centre
 RECENT_DAYS = 7
 FEWEST_RECENT = 3
@@ -84,7 +84,12 @@ class IntentFinder:
         asked = typical[:ASKED_TEXTS] if index.classes else []
         votes: Counter[str] = Counter()
         for outcome in self._queries.run(index, asked, Options(top_k=1)):
-            votes.update({one.label: round(1000 * one.confidence) for one in outcome.answer.ranking})
+            votes.update(
+                {
+                    one.label: round(1000 * index.scaling.undo(one.confidence))
+                    for one in outcome.answer.ranking
+                }
+            )
         return next(
             (label for label, total in votes.most_common(1) if total >= 1000 * KNOWN * len(asked)), None
         )

@@ -56,7 +56,9 @@ class PileReader:
         stale = [row.id for row in pile.rows if row.model_id != model.id]
         for done, chunk in enumerate(chunks(stale)):
             ids = {text: key for key, text in self.texts(pile, chunk).items()}
-            if fresh := {ids[text]: vector for text, vector, _ in self._encodings.encode(model, list(ids))}:
+            if fresh := {
+                ids[text]: vector for text, vector in self._encodings.query_vectors(model, list(ids))
+            }:
                 with self._database.write(project.id) as connection:
                     projects.lock_by_id(connection, project.id)
                     query_log.set_vectors(connection, model.id, fresh)

@@ -249,7 +249,7 @@ def _evaluation(
         project_curve=project_curve,
         curve=curve,
         calibration=scores.calibration(predictions),
-        suggested_scaling=scores.suggested_scaling(predictions, index.project.scaling) if can_scale else None,
+        suggested_scaling=scores.suggested_scaling(predictions, index.scaling) if can_scale else None,
         classes=classes,
         confusion=confusion,
         confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],

@@ -14,6 +14,10 @@ class YieldingBackend:
         give_way()
         return self._backend.encode(texts)
 
+    def encode_for_matcher(self, texts: Packing) -> Floats:
+        give_way()
+        return self._backend.encode_for_matcher(texts)
+
     def match(self, inputs: MatcherInput, layout: SupportLayout) -> Floats:
         give_way()
         return self._backend.match(inputs, layout)

@@ -145,6 +145,11 @@ class EncodingStore:
             if progress and (done % 100 == 0 or done == len(texts)):
                 progress(done, len(texts))
 
+    def query_vectors(self, model: Model, texts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        """Quicker than `encode`, where nothing else is kept of a text."""
+        encodings = self._inference.map(model.runtime.encode_for_prior, sorted(texts, key=len))
+        return ((one.text, one.vector_bytes) for one in encodings)
+
     def store(self, project_id: int, model: Model, rows: Sequence[stored.Row]) -> None:
         """In a transaction of its own. No answer changes, so the revision does not either."""
         with self._database.write(project_id) as connection:

@@ -20,12 +20,12 @@ from intently.store.database import Database
 from intently.store.projects import Project
 from intently_models.artifact.folder import (
     built_in_models,
-    find_model,
     fingerprint,
     pack,
     read_manifest,
     unpack,
 )
+from intently_models.artifact.hub import find_usable_model
 from intently_models.engine import Model
 from intently_models.errors import ModelError
 from intently_models.runtime import Runtime, encodings_key
@@ -58,7 +58,7 @@ class ModelLoader:
         with self._database.read() as connection:
             if stored.is_available(connection, name, None):
                 return name
-        folder = find_model(name)
+        folder = find_usable_model(name, self._settings.encoder_dir)
         for model_id, built_in in self.built_in.items():
             if folder.samefile(built_in):
                 return model_id

@@ -23,14 +23,11 @@ from intently.trainer.check_model import export_and_try
 from intently.trainer.lease import Lease
 from intently_models.artifact.folder import read_manifest
 from intently_models.training import gate
-from intently_models.training.adaptation import MOST_UNLABELLED, Adaptation, fit_on_all
+from intently_models.training.adaptation import MATCHER_ENCODER_STAGE, MOST_UNLABELLED, Adaptation, fit_on_all
 from intently_models.training.domains import Domain, Intent, sample
 from intently_models.training.loop import Run, choose_device
 from intently_models.training.simulation import Serving
 
-# The part of its half that each stage roughly takes. Any other stage is short, and leaves the progress alone.
-STAGES = {"matcher": (0.1, 0.4), "encoder 1": (0.4, 0.7), "encoder 2": (0.7, 0.95)}
-STAGES |= {"self-training 1": (0.1, 0.35), "self-training 2": (0.4, 0.65), "self-training 3": (0.7, 0.95)}
 JUDGING, FITTING = (0.0, 0.5), (0.5, 0.9)
 
 
@@ -53,9 +50,12 @@ def retrain(
         "newest_example": max(ids.values(), default=0),
     }
 
+    # These take about equally long. Any other stage is short, and leaves the progress alone.
+    stages = [*adaptation.round_names(adaptation.self_trains(domain)), MATCHER_ENCODER_STAGE]
+
     def run(half: str, span: tuple[float, float]) -> Run:
         def progress(stage: str, done: int, total: int) -> None:
-            share = _between(STAGES.get(stage, (0, 0)), done / max(1, total))
+            share = (stages.index(stage) + done / max(1, total)) / len(stages) if stage in stages else 0
             lease.report(f"{half}: {stage}", _between(span, share))
 
         return Run(options.seed, device, progress)
