@@ -125,6 +125,27 @@ def test_a_refusal_does_not_get_its_class_and_a_complaint_does(client, text, lab
         assert client.classify(text, threshold=0)["label"] is None
 
 
+def test_a_negation_that_a_class_is_about_is_no_refusal(client):
+    client.teach(
+        {
+            "stale_balance": [
+                "my balance is still the old one",
+                "deposit missing from my balance",
+                "balance not updated",
+            ],
+            "unknown_debit": [
+                "what is this direct debit",
+                "a strange direct debit",
+                "unknown direct debit on my account",
+            ],
+            **PLANS,
+        }
+    )
+    texts = ["my balance has not updated since I paid money in", "there is a direct debit I didn't set up"]
+    answers = [(one["label"], one["negated"]) for one in client.classify_all(texts)]
+    assert answers == [("stale_balance", None), ("unknown_debit", None)]
+
+
 def test_a_class_of_refusals_wins_them(client):
     client.teach(PLANS | {"keep_subscription": KEEP})
     texts = ["I don't want to end my subscription", "please end my subscription now"]

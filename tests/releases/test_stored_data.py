@@ -29,6 +29,9 @@ BUILT_IN = {
     "builtin-fast-3": "2a71f460d470cbcd78c921388556897a",
     "builtin-accurate-3": "cb091a9c16921ce3462410db4548c3aa",
     "builtin-multilingual-2": "9f23b3d8bdb0ba1f26f282915c4bfe5c",
+    "builtin-fast-4": "95ec43946bd2ec726810380c39104eb0",
+    "builtin-accurate-4": "6ef2c3000414c7a664b5a39f465c6ebd",
+    "builtin-multilingual-3": "20265acdef78c6cf07067ab1a8f32bae",
     "builtin-tiny-1": "4fcde35c48c52e0f33e33da6db41c278",
 }
 
