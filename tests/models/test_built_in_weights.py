@@ -52,6 +52,8 @@ def test_a_name_keeps_working_with_the_encoder_folder_of_an_earlier_release(name
     assert find_usable_model("tiny", tmp_path) == find_model("tiny")
 
     spec = read_manifest(newest).matcher_encoder
+    with pytest.raises(ModelError, match=r"has no folder e5-small-v2.*hf download intfloat/e5-small-v2"):
+        locate_encoder(spec, newest, tmp_path)
     (tmp_path / "e5-small-v2").symlink_to(locate_encoder(spec, newest))
     assert find_usable_model(name, tmp_path) == newest
     assert locate_encoder(spec, newest, tmp_path) == tmp_path / "e5-small-v2"

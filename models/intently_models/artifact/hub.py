@@ -48,12 +48,15 @@ def locate_encoder(spec: EncoderSpec, model_folder: Path, encoder_dir: Path | No
     """`encoder_dir` has a folder for each encoder under the end of its name, or the first encoder's files."""
     if spec.revision is None:
         files = model_folder / _bundle(spec)
-    elif encoder_dir and (encoder_dir / _short(spec.name)).is_dir():
-        files = encoder_dir / _short(spec.name)
-    elif encoder_dir and not isinstance(spec, MatcherEncoderSpec):
-        files = encoder_dir
-    else:
+    elif encoder_dir is None:
         files = _download(spec.name, spec.revision, spec.files)
+    elif (named := encoder_dir / _short(spec.name)).is_dir():
+        files = named
+    elif isinstance(spec, MatcherEncoderSpec):
+        advice = _offline_advice(spec.name, spec.revision, spec.files)
+        raise ModelError(f"{encoder_dir} has no folder {named.name}, for the encoder {spec.name}. {advice}")
+    else:
+        files = encoder_dir
     for name, expected in spec.files.items():
         if not (files / name).is_file():
             raise ModelError(f"{files} lacks {name}, a file of the encoder {spec.name}.")
@@ -104,11 +107,17 @@ def _download(name: str, revision: str, files: Iterable[str]) -> Path:
                 "folder on another disk."
             ) from error
         raise ModelError(
-            f"The encoder {name} could not be downloaded from the model hub ({_first_line(error)}). On a "
-            f"machine with a network, run `hf download {name} {' '.join(files)} --revision {revision} "
-            f"--local-dir DIR/{_short(name)}`, copy DIR here, and set INTENTLY_ENCODER_DIR to it."
+            f"The encoder {name} could not be downloaded from the model hub ({_first_line(error)}). "
+            + _offline_advice(name, revision, files)
         ) from error
     return Path(paths[0]).parent
+
+
+def _offline_advice(name: str, revision: str, files: Iterable[str]) -> str:
+    return (
+        f"On a machine with a network, run `hf download {name} {' '.join(files)} --revision {revision} "
+        f"--local-dir DIR/{_short(name)}`, copy DIR here, and set INTENTLY_ENCODER_DIR to it."
+    )
 
 
 def _bundle(spec: EncoderSpec) -> str:

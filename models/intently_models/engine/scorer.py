@@ -7,13 +7,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from intently_models.engine.answer import Options
-from intently_models.engine.decision import (
-    Scores,
-    calibrate,
-    contenders,
-    threshold_of,
-    weigh,
-)
+from intently_models.engine.decision import Scores, calibrate, contenders, threshold_of, weigh
 from intently_models.engine.index import ProjectIndex
 from intently_models.engine.rescoring import rescore
 from intently_models.engine.shortlist import Shortlist, gather, retrieve
