@@ -87,7 +87,7 @@ def ask_intently(run: Run, data: Path, client: Client) -> tuple[list[Result], fl
     VARIANTS.get(run.variant, _teach)(client, classes, run, data)
     seconds = time.perf_counter() - start
     options: dict[str, object] = {"retriever": run.variant} if run.variant in ("bm25", "hybrid") else {}
-    if run == Run(run.dataset):
+    if run in (Run(run.dataset), Run(run.dataset, variant="retrained")):
         options = {"explain": True, "top_k": 10}
     answers = client.classify_all([row.text for row in rows], **options)
     client.call("DELETE", f"/projects/{client.project}")

@@ -92,6 +92,7 @@ def languages(source: Source) -> str:
 def retraining(source: Source) -> str:
     retrained = partial(Run, variant="retrained")
     rows = [_with_bot(source, "before", Run), _with_bot(source, "retrained", retrained)]
+    rows.append([*_row(source, "its prior alone", retrained, "prior"), None])
     *seconds, bot_seconds = (round(source.seconds(retrained(name))) for name in (*SETS, BOT))
     rows.append(["seconds", *seconds, None, bot_seconds])
 
