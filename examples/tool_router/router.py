@@ -1,4 +1,4 @@
-"""Choose an agent's tool in milliseconds, and ask a language model only when tools compete."""
+"""Choose an agent's tool in milliseconds, and ask a language model only in doubt."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,8 +11,10 @@ SURE = 0.6  # a wrong tool costs more than a call to a language model does
 
 
 def choose_tool(intently: Client, request: str, arbiter: Arbiter) -> str | None:
-    answer = intently.classify(request, top_k=3, threshold=SURE)
-    return arbiter(request, answer.ranking) if answer.reason == "ambiguous" else answer.label
+    answer = intently.classify(request, top_k=3)
+    if answer.reason == "out_of_scope" or answer.confidence >= SURE:
+        return answer.label
+    return arbiter(request, answer.ranking)
 
 
 def take_the_first(request: str, ranking: list[Ranked]) -> str | None:
@@ -27,6 +29,7 @@ def main() -> None:
         print(f"Imported {report.classes} tools, with their descriptions and no examples.")
         for request in (
             "will it rain in Lisbon tomorrow",
+            "set a timer for ten minutes",
             "how much is 40 euros in yen",
             "the text in that file",
             "that e-mail",

@@ -36,8 +36,9 @@ def test_the_ticket_router_routes_and_learns(run):
 def test_the_tool_router_asks_its_arbiter_only_in_doubt(run):
     output = run("tool_router.router")
     assert "Imported 20 tools" in output
-    assert "tomorrow -> get_weather\nhow much is 40 euros in yen -> convert_currency" in output
-    assert "the arbiter chooses among" in output and "Peru -> None" in output
+    assert "tomorrow -> get_weather\nset a timer for ten minutes -> set_timer" in output
+    assert "the arbiter chooses among convert_currency" in output and "yen -> convert_currency" in output
+    assert "_email\nwhat is the capital of Peru -> None" in output
 
 
 def test_a_bot_in_git_is_promoted_unless_it_got_worse(tmp_path):
