@@ -101,7 +101,7 @@ def clean(data: Data) -> Table:
 def scaling(data: Data) -> Table:
     """The labelled queries are drawn from the set's own, and the error is of the others."""
     yield ["ECE", "as it comes", f"scaled on {LABELLED} labelled queries"]
-    for name in ("clinc150", "banking50", "sofmattress"):
+    for name in ("clinc150", "banking50", "sofmattress", "banking77"):
         rows = data.queries(name)
         results = _results(rows, data.project(name).ask([row.text for row in rows]))
         draws = [Random(seed).sample(results, len(results)) for seed in range(20)]

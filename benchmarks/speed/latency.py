@@ -46,7 +46,8 @@ def beside_peers(setup: Setup) -> Result:
     ):
         singly: dict[str, Callable[[str], object]] = {OURS: client.classify, TINY: tiny.classify}
         singly |= {LIBRARY: library.classify} | {one.name: partial(_alone, one.predict) for one in others}
-        singly |= {bare.name: partial(_alone, bare.encode), FLOOR: partial(_alone, setup.runtime.encode)}
+        singly[bare.name] = partial(_alone, bare.encode)
+        singly[FLOOR] = partial(_alone, setup.runtime.encode_for_prior)
         take_turns(singly, setup.warm_up)
         before = stage_seconds(client)
         times = take_turns(singly, setup.queries)
