@@ -102,9 +102,11 @@ def scaling(data: Data) -> Table:
     """The labelled queries are drawn from the set's own, and the error is of the others."""
     yield ["ECE", "as it comes", f"scaled on {LABELLED} labelled queries"]
     for name in ("clinc150", "banking50", "sofmattress", "banking77"):
-        rows = data.queries(name)
-        results = _results(rows, data.project(name).ask([row.text for row in rows]))
-        draws = [Random(seed).sample(results, len(results)) for seed in range(20)]
+        rows, project = data.queries(name), data.project(name)
+        results = _results(rows, project.ask([row.text for row in rows]))
+        # A fit takes the place of a narrow field's discount.
+        unscaled = [one._replace(confidence=project.index.scaling.undo(one.confidence)) for one in results]
+        draws = [Random(seed).sample(unscaled, len(unscaled)) for seed in range(20)]
         scaled = mean(_scaled_error(one[:LABELLED], one[LABELLED:]) for one in draws)
         yield [name, figures.calibration_error(results), scaled]
 
