@@ -101,7 +101,7 @@ def clean(data: Data) -> Table:
 def scaling(data: Data) -> Table:
     """The labelled queries are drawn from the set's own, and the error is of the others."""
     yield ["ECE", "as it comes", f"scaled on {LABELLED} labelled queries"]
-    for name in ("clinc150", "banking50", "sofmattress", "banking77"):
+    for name in ("clinc150", "banking50", "sofmattress", "banking77", "stackoverflow"):
         rows, project = data.queries(name), data.project(name)
         results = _results(rows, project.ask([row.text for row in rows]))
         # A fit takes the place of a narrow field's discount.

@@ -43,17 +43,30 @@ def test_weights_come_only_from_a_built_in_model_s_id(holder, tmp_path):
         read_weights(folder)
 
 
-@pytest.mark.parametrize("name", ["fast", "accurate"])
-def test_a_name_keeps_working_with_the_encoder_folder_of_an_earlier_release(name, tmp_path, caplog):
+@pytest.mark.parametrize(
+    ("name", "older", "lacking"),
+    [
+        ("fast", "builtin-fast-3", "e5-small-v2"),
+        ("accurate", "builtin-accurate-3", "e5-small-v2"),
+        ("multilingual", "builtin-multilingual-2", "distiluse-base-multilingual-cased-v2"),
+    ],
+)
+def test_a_name_keeps_working_with_the_encoder_folder_of_an_earlier_release(
+    name, older, lacking, tmp_path, caplog
+):
     newest = find_model(name)
-    assert find_usable_model(name, tmp_path) == find_model(f"builtin-{name}-3")
-    assert "has no folder e5-small-v2" in caplog.text
+    assert find_usable_model(name, tmp_path) == find_model(older)
+    assert f"has no folder {lacking}" in caplog.text
     assert find_usable_model(read_manifest(newest).name, tmp_path) == find_usable_model(name, None) == newest
     assert find_usable_model("tiny", tmp_path) == find_model("tiny")
-
-    spec = read_manifest(newest).matcher_encoder
-    with pytest.raises(ModelError, match=r"has no folder e5-small-v2.*hf download intfloat/e5-small-v2"):
-        locate_encoder(spec, newest, tmp_path)
-    (tmp_path / "e5-small-v2").symlink_to(locate_encoder(spec, newest))
+    (tmp_path / lacking).mkdir()
     assert find_usable_model(name, tmp_path) == newest
-    assert locate_encoder(spec, newest, tmp_path) == tmp_path / "e5-small-v2"
+
+
+def test_the_second_encoder_is_found_in_its_subfolder(tmp_path):
+    fast = find_model("fast")
+    spec = read_manifest(fast).matcher_encoder
+    with pytest.raises(ModelError, match=r"has no folder e5-small-v2.*hf download intfloat/e5-small-v2"):
+        locate_encoder(spec, fast, tmp_path)
+    (tmp_path / "e5-small-v2").symlink_to(locate_encoder(spec, fast))
+    assert locate_encoder(spec, fast, tmp_path) == tmp_path / "e5-small-v2"

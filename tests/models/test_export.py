@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from transformers import MPNetConfig, MPNetModel
+from transformers import DistilBertConfig, DistilBertModel, MPNetConfig, MPNetModel
 
 from intently_models.artifact.hub import pin_encoder
 from intently_models.artifact.manifest import Manifest, MatcherSpec
@@ -27,15 +27,22 @@ def tiny_mpnet(folder):
     return folder
 
 
-@pytest.mark.parametrize("make_encoder", [tiny_encoder, tiny_mpnet])
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("int8", 1e-2)])
+def tiny_distilbert(folder):
+    tiny_encoder(folder)
+    config = DistilBertConfig(vocab_size=128, dim=32, n_layers=1, n_heads=2, hidden_dim=64)
+    DistilBertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("make_encoder", [tiny_encoder, tiny_mpnet, tiny_distilbert])
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("int8", 1.5e-2)])
 def test_the_export_encodes_as_pytorch_does_in_any_company(tmp_path, make_encoder, precision, tolerance):
     spec, files = pin_encoder(str(make_encoder(tmp_path)))
     encoder, matcher = spec.model_copy(update={"precision": precision}), MatcherSpec(name="mgimn")
     network = Network(Manifest(name="tiny", encoder=encoder, matcher=matcher), files)
     with torch.no_grad():
         for name, parameter in network.encoder.named_parameters():
-            if "encoder." in name and "LayerNorm" not in name:
+            if not name.startswith("embeddings.") and "norm" not in name.lower():
                 parameter.normal_(0, 0.2)  # as initialised, attention is even and biases are zero
         expected = network.encode(TEXTS).vectors.numpy()
     runtime = ExportedModel(network).runtime

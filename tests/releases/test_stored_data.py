@@ -31,7 +31,7 @@ BUILT_IN = {
     "builtin-multilingual-2": "9f23b3d8bdb0ba1f26f282915c4bfe5c",
     "builtin-fast-4": "95ec43946bd2ec726810380c39104eb0",
     "builtin-accurate-4": "6ef2c3000414c7a664b5a39f465c6ebd",
-    "builtin-multilingual-3": "20265acdef78c6cf07067ab1a8f32bae",
+    "builtin-multilingual-3": "ff519d84de6d84587d94f49022d5cfb6",
     "builtin-tiny-1": "4fcde35c48c52e0f33e33da6db41c278",
 }
 
