@@ -63,10 +63,12 @@ def test_a_name_keeps_working_with_the_encoder_folder_of_an_earlier_release(
     assert find_usable_model(name, tmp_path) == newest
 
 
-def test_the_second_encoder_is_found_in_its_subfolder(tmp_path):
-    fast = find_model("fast")
-    spec = read_manifest(fast).matcher_encoder
+@pytest.mark.parametrize("name", ["fast", "accurate"])
+def test_the_second_encoder_is_found_in_its_subfolder(name, tmp_path):
+    newest = find_model(name)
+    spec = read_manifest(newest).matcher_encoder
     with pytest.raises(ModelError, match=r"has no folder e5-small-v2.*hf download intfloat/e5-small-v2"):
-        locate_encoder(spec, fast, tmp_path)
-    (tmp_path / "e5-small-v2").symlink_to(locate_encoder(spec, fast))
-    assert locate_encoder(spec, fast, tmp_path) == tmp_path / "e5-small-v2"
+        locate_encoder(spec, newest, tmp_path)
+    (tmp_path / "e5-small-v2").symlink_to(locate_encoder(spec, newest))
+    assert find_usable_model(name, tmp_path) == newest
+    assert locate_encoder(spec, newest, tmp_path) == tmp_path / "e5-small-v2"

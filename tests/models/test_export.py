@@ -34,8 +34,17 @@ def tiny_distilbert(folder):
     return folder
 
 
-@pytest.mark.parametrize("make_encoder", [tiny_encoder, tiny_mpnet, tiny_distilbert])
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("int8", 1.5e-2)])
+@pytest.mark.parametrize(
+    ("make_encoder", "precision", "tolerance"),
+    [
+        (tiny_encoder, "fp32", 1e-3),
+        (tiny_encoder, "int8", 1e-2),
+        (tiny_mpnet, "fp32", 1e-3),
+        (tiny_mpnet, "int8", 1e-2),
+        (tiny_distilbert, "fp32", 1e-3),
+        (tiny_distilbert, "int8", 1.5e-2),  # its random weights round a little worse
+    ],
+)
 def test_the_export_encodes_as_pytorch_does_in_any_company(tmp_path, make_encoder, precision, tolerance):
     spec, files = pin_encoder(str(make_encoder(tmp_path)))
     encoder, matcher = spec.model_copy(update={"precision": precision}), MatcherSpec(name="mgimn")
