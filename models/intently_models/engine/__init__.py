@@ -8,6 +8,7 @@ from intently_models.engine.index import ProjectIndex
 from intently_models.engine.model import EncodingSource, MemoryEncodings, Model
 from intently_models.engine.pipeline import Engine, Outcome
 from intently_models.engine.project import Contents, ProjectState, Retriever, StoredClass
+from intently_models.text.query import Query, Turn
 
 __all__ = [
     "Answer",
@@ -20,6 +21,8 @@ __all__ = [
     "Outcome",
     "ProjectIndex",
     "ProjectState",
+    "Query",
     "Retriever",
     "StoredClass",
+    "Turn",
 ]

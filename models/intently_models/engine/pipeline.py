@@ -17,6 +17,7 @@ from intently_models.engine.scorer import NoClasses, Scorer
 from intently_models.engine.segmentation import requests_in
 from intently_models.engine.short_words import with_spelling_guess
 from intently_models.runtime import Message, Part
+from intently_models.text.query import Query
 
 SHORTLIST_SIZE = 10
 
@@ -39,9 +40,15 @@ class Engine:
     support_size: int | None = None  # by default, the model's own
     uses_matcher: bool = True  # off, to measure what it adds
 
-    def classify(self, index: ProjectIndex, options: Options, texts: Sequence[str]) -> list[Outcome]:
+    def classify(
+        self, index: ProjectIndex, options: Options, queries: Sequence[str | Query]
+    ) -> list[Outcome]:
         """Each text gets the answer that it would get alone. The texts must be clean and not blank."""
         started = perf_counter()
+        texts = [
+            query if isinstance(query, str) else "\n".join(filter(None, [query.subject, query.text]))
+            for query in queries
+        ]
         messages = index.model.runtime.read(texts)
         seconds = (perf_counter() - started) / max(1, len(texts))
         return [self.answer(index, options, message, seconds) for message in messages]
