@@ -69,7 +69,7 @@ def mutated(data, rng):
         name = rng.choice(sorted(files))
         content = files.pop(name)
         return zipped(files if rng.random() < 0.1 else files | {name: mutated(content, rng)})
-    if re.match(rb"[\[{]", data) and not data.startswith(b'{"text"') and rng.random() < 0.7:
+    if re.match(rb"[\[{]", data) and b"}\n{" not in data and rng.random() < 0.7:
         return json.dumps(with_junk(json.loads(data), rng)).encode()
     for _ in range(rng.randint(1, 3)):
         start = rng.randrange(len(data) + 1)
@@ -80,12 +80,13 @@ def mutated(data, rng):
     return data
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning:openpyxl")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_mutated_files(name):
     rng = random.Random(name)
     refused = 0
-    rounds = ROUNDS // 5 if name.endswith((".xls", ".ods")) else ROUNDS  # each of those starts a process
+    rounds = (
+        ROUNDS // 5 if name.endswith((".xls", ".xlsx", ".ods", ".parquet")) else ROUNDS
+    )  # each of those starts a process
     for _ in range(rounds):
         try:
             dataset = read_dataset(mutated(SAMPLES[name], rng), rng.choice(OPTIONS))

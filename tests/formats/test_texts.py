@@ -73,3 +73,44 @@ def test_a_table_with_unknown_names_is_asked_about():
 )
 def test_refusals(data, code):
     assert refusal(data, ReadLimits(examples=3, text_characters=50)).code == code
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["help, question", "my card, it is lost", "hello"],
+        ["help,question", "my card,it is lost", "hello"],
+        ["hello", "sorry; message", "it is late; very"],
+        ["question, please", "my card, it is lost"],
+        ["", "hi, my card is gone", "well, it came", "sorry, wrong chat"],
+        ["Monday", *["hi, my card is gone"] * 20],
+        ["From Monday on I am away", "Note: nobody is home"],
+    ],
+)
+def test_no_sentence_is_cut(lines):
+    assert read("\n".join(lines)).texts == [line for line in lines if line]
+
+
+@pytest.mark.parametrize(
+    "table", ["id, text\n1, hi\n2, ho\n", "nr, message\n1, hi\n2, ho\n", "who,text\nA,hi\nB,ho"]
+)
+def test_a_typed_table_is_still_one(table):
+    assert read(table).texts == ["hi", "ho"]
+
+
+def test_a_line_that_is_taken_for_a_header_is_reported():
+    assert [entry.where for entry in read("question\nmy card\n").skipped] == ["line 1"]
+
+
+def test_mail_is_read_with_its_subject():
+    mails = [
+        "From: ann@example.com\nSubject: Flat\n\nMy tyre.\nFrom now on I walk.\n>From here.\n",
+        "From: bot@example.com\nAuto-Submitted: auto-replied\n\nI am away.\n",
+        "From: bo@example.com\nContent-Type: text/html\n\n<p>A tandem</p>\n",
+    ]
+    box = read("".join(f"From MAILER-DAEMON Fri Jul  8 12:08:34 2011\n{mail}\n" for mail in mails))
+    assert box.texts == ["Flat\n\nMy tyre.\nFrom now on I walk.\nFrom here.", "A tandem"]
+    assert [entry.where for entry in box.skipped] == ["message 2, line 9"]
+    assert read(mails[2]).texts == read(zipped({"in/a.eml": mails[2], "b.png": "?"})).texts == ["A tandem"]
+    broken = refusal(zipped({"a.eml": "Content-Type: multipart/mixed; boundary=x\n\nhi"}))
+    assert (broken.where, broken.code, broken.facts["cause"]) == ("a.eml", "bad_mail", "broken")

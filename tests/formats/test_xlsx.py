@@ -1,7 +1,7 @@
 import datetime
 import re
 
-from tests.formats.files import examples, read, refusal, skipped, unzipped, workbook, zipped
+from tests.formats.files import examples, fixture, read, refusal, skipped, unzipped, workbook, zipped
 
 TABLE = [["text", "label"], ["hi", "greet"], ["hello", "greet"]]
 GREET = {"greet": ["hi", "hello"]}
@@ -72,3 +72,36 @@ def test_workbooks_that_expand():
     assert "expands" in refusal(zipped(parts | {SHEET: filler}), status=413)
     entities = b'<!DOCTYPE w [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>' + parts[SHEET]
     assert "damaged" in refusal(zipped(parts | {SHEET: entities}))
+
+
+def test_long_numbers_and_percentages():
+    def format_cells(sheet):
+        sheet["B2"].number_format = "0%"
+
+    assert examples(read(workbook(format_cells, Data=[TABLE[0], [4012888888881881, 0.25]]))) == {
+        "25%": ["4012888888881881"]
+    }
+
+
+def test_a_merged_label_covers_its_rows_in_ods():
+    def cell(text, more=""):
+        return (
+            f'<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p></table:table-cell>'
+        )
+
+    indent = '<table:table-cell table:number-columns-repeated="2"/>'
+    rows = [
+        cell("text") + cell("label"),
+        cell("hi") + cell("greet", 'table:number-rows-spanned="2"'),
+        cell("hello") + "<table:covered-table-cell/>",
+        cell("unsorted"),
+    ]
+    table = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    table += "".join(f"<table:table-row>{indent}{row}</table:table-row>" for row in rows)
+    parts = unzipped(fixture("bikes.ods"))
+    parts["content.xml"] = re.sub(
+        rb"<table:table-row>.*</table:table-row>", table.encode(), parts["content.xml"]
+    )
+    dataset = read(zipped(parts))
+    assert examples(dataset) == GREET
+    assert list(skipped(dataset)) == ["sheet 'Bikes', row 7"]

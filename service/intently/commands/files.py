@@ -22,6 +22,7 @@ Format = Annotated[str | None, option("format", "By default it is found from the
 Language = Annotated[str | None, option("language", "Which language of an export, or `all`.", **_PANEL)]
 TextColumn = Annotated[str | None, option("text-column", "Its name, or its number from 1.", **_PANEL)]
 LabelColumn = Annotated[str | None, option("label-column", "Its name, or its number from 1.", **_PANEL)]
+SubjectColumn = Annotated[str | None, option("subject-column", "A column to read with the text.", **_PANEL)]
 Header = Annotated[
     bool | None,
     typer.Option("--header/--no-header", envvar="INTENTLY_HEADER", help="Is the first row one?", **_PANEL),
@@ -35,6 +36,10 @@ Encoding = Annotated[
 Layout = Annotated[str, option("layout", "rows, or columns for a class in each column.", **_PANEL)]
 LabelSeparator = Annotated[
     str | None, option("label-separator", "Between a cell's labels, or `none`.", **_PANEL)
+]
+OutOfScopeLabel = Annotated[
+    str | None,
+    option("out-of-scope-label", "What a label such as `oos` means: class or out_of_scope.", **_PANEL),
 ]
 AsJson = Annotated[bool, option("json", "Print the whole result as JSON.")]
 

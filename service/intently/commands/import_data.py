@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +19,8 @@ from intently.commands.common import (
 )
 
 if TYPE_CHECKING:
-    from intently.schemas.transfer import ImportReport
+    from intently.schemas.history import SettingDiff
+    from intently.schemas.transfer import ClassChange, ImportReport
 
 SHOWN = 20
 
@@ -39,6 +41,7 @@ def import_data(
     language: files.Language = None,
     text_column: files.TextColumn = None,
     label_column: files.LabelColumn = None,
+    subject_column: files.SubjectColumn = None,
     header: files.Header = None,
     blank_labels: files.BlankLabels = "skip",
     delimiter: files.Delimiter = None,
@@ -46,6 +49,7 @@ def import_data(
     encoding: files.Encoding = None,
     layout: files.Layout = "rows",
     label_separator: files.LabelSeparator = None,
+    out_of_scope_label: files.OutOfScopeLabel = None,
     model: ModelName = None,
     database_url: DatabaseUrl = None,
 ) -> None:
@@ -88,10 +92,20 @@ def _summary(report: "ImportReport", project: str) -> str:
         f"examples +{report.added:,} -{report.removed:,}. It is at revision {report.revision}."
     )
     if report.dry_run:
-        lines += [
-            f"  {one.change:8} {files.printable(one.name)}: +{one.added:,} -{one.removed:,}"
-            for one in report.changes[:SHOWN]
-        ]
-        if len(report.changes) > SHOWN:
-            lines.append("  and more; --json lists up to 1,000")
-    return "\n".join(lines + report.warnings)
+        lines += [line for change in report.changes[:SHOWN] for line in _change_lines(change)]
+        if report.changes_total > SHOWN:
+            lines.append(f"  and {report.changes_total - SHOWN:,} more; --json lists up to 1,000")
+    lines += [f"  setting  {_difference(setting)}" for setting in report.setting_changes]
+    return "\n".join([*lines, *map(files.printable, report.warnings)])
+
+
+def _change_lines(change: "ClassChange") -> list[str]:
+    details = [f"- {files.printable(text[:80])}" for text in change.removed_sample]
+    details += map(_difference, change.fields if change.change == "changed" else ())
+    summary = f"  {change.change:8} {files.printable(change.name)}: +{change.added:,} -{change.removed:,}"
+    return [summary, *(" " * 11 + detail for detail in details)]
+
+
+def _difference(field: "SettingDiff") -> str:
+    old, new = (json.dumps(value, ensure_ascii=False)[:80] for value in (field.old, field.new))
+    return files.printable(f"{field.name}: {old} -> {new}")

@@ -11,18 +11,22 @@ from intently.formats.entries import (
     FormatEntry,
     IntentEntry,
     MultiLabelEntry,
+    PageEntry,
     SettingsEntry,
     WarningEntry,
 )
-from intently.formats.errors import FileError, check_count, check_size, quoted, validated
-from intently.formats.options import ReadLimits
+from intently.formats.errors import FileError, check_count, check_size, listed, quoted, validated
+from intently.formats.labels import namesake_warnings, reads_as_out_of_scope
+from intently.formats.options import OutOfScopeLabel, ReadLimits
 from intently.schemas.classes import ClassContent
 from intently.text import check_lengths, clean_name, is_blank, normalize
 
 CLASS_FIELDS = ("description", "threshold", "metadata")
 
 
-def build_dataset(entries: Entries, limits: ReadLimits) -> Dataset:
+def build_dataset(
+    entries: Entries, limits: ReadLimits, out_of_scope_label: OutOfScopeLabel | None
+) -> Dataset:
     """Entries are taken one at a time, so reading stops where a limit is passed."""
     builder = _DatasetBuilder(limits)
     for entry in entries:
@@ -40,10 +44,12 @@ def build_dataset(entries: Entries, limits: ReadLimits) -> Dataset:
             case Skipped():
                 builder.skip(entry.where, entry.why)
             case SettingsEntry():
-                builder.settings = entry.settings
+                builder.settings, builder.model = entry.settings, entry.model
+            case PageEntry():
+                builder.incomplete = builder.incomplete or entry.sign
             case FormatEntry():
                 builder.format = builder.format or entry.format
-    return builder.finish()
+    return builder.finish(out_of_scope_label)
 
 
 def clean_text(where: str, text: str, limits: ReadLimits) -> str:
@@ -64,6 +70,8 @@ class _DatasetBuilder:
         self.limits = limits
         self.format: str | None = None
         self.settings: dict[str, Any] | None = None
+        self.model: str | None = None
+        self.incomplete: str | None = None
         self.warnings: dict[str, None] = {}
         self._multi_label = False
         self._classes: dict[str, DatasetClass] = {}
@@ -135,7 +143,11 @@ class _DatasetBuilder:
             first = self._skipped[0]
             raise FileError(where, f"too many entries had to be skipped, from {first.where} on: {first.why}.")
 
-    def finish(self) -> Dataset:
+    def finish(self, out_of_scope_label: OutOfScopeLabel | None) -> Dataset:
+        doubtful = list(filter(reads_as_out_of_scope, self._classes))
+        for name in doubtful if out_of_scope_label == "out_of_scope" else ():
+            self._texts[None] |= self._texts[name]
+            del self._classes[name]
         classes = []
         for name, entry in self._classes.items():
             entry.examples = list(self._texts[name])
@@ -147,10 +159,33 @@ class _DatasetBuilder:
         # A failed export must not empty a project in a replacing import. Only our own can be empty.
         if not classes and not out_of_scope and self.settings is None:
             reasons = "".join(f" Skipped {entry.where}: {entry.why}." for entry in self._skipped[:3])
-            raise FileError("", f"the file holds no examples.{reasons}", code="no_examples")
+            raise FileError(
+                "", f"the file holds no examples.{reasons}", code="no_examples", cause="nothing_read"
+            )
         multi_label = self._multi_label or bool((self.settings or {}).get("multi_label"))
+        warnings = [*self.warnings, *namesake_warnings(entry.name for entry in classes)]
+        if self.incomplete:
+            warnings.append(
+                f"The file is one page of a longer list: {self.incomplete}. Import the others too."
+            )
+        # Our own export says which is which.
+        is_settled = out_of_scope_label or self.settings is not None
+        if ambiguous := [] if is_settled else [name for name in doubtful if self._texts[name]]:
+            warnings.append(
+                f"{listed(ambiguous)} is read as a class, which answers queries. For texts that should get "
+                "no label, pass the option out_of_scope_label=out_of_scope."
+            )
         return Dataset(
-            classes, out_of_scope, self.settings, self.format, self._skipped, list(self.warnings), multi_label
+            classes,
+            out_of_scope,
+            self.settings,
+            self.format,
+            self._skipped,
+            warnings,
+            multi_label,
+            self.incomplete,
+            ambiguous,
+            self.model,
         )
 
     def _describe(self, where: str, entry: DatasetClass, given: dict[str, Any]) -> None:

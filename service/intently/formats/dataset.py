@@ -33,6 +33,12 @@ class Dataset:
     warnings: list[str] = field(default_factory=list)
     # The file lists each text's labels, so that a text in several classes is meant to be.
     multi_label: bool = False
+    # Why the file seems to be one page of a longer list.
+    incomplete: str | None = None
+    # Classes whose name reads like "out of scope", while no option says what is meant.
+    ambiguous_labels: list[str] = field(default_factory=list)
+    # The model of the `Classifier` that saved it: a built-in one's name, or a path.
+    model: str | None = None
 
     def rows(self) -> Iterator[tuple[str, str | None]]:
         """Each text with its label, which is None when it is out of scope."""

@@ -7,7 +7,7 @@ from intently.formats.input_file import InputFile
 from intently.formats.readers import READERS, FormatReader
 from intently.formats.syntax import Syntax, find_syntax
 
-PACKED = ("zip", "xls")
+PACKED = ("zip", "xls", "parquet")
 
 
 def choose_reader(file: InputFile) -> FormatReader | None:
@@ -44,6 +44,8 @@ def _syntax(file: InputFile) -> Syntax:
         return found
     possible = [reader.syntax for reader in READERS if reader.syntax not in PACKED and reader.accepts(asked)]
     if not possible:
-        problem = f"the option format is {asked}, but the file is no ZIP or workbook. Leave it out."
+        problem = (
+            f"the option format is {asked}, but the file is no ZIP, workbook or Parquet file. Leave it out."
+        )
         raise FileError(file.name, problem, option="format")
     return found if found in possible else possible[0]

@@ -42,6 +42,14 @@ class IntentEntry:
 @dataclass(slots=True)
 class SettingsEntry:
     settings: dict[str, Any]
+    model: str | None = None
+
+
+@dataclass(slots=True)
+class PageEntry:
+    """The file is one page of a longer list, and this is the sign of it."""
+
+    sign: str
 
 
 @dataclass(slots=True)
@@ -62,6 +70,7 @@ Entries = Iterator[
     | ClassEntry
     | IntentEntry
     | SettingsEntry
+    | PageEntry
     | FormatEntry
     | WarningEntry
     | Skipped

@@ -19,9 +19,11 @@ class FileError(IntentlyError):
     """A file that cannot be imported: 413 when it is too large, else 422.
 
     `option` is the reading option that would settle it, and `choices` its values where the file shows them.
+    `cause` tells apart the errors that share a code.
     """
 
     status, code = Invalid.status, "bad_file"
+    cause = ""
 
     def __init__(
         self,
@@ -30,6 +32,7 @@ class FileError(IntentlyError):
         *,
         too_large: bool = False,
         code: str = "",
+        cause: str = "",
         option: str | None = None,
         choices: Sequence[str] = (),
         limit: int | None = None,
@@ -44,6 +47,7 @@ class FileError(IntentlyError):
         self.option = option
         line = LINE_NUMBER.search(where)
         facts = {
+            "cause": cause or (self.cause if self.code == type(self).code else ""),
             "where": where,
             "line": line and int(line[1]),
             "problem": problem,
@@ -57,13 +61,13 @@ class FileError(IntentlyError):
 class UnrelatedFileError(FileError):
     """No examples in a form that we know. Beside a file that has some, it is skipped instead."""
 
-    code = "no_examples"
+    code, cause = "no_examples", "unrelated_file"
 
 
 class NoLabelsError(UnrelatedFileError):
     """Messages that nobody has labelled yet, which are queries rather than examples."""
 
-    code = "no_labels"
+    code, cause = "no_labels", ""
 
 
 def place(*parts: str) -> str:

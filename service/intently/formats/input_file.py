@@ -36,9 +36,13 @@ class InputFile:
         return JsonFile(self.name, self.text, self.budget)
 
     @cached_property
+    def yaml_documents(self) -> list[Any]:
+        return parse_yaml(self.name, self.text, self.budget)
+
+    @cached_property
     def yaml(self) -> list[dict[str, Any]]:
         """The documents that are mappings."""
-        return [one for one in parse_yaml(self.name, self.text, self.budget) if isinstance(one, dict)]
+        return [document for document in self.yaml_documents if isinstance(document, dict)]
 
     @cached_property
     def archive(self) -> ZipArchive:

@@ -28,9 +28,20 @@ ImportFormat = Literal[
     "snips",
     "botpress",
     "tools",
+    "parquet",
+    "folders",
+    "prodigy",
+    "spacy",
+    "doccano",
+    "label_studio",
+    "chat",
+    "semantic_router",
+    "mbox",
+    "eml",
 ]
 ExportFormat = Literal["jsonl", "csv", "rasa", "json"]
 BlankLabels = Literal["skip", "out_of_scope", "above"]
+OutOfScopeLabel = Literal["class", "out_of_scope"]
 TableLayout = Literal["rows", "columns"]
 
 
@@ -50,6 +61,8 @@ class ReadOptions:
     encoding: str | None = None
     layout: TableLayout = "rows"
     label_separator: str | None = None
+    subject_column: str | None = None
+    out_of_scope_label: OutOfScopeLabel | None = None
 
     @property
     def names_columns(self) -> bool:

@@ -40,7 +40,7 @@ def _pack_folder(folder: Path, limits: ReadLimits) -> bytes:
             for name in sorted(files):
                 file = Path(parent, name)
                 inside = PurePosixPath(top, file.relative_to(folder).as_posix())
-                if file.suffix.lower() not in DATA_SUFFIXES or is_clutter(inside):
+                if not (file.suffix.lower() in DATA_SUFFIXES or name.isdecimal()) or is_clutter(inside):
                     continue
                 data = _read_file(file, limits.unpacked_bytes)
                 unpacked += len(data)

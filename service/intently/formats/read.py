@@ -7,15 +7,24 @@ from typing import get_args
 from intently.formats.builder import build_dataset
 from intently.formats.dataset import Dataset, Skipped
 from intently.formats.detection import choose_reader
-from intently.formats.entries import Entries, FormatEntry
+from intently.formats.entries import Entries, FormatEntry, PageEntry
 from intently.formats.errors import FileError, UnrelatedFileError, check_size, quoted
 from intently.formats.input_file import InputFile
-from intently.formats.options import BlankLabels, ImportFormat, ReadLimits, ReadOptions, TableLayout
+from intently.formats.options import (
+    BlankLabels,
+    ImportFormat,
+    OutOfScopeLabel,
+    ReadLimits,
+    ReadOptions,
+    TableLayout,
+)
+from intently.formats.paging import sign_of_other_pages
 from intently.formats.parsing.archive import DATA_SUFFIXES
 from intently.formats.parsing.budget import Budget
 from intently.formats.parsing.decoding import check_encoding
 from intently.formats.readers import fasttext
-from intently.formats.syntax import SNIPS_TYPE, has_yaml_suffix
+from intently.formats.readers.json_rows import check_subject_key
+from intently.formats.syntax import SNIPS_TYPE, UTTERANCES_KEY, has_yaml_suffix
 from intently.formats.tables.delimited import has_header
 
 
@@ -24,7 +33,7 @@ def read_dataset(
 ) -> Dataset:
     """Read a file, or a ZIP of files, in any supported format. Raises `FileError`, and nothing else."""
     file = open_file(data, options, limits)
-    return build_dataset(_read_file(file), file.limits)
+    return build_dataset(_read_file(file), file.limits, file.options.out_of_scope_label)
 
 
 def open_file(data: bytes, options: ReadOptions | None, limits: ReadLimits | None) -> InputFile:
@@ -35,12 +44,16 @@ def open_file(data: bytes, options: ReadOptions | None, limits: ReadLimits | Non
 
 def _read_file(file: InputFile) -> Entries:
     if reader := choose_reader(file):
+        if reader.syntax == "json":
+            check_subject_key(file)
         try:
             yield from reader.read(file)
         except FileError as error:
             if reader.title is None or error.code != FileError.code:
                 raise
             raise FileError(error.where, f"{error.problem} The file is {reader.title}.") from None
+        if reader.syntax == "json" and (sign := sign_of_other_pages(file.json.document)):
+            yield PageEntry(f"{sign}, in {file.name}" if file.name else sign)
         # Last, so that a reader can give a more exact name, and a file that proves unrelated gives none.
         yield FormatEntry(reader.format)
     elif file.name:
@@ -75,7 +88,7 @@ def _read_member(file: InputFile) -> Entries:
     suffix = PurePosixPath(file.name).suffix.lower()
     if suffix == ".md":
         raise UnrelatedFileError(file.name, "the Markdown has no '## intent:' section.")
-    if has_yaml_suffix(file.name) and not SNIPS_TYPE.search(file.text):
+    if has_yaml_suffix(file.name) and not (SNIPS_TYPE.search(file.text) or UTTERANCES_KEY.search(file.text)):
         raise UnrelatedFileError(file.name, "the YAML has no 'nlu:' list of intents.")
     if suffix in (".txt", ".train") and not (
         file.options.format or has_header(file.text, file.options) or fasttext.claims(file)
@@ -86,7 +99,13 @@ def _read_member(file: InputFile) -> Entries:
 
 
 def _checked(options: ReadOptions) -> ReadOptions:
-    for name, values in [("format", ImportFormat), ("blank_labels", BlankLabels), ("layout", TableLayout)]:
+    choices = {
+        "format": ImportFormat,
+        "blank_labels": BlankLabels,
+        "layout": TableLayout,
+        "out_of_scope_label": OutOfScopeLabel,
+    }
+    for name, values in choices.items():
         if (value := getattr(options, name)) not in (None, *(allowed := get_args(values))):
             problem = f"the option {name} is {quoted(value)}. Use one of {', '.join(allowed)}."
             raise FileError("", problem, option=name, choices=allowed)

@@ -1,28 +1,33 @@
-"""Messages with no labels: a text a line, a table's column, or JSON."""
+"""Messages with no labels: a text a line, a table's column, JSON, or mail."""
 
-import re
-from collections import Counter
+import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from intently.formats.builder import clean_text
 from intently.formats.dataset import Skipped
-from intently.formats.errors import FileError, listed, quoted
+from intently.formats.errors import FileError
 from intently.formats.input_file import InputFile
+from intently.formats.mails import mail_at, mbox_messages
 from intently.formats.options import ReadLimits, ReadOptions
-from intently.formats.parsing.delimited import ONE_COLUMN, Row, parse_rows, preview_rows
+from intently.formats.parsing.delimited import ONE_COLUMN, Row, parse_rows
 from intently.formats.parsing.json_values import items, scalar
 from intently.formats.read import open_file
+from intently.formats.readers.json_rows import check_subject_key, row_text
 from intently.formats.syntax import find_syntax
-from intently.formats.tables.columns import TEXT, cell_at, column_number, filled_columns
-from intently.formats.tables.delimited import DELIMITERS, SEPARATOR_LINE, delimited_rows
+from intently.formats.tables.columns import cell_at, filled_columns, with_subject
+from intently.formats.tables.delimited import delimited_rows
+from intently.formats.tables.messages import (
+    HEADER_SEARCH_ROWS,
+    extra_cells,
+    find_message_columns,
+    find_message_header,
+    message_delimiter,
+)
+from intently.formats.tables.parquet import parquet_table
 from intently.formats.tables.sheets import OTHER_SHEET, chosen_sheets, is_ods, is_xlsx
 from intently.text import is_blank
-
-# A help desk's export has its own words for the text.
-MESSAGE = replace(TEXT, other=TEXT.other | {"body", "description", "comment", "customermessage"})
-HEADER_SEARCH_ROWS = 10
 
 # Each text after its place, or what was left out.
 Found = Iterator[tuple[str, str] | Skipped]
@@ -63,121 +68,85 @@ def read_texts(data: bytes, options: ReadOptions | None = None, limits: ReadLimi
     return result
 
 
+def json_messages(file: InputFile) -> Iterator[tuple[str, object]]:
+    """Each is a text, or a row."""
+    document = file.json.document
+    lists = [key for key in ("texts", "queries", "messages") if isinstance(document.get(key), list)]
+    return items("", document, lists[0]) if lists else file.json.rows
+
+
 def _find(file: InputFile) -> tuple[str, Found]:
     syntax = find_syntax(file)
     if syntax == "xls":
         return "xls", _from_workbook(file)
-    if syntax == "zip":
-        if not (is_xlsx(file) or is_ods(file)):
-            raise FileError("", "the file is a ZIP. Unpack it, and send one file of texts at a time.")
+    if syntax == "zip" and (is_xlsx(file) or is_ods(file)):
         return "xlsx" if is_xlsx(file) else "ods", _from_workbook(file)
+    if syntax == "zip":
+        return "eml", _from_folder(file)
+    if syntax == "parquet":
+        return "parquet", _from_table(parquet_table(file), replace(file.options, header=True))
+    if syntax == "mbox":
+        return "mbox", _from_mails(mbox_messages(io.BytesIO(file.data)))
+    if syntax == "eml":
+        return "eml", _from_mails([("the mail", file.data)])
     if syntax == "json" and file.options.format not in ("csv", "tsv"):
         return "jsonl" if file.json.is_lines and not file.json.document else "json", _from_json(file)
-    if delimiter := _delimiter(file):
+    if delimiter := message_delimiter(file.text, file.options):
         _, rows = delimited_rows(replace(file, options=replace(file.options, delimiter=delimiter)))
         return "tsv" if delimiter == "\t" else "csv", _from_table(rows, file.options, delimiter)
     file.count_lines()
-    return "text", _from_table(parse_rows("", file.text, ONE_COLUMN), file.options)
-
-
-def _delimiter(file: InputFile) -> str | None:
-    """None stands for a text a line. A comma in a sentence must not cut it."""
-    options = file.options
-    if declared := SEPARATOR_LINE.match(file.text):
-        return options.delimiter or declared[1]
-    if options.delimiter or (options.header is False and not options.text_column):
-        return options.delimiter
-    for delimiter in DELIMITERS:
-        rows = preview_rows(file.text, delimiter)
-        widths = Counter(len(cells) for _, cells in rows)
-        width, count = widths.most_common(1)[0] if rows else (0, 0)
-        header = _find_header(rows, options)
-        if header is not None and len(rows[header][1]) > 1 and width > 1:
-            return delimiter
-        # A program that writes a table puts no space after the separator, and a person who writes does.
-        is_spaced = re.search(f"{re.escape(delimiter)} ", file.text[:1000].partition("\n")[0])
-        is_even = width > 1 and count >= max(3, 0.9 * len(rows)) and not is_spaced
-        if is_even or (width > 1 and column_number(options.text_column) is not None):
-            return delimiter
-    return None
+    return "text", _from_table(parse_rows("", file.text, ONE_COLUMN), file.options, ONE_COLUMN)
 
 
 def _from_workbook(file: InputFile) -> Found:
-    for where, rows in chosen_sheets(file, lambda rows: _find_header(rows, file.options) is not None):
+    for where, rows in chosen_sheets(file, lambda rows: find_message_header(rows, file.options) is not None):
         yield from [Skipped(where, OTHER_SHEET)] if rows is None else _from_table(rows, file.options)
 
 
 def _from_table(rows: Iterable[Row], options: ReadOptions, delimiter: str | None = None) -> Found:
     rest = iter(rows)
     first = list(islice(rest, HEADER_SEARCH_ROWS))
-    header, column = _text_column(first, options)
+    columns = find_message_columns(first, options)
+    header = columns.header
     for where, cells in first[: header or 0]:
         if filled_columns(cells):
             yield Skipped(where, "it stands above the table")
     names = [] if header is None else first[header][1]
+    if header is not None and delimiter == ONE_COLUMN and options.header is None and not options.text_column:
+        yield Skipped(first[header][0], "it reads as a header (the option header=false keeps it)")
     for where, cells in chain(first[0 if header is None else header + 1 :], rest):
-        if delimiter and names and "".join(cells[len(names) :]).strip():
-            problem = f"the row has {len(cells)} cells, but the table has {len(names)} columns."
-            raise FileError(
-                where, f"{problem} Put quotes around a text that contains {delimiter!r}.", code="extra_cells"
-            )
-        yield (
-            Skipped(where, "it repeats the header")
-            if names and cells == names
-            else (where, cell_at(cells, column))
-        )
-
-
-def _text_column(rows: list[Row], options: ReadOptions) -> tuple[int | None, int]:
-    """The index of the header, if there is one, and of the column."""
-    chosen, header = options.text_column, _find_header(rows, options)
-    number = column_number(chosen)
-    if header is not None and number is None:
-        where, names = rows[header]
-        return header, MESSAGE.only(where, names, MESSAGE.matches(names, chosen))
-    if header is None and options.header:
-        header = next((index for index, (_, cells) in enumerate(rows) if filled_columns(cells)), None)
-    filled = {column for _, cells in rows for column in filled_columns(cells)}
-    if number is not None or (chosen is None and len(filled) <= 1):
-        return header, min(filled, default=0) if number is None else number
-    where, names = max(rows, key=lambda row: len(filled_columns(row[1])), default=("", []))
-    problem = (
-        f"no column is called {quoted(chosen)}" if chosen else "it is ambiguous which column holds the text"
-    )
-    raise FileError(
-        where,
-        f"{problem}: the row has {listed(names)}. Pass the option text_column, a name or a number from 1. "
-        "To take each line of a text file whole, pass only the option header=false.",
-        option="text_column",
-        choices=names,
-    )
-
-
-def _find_header(rows: list[Row], options: ReadOptions) -> int | None:
-    """Below a title it must have several cells: a message of one word may well be `question`."""
-    chosen = None if column_number(options.text_column) is not None else options.text_column
-    filled = [(index, cells) for index, (_, cells) in enumerate(rows) if filled_columns(cells)]
-    for position, (index, cells) in enumerate(
-        filled[:HEADER_SEARCH_ROWS] if options.header is not False else []
-    ):
-        is_wide = len(filled_columns(cells)) > 1
-        if MESSAGE.matches(cells, chosen) and (position == 0 or is_wide or chosen):
-            return index
-        if is_wide and position > 0:
-            break
-    return None
+        if delimiter and names and (problem := extra_cells(cells, names, delimiter)):
+            raise FileError(where, problem, code="extra_cells")
+        if names and cells == names:
+            yield Skipped(where, "it repeats the header")
+        else:
+            yield where, with_subject(cell_at(cells, columns.subject), cell_at(cells, columns.text))
 
 
 def _from_json(file: InputFile) -> Found:
-    document, chosen = file.json.document, file.options.text_column
-    lists = [key for key in ("texts", "queries", "messages") if isinstance(document.get(key), list)]
-    for where, row in items("", document, lists[0]) if lists else file.json.rows:
-        if not isinstance(row, dict):
-            yield where, scalar(where, {"text": row}, "text")
-        elif found := MESSAGE.matches(keys := list(row), chosen):
-            yield where, scalar(where, row, keys[MESSAGE.only(where, keys, found)])
+    check_subject_key(file)
+    for where, row in json_messages(file):
+        if isinstance(row, dict):
+            yield where, row_text(where, row, file.options)
         else:
-            problem = f"the row has no {quoted(chosen or 'text')}; its keys are {listed(keys) or 'none'}."
-            raise FileError(
-                where, f"{problem} Pass the option text_column.", option="text_column", choices=keys
-            )
+            yield where, scalar(where, {"text": row}, "text")
+
+
+def _from_folder(file: InputFile) -> Found:
+    paths = file.archive.paths
+    if not any(path.suffix.lower() == ".eml" for path in paths):
+        raise FileError("", "the file is a ZIP with no .eml files. Unpack it, and send one file at a time.")
+    for path in paths:
+        if path.suffix.lower() == ".eml":
+            yield from _from_mails([(str(path), file.archive.read(path))])
+        else:
+            yield Skipped(str(path), "it is no .eml file")
+
+
+def _from_mails(messages: Iterable[tuple[str, bytes]]) -> Found:
+    for where, data in messages:
+        mail = mail_at(where, data)
+        if mail.automatic:
+            yield Skipped(where, "the mail says that it is automatic")
+        else:
+            yield where, with_subject(mail.subject, mail.text)

@@ -2,8 +2,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from intently.formats.options import BlankLabels, ImportFormat, ReadOptions, TableLayout
+from intently.formats.options import BlankLabels, ImportFormat, OutOfScopeLabel, ReadOptions, TableLayout
 from intently.schemas.common import Output, ProjectName
+from intently.schemas.history import SettingDiff
 
 ImportMode = Literal["merge", "replace"]
 
@@ -21,6 +22,8 @@ class FileOptions(BaseModel):
     """The column of texts: its name, or its number from 1."""
     label_column: str | None = None
     """The column of labels: its name, or its number from 1."""
+    subject_column: str | None = None
+    """A column of subjects, each of which is read with its text."""
     header: bool | None = None
     """Whether a table's first row is a header."""
     blank_labels: BlankLabels = "skip"
@@ -35,6 +38,8 @@ class FileOptions(BaseModel):
     """`columns` reads a table with a class in each column, under its name."""
     label_separator: str | None = Field(None, max_length=10)
     """What stands between several labels in one cell, or `none` to keep each cell whole."""
+    out_of_scope_label: OutOfScopeLabel | None = None
+    """What a label such as `out of scope` or `oos` means. By default a class, with a warning."""
 
     def for_reader(self) -> ReadOptions:
         return ReadOptions(**self.model_dump(include=set(FileOptions.model_fields)))
@@ -70,6 +75,10 @@ class ClassChange(Output):
     removed: int
     sample: list[str]
     """A few of the examples that come or, if none does, of those that go."""
+    removed_sample: list[str]
+    """A few of those that go."""
+    fields: list[SettingDiff]
+    """Its description, threshold and metadata, where they change."""
 
 
 class ImportReport(Output):
@@ -92,10 +101,18 @@ class ImportReport(Output):
     """Examples that it loses."""
     classes_added: int
     classes_removed: int
+    classes_changed: int
     changes: list[ClassChange]
-    """The first 1,000: classes that go, then those that change, then new ones."""
+    """The first 1,000: classes that go, those that lose something, those that only gain, then new ones."""
+    changes_total: int
+    fields_overwritten: int
+    """Descriptions, thresholds and metadata that classes which stay had, and that are cleared or replaced."""
     settings: dict[str, Any] | None
     """The project's settings that were taken from the file."""
+    setting_changes: list[SettingDiff]
+    """Those of them that differ from the project's."""
+    ambiguous_labels: list[str]
+    """Classes whose name reads like "out of scope". The option `out_of_scope_label` says what is meant."""
     skipped: list[SkippedEntry]
     """The first 1,000."""
     skipped_total: int

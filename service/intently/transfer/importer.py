@@ -1,22 +1,23 @@
 import threading
-from collections import defaultdict
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any
 
 from intently.catalog.writer import Writer
-from intently.formats import Dataset, ReadLimits, read_dataset
+from intently.formats import Dataset, FileError, ReadLimits, read_dataset
+from intently.formats.errors import quoted
 from intently.registry.encoding_store import Progress
 from intently.schemas.classes import NewClass
 from intently.schemas.common import Target
-from intently.schemas.transfer import ClassChange, FileOptions, ImportOptions, ImportReport, SkippedEntry
+from intently.schemas.projects import ProjectPatch
+from intently.schemas.transfer import FileOptions, ImportOptions, ImportReport, SkippedEntry
 from intently.settings import Settings
 from intently.store import projects
 from intently.store.database import Database
 from intently.store.plan import Draft, Plan
 from intently.store.write import Write
+from intently.transfer.changes import class_changes, differences
 
 LISTED = 1000
-SAMPLE = 3
 
 
 class Importer:
@@ -35,7 +36,7 @@ class Importer:
         with self._database.read() as connection:
             project = projects.find(connection, target.project)
         plan = self._writer.plan(target, _draft(dataset, options))
-        return _report(dataset, options, plan, project.revision if project else 0)
+        return _report(dataset, options, plan, _settings_of(project), project.revision if project else 0)
 
     def run(
         self, target: Target, dataset: Dataset, options: ImportOptions, progress: Progress | None = None
@@ -44,16 +45,24 @@ class Importer:
         if options.dry_run:
             return self.preview(target, dataset, options)
 
-        def finish(write: Write, plan: Plan) -> Plan:
-            write.configure(**_settings(dataset, options) or {})
-            return plan
+        def finish(write: Write, plan: Plan) -> tuple[Plan, dict[str, Any]]:
+            before = _settings_of(write.project)
+            write.configure(**_settings(dataset, options, before) or {})
+            return plan, before
 
         stored = self._writer.store(target, _draft(dataset, options), finish, progress)
-        return _report(dataset, options, stored.value, stored.revision)
+        return _report(dataset, options, *stored.value, stored.revision)
 
 
 def _draft(dataset: Dataset, options: ImportOptions) -> Draft:
     """What a file does not say stays unset, so that a spreadsheet does not clear a class's description."""
+    if dataset.incomplete and options.mode == "replace":
+        raise FileError(
+            "",
+            f"the file is one page of a longer list: {dataset.incomplete}. Replacing would delete the "
+            "classes of the other pages. Fetch the whole list, or merge each page.",
+            code="incomplete_file",
+        )
     is_export = dataset.settings is not None  # which says everything, and so also what is cleared
     classes = [
         NewClass.model_construct(
@@ -64,12 +73,37 @@ def _draft(dataset: Dataset, options: ImportOptions) -> Draft:
     return Draft(classes, dataset.out_of_scope, options.mode, is_export)
 
 
-def _settings(dataset: Dataset, options: ImportOptions) -> dict[str, Any] | None:
-    return dataset.settings if options.settings else None
+def _settings_of(project: projects.Project | None) -> dict[str, Any]:
+    return {name: getattr(project or ProjectPatch(), name) for name in ProjectPatch.model_fields}
 
 
-def _report(dataset: Dataset, options: ImportOptions, plan: Plan, revision: int) -> ImportReport:
-    warnings = list(dataset.warnings)
+def _settings(dataset: Dataset, options: ImportOptions, before: dict[str, Any]) -> dict[str, Any] | None:
+    """A shorter history would be deleted at once, and the import could then not be undone."""
+    if not options.settings or dataset.settings is None:
+        return None
+    return {
+        name: max(value, before[name]) if name == "history_days" else value
+        for name, value in dataset.settings.items()
+    }
+
+
+def _report(
+    dataset: Dataset, options: ImportOptions, plan: Plan, before: dict[str, Any], revision: int
+) -> ImportReport:
+    warnings, settings, changes = (
+        list(dataset.warnings),
+        _settings(dataset, options, before),
+        class_changes(plan),
+    )
+    if settings and dataset.settings and settings != dataset.settings:
+        warnings.append(
+            f"The file's history_days is {dataset.settings['history_days']}, and the project keeps its "
+            f"{before['history_days']}: an import never deletes history. Lower it in the project's settings."
+        )
+    if dataset.model:
+        warnings.append(
+            f"The file was saved with the model {quoted(dataset.model)}. The project keeps its own."
+        )
     if dataset.settings and not options.settings:
         warnings.append("The file's project settings were not imported. The option `settings` takes them.")
     if options.settings and not dataset.settings:
@@ -86,40 +120,15 @@ def _report(dataset: Dataset, options: ImportOptions, plan: Plan, revision: int)
         removed=plan.removed,
         classes_added=len(plan.new_classes),
         classes_removed=len(plan.removed_classes),
-        changes=_changes(plan),
-        settings=_settings(dataset, options),
+        classes_changed=sum(change.change == "changed" and change.name is not None for change in changes),
+        changes=changes[:LISTED],
+        changes_total=len(changes),
+        fields_overwritten=sum(field.old is not None for change in changes for field in change.fields),
+        settings=settings,
+        setting_changes=differences(before, settings or {}),
+        ambiguous_labels=dataset.ambiguous_labels,
         skipped=[SkippedEntry(**asdict(entry)) for entry in dataset.skipped[:LISTED]],
         skipped_total=len(dataset.skipped),
         warnings=warnings,
         revision=revision,
     )
-
-
-def _changes(plan: Plan) -> list[ClassChange]:
-    coming: dict[str | None, list[str]] = defaultdict(list)
-    going: dict[str | None, list[str]] = defaultdict(list)
-    names: dict[int | None, str] = {class_id: name for name, class_id in plan.class_ids.items()}
-    for label, text in plan.new_examples:
-        coming[label].append(text)
-    for example in plan.removed_examples:
-        going[names.get(example.class_id)].append(example.text)
-    for stored in plan.removed_classes:
-        going[stored.name] = list(stored.examples.values())
-
-    kinds: dict[str | None, Literal["added", "changed", "removed"]]
-    kinds = {stored.name: "removed" for stored in plan.removed_classes}
-    new = dict.fromkeys(draft.name for draft in plan.new_classes)
-    for name in [*going, *coming, *(stored.name for stored, _ in plan.changed_classes)]:
-        if name not in new:
-            kinds.setdefault(name, "changed")
-    kinds.update(dict.fromkeys(new, "added"))
-    return [
-        ClassChange(
-            name=name,
-            change=kind,
-            added=len(coming[name]),
-            removed=len(going[name]),
-            sample=(coming[name] or going[name])[:SAMPLE],
-        )
-        for name, kind in list(kinds.items())[:LISTED]
-    ]

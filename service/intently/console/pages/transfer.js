@@ -5,7 +5,7 @@ import { href } from "../lib/route.js";
 import { card, emptyState, errorNotice, notice, padded, pageHeader } from "../parts/content.js";
 import { button, choice, linkButton, valuesOf } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
-import { importPreview } from "../parts/import-preview.js";
+import { importPreview, overwritten } from "../parts/import-preview.js";
 import { region } from "../parts/lists.js";
 import { announce, showError } from "../parts/toast.js";
 import { contentOf, dropZone, FORMATS, readingOptions, upload } from "../parts/upload.js";
@@ -34,7 +34,8 @@ export async function draw({ api }) {
       async function start() {
         if (await confirmLosses(report, history_days > 0)) await runImport(body, query, report.revision);
       }
-      return importPreview(report, FORMATS[report.format] ?? report.format, start);
+      const meanings = reading.choices("out_of_scope_label", ["out_of_scope", "class"]);
+      return importPreview(report, FORMATS[report.format] ?? report.format, start, meanings);
     }, refusal);
     fill(outcome, shown);
   }
@@ -76,7 +77,7 @@ export async function draw({ api }) {
     preview();
   }
 
-  const hint = "A spreadsheet, JSON, or the export of another tool. ZIP a folder first.";
+  const hint = "A spreadsheet, JSON, Parquet, or the export of another tool. ZIP a folder first.";
   const zone = dropZone({ label: "File to import", hint, signal: api.signal }, take);
   const reading = readingOptions();
   reading.append(
@@ -114,9 +115,11 @@ function modes() {
   );
 }
 
-async function confirmLosses({ removed, classes_removed }, hasHistory) {
-  if (!removed && !classes_removed) return true;
-  const losses = `${exampleCount(removed)} and ${classCount(classes_removed)} will be removed`;
+async function confirmLosses(report, hasHistory) {
+  const { removed, classes_removed, fields_overwritten } = report;
+  if (!removed && !classes_removed && !fields_overwritten) return true;
+  const fields = fields_overwritten ? `, and ${overwritten(report)} overwritten` : "";
+  const losses = `${exampleCount(removed)} and ${classCount(classes_removed)} will be removed${fields}`;
   return ask(
     { title: "Replace the project?", verb: "Replace", danger: true, submit() {} },
     h("p", losses, hasHistory ? ". The History page can bring them back." : " for good."),

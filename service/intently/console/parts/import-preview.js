@@ -3,14 +3,25 @@ import { classCount, count, excerpt, NOTHING, number } from "../lib/format.js";
 import { badge, card, className, figures, notice, padded, table, warnings } from "./content.js";
 import { button } from "./controls.js";
 import { localList } from "./lists.js";
+import { inFieldsWords } from "./upload.js";
 
 const CHANGES = { added: ["New", "good"], changed: ["Changed", "accent"], removed: ["Removed", "bad"] };
 const signed = (sign, value) => (value ? sign + number(value) : NOTHING);
 
+const shown = (value) => (value === null ? "none" : excerpt(JSON.stringify(value)));
+const difference = ({ name, old, new: next }) =>
+  h("div", `${name.replaceAll("_", " ")}: `, said(shown(old)), " → ", said(shown(next)));
+const example = (sign, [text]) => text !== undefined && h("div", `${sign} `, said(excerpt(text)));
+const details = ({ change, added, sample, removed_sample, fields }) => [
+  example("−", removed_sample),
+  added > 0 && example("+", sample),
+  change === "changed" && fields.map(difference),
+];
+
 const CHANGE_COLUMNS = [
   ["Class", ({ name }) => className(name), "label"],
   ["Change", ({ change }) => badge(...CHANGES[change])],
-  ["Such as", ({ sample }) => sample.length > 0 && said(excerpt(sample[0])), "aside"],
+  ["Such as", details, "aside"],
   ["Added", ({ added }) => signed("+", added), "number"],
   ["Removed", ({ removed }) => signed("−", removed), "number"],
 ];
@@ -19,16 +30,25 @@ const SKIPPED_COLUMNS = [
   ["Why", ({ why }) => said(why)],
 ];
 
-export function importPreview(report, formatName, start) {
-  const { changes, settings } = report;
-  const changesAnything = changes.length > 0 || settings !== null;
+/** `meanings` are the buttons that say what a label such as "out of scope" stands for. */
+export function importPreview(report, formatName, start, meanings) {
+  const { changes, setting_changes, ambiguous_labels } = report;
+  const changesAnything = changes.length > 0 || setting_changes.length > 0;
+  const isSettled = ambiguous_labels.length === 0;
+  const unlisted = report.changes_total - changes.length;
   return [
-    warnings(report.warnings),
+    warnings(report.warnings.filter((text) => !text.includes("out_of_scope_label")).map(inFieldsWords)),
+    !isSettled &&
+      notice(
+        "neutral",
+        `The file has the label “${ambiguous_labels.join("”, “")}”. What does it stand for?`,
+        h("div.actions", meanings),
+      ),
     card(
       {
         title: "Preview",
         hint: `Read as ${formatName}. Nothing is stored yet.`,
-        actions: changesAnything && button("Import", start, { look: "primary" }),
+        actions: changesAnything && isSettled && button("Import", start, { look: "primary" }),
       },
       figures(
         [
@@ -44,13 +64,18 @@ export function importPreview(report, formatName, start) {
           report.skipped_total ? "see why below" : "all of it was read",
         ],
       ),
-      settings && padded(h("p", "Settings: ", h("code", JSON.stringify(settings)))),
+      report.fields_overwritten > 0 && padded(h("p", `${overwritten(report)} will be overwritten.`)),
+      setting_changes.length > 0 && padded(h("strong", "Settings"), setting_changes.map(difference)),
       changes.length > 0 && localList(changes, 10, (rows) => table(CHANGE_COLUMNS, rows), "listed"),
+      unlisted > 0 && padded(h("p", `${count(unlisted, "more change")} not listed.`)),
       !changesAnything && padded(notice("neutral", "The project already holds everything in this file.")),
     ),
     skippedCard(report),
   ];
 }
+
+export const overwritten = ({ fields_overwritten }) =>
+  `${number(fields_overwritten)} of the classes' descriptions, thresholds and metadata`;
 
 export const skippedCard = ({ skipped, skipped_total }) =>
   skipped.length > 0 &&

@@ -36,7 +36,15 @@ export const FORMATS = {
   nlpjs: "NLP.js",
   snips: "Snips",
   botpress: "Botpress",
-  tools: "OpenAI or MCP tools",
+  tools: "OpenAI, Anthropic or MCP tools",
+  parquet: "Parquet",
+  folders: "A folder for each class",
+  prodigy: "Prodigy",
+  spacy: "spaCy",
+  doccano: "doccano",
+  label_studio: "Label Studio",
+  chat: "Chat messages",
+  semantic_router: "semantic-router",
 };
 
 /** Each has a label, and either its choices or a placeholder. */
@@ -51,6 +59,7 @@ const READING_OPTIONS = {
   ],
   text_column: ["Text column", "Name or number"],
   label_column: ["Label column", "Name or number"],
+  subject_column: ["Subject column", "Name or number"],
   label_separator: ["Label separator", "Such as ; or none"],
   header: ["Header", [DETECT, ["true", "The first row"], ["false", "None"]]],
   blank_labels: [
@@ -59,6 +68,14 @@ const READING_OPTIONS = {
       ["", "Skip them"],
       ["out_of_scope", "Out of scope"],
       ["above", "Take the label above"],
+    ],
+  ],
+  out_of_scope_label: [
+    "The label “out of scope”",
+    [
+      ["", "Ask"],
+      ["out_of_scope", "Texts that get no label"],
+      ["class", "A class like any other"],
     ],
   ],
   language: ["Language", "Detect"],
@@ -75,7 +92,10 @@ const ENCODINGS = {
   gb18030: "Chinese",
 };
 
-/** `reset()` clears them. `notice(error)` words a refusal by the fields' labels, and offers its choices. */
+/**
+ * `reset()` clears them. `notice(error)` words a refusal by the fields' labels, and offers its choices.
+ * `choices(option, values)` gives a button for each value.
+ */
 export function readingOptions(names = Object.keys(READING_OPTIONS)) {
   const controls = names.map((name) => {
     const [, choices] = READING_OPTIONS[name];
@@ -87,18 +107,22 @@ export function readingOptions(names = Object.keys(READING_OPTIONS)) {
     for (const control of controls) control.value = "";
     for (const box of node.querySelectorAll("input:checked")) box.checked = false;
   };
-  node.notice = (error, ...actions) => {
-    const message = inFieldsWords(error.message);
-    const control = controls.find(({ name }) => name === error.facts?.option);
-    if (control || message !== error.message) node.open = true;
+  node.choices = (name, values) => {
+    const control = controls.find((candidate) => candidate.name === name);
     function choose(value) {
       control.value = value;
       control.dispatchEvent(new Event("change", { bubbles: true }));
     }
-    const choices = (control && error.facts.choices?.slice(0, CHOICES_SHOWN)) ?? [];
-    const offers = choices.map((value) =>
-      button(h("span", choiceLabel(control.name, value)), () => choose(value), { look: "plain.small" }),
+    return (control ? values.slice(0, CHOICES_SHOWN) : []).map((value) =>
+      button(h("span", choiceLabel(name, value)), () => choose(value), { look: "plain.small" }),
     );
+  };
+  node.notice = (error, ...actions) => {
+    const { option, choices = [], problem, detail, code } = error.facts ?? {};
+    const words = problem && code === "no_examples" ? detail : error.message; // the file's own cause and place
+    const message = inFieldsWords(words);
+    if (names.includes(option) || message !== words) node.open = true;
+    const offers = node.choices(option, choices);
     return errorNotice({ ...error, message }, offers.length ? h("div.actions", offers) : actions);
   };
   return node;
@@ -110,7 +134,7 @@ function choiceLabel(option, value) {
 }
 
 /** A plain word names an option only after "the option" or before "=". Quoted text is the user's own. */
-function inFieldsWords(message) {
+export function inFieldsWords(message) {
   const mention = /(?<!\w)'[^']*'|"[^"]*"|(the options? )?\b([a-z_]+)\b(?:=(\w+))?/gi;
   return message.replace(mention, (whole, lead, name, value) => {
     if (!Object.hasOwn(READING_OPTIONS, name) || !(lead || value || name.includes("_"))) return whole;

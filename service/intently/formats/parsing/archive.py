@@ -20,9 +20,9 @@ MAX_PATH_DEPTH = 50
 # megabytes of it are let through.
 MAX_EXPANSION = 200
 DATA_SUFFIXES = {
-    *(".csv", ".tsv", ".xlsx", ".xls", ".ods"),
+    *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet"),
     *(".json", ".jsonl", ".ndjson", ".yml", ".yaml"),
-    *(".txt", ".train", ".md", ".lu"),
+    *(".txt", ".train", ".md", ".lu", ".eml"),
 }
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)

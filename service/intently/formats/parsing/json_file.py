@@ -7,7 +7,7 @@ from intently.formats.parsing.budget import Budget
 from intently.formats.parsing.json_values import JsonStream, items
 
 # Keys under which a list of rows is often kept, as in the body of `POST /evaluate`.
-WRAPPERS = ("examples", "items", "data", "rows", "intents")
+WRAPPERS = ("examples", "items", "data", "rows", "intents", "results")
 
 
 class JsonFile:

@@ -13,6 +13,8 @@ from intently.formats.parsing.budget import Budget
 from intently.settings import MEGABYTE
 
 MAX_DEPTH = 64
+# YAML 1.1 ends a line at these, and no editor does. The parser sees private characters in their place.
+UNICODE_BREAKS = "\x85\u2028\u2029"
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -64,6 +66,11 @@ class _YamlBuilder:
         self._name = name
         self._budget = budget
         self._max_values = budget.limits.values // 2
+        self._restored: dict[int, int] = {}
+        if any(character in text for character in UNICODE_BREAKS):
+            unused = sorted(set(map(chr, range(0x10FF00, 0x10FFFE))).difference(text))
+            self._restored = dict(zip(map(ord, unused), map(ord, UNICODE_BREAKS), strict=False))
+            text = text.translate({real: private for private, real in self._restored.items()})
         self._events = yaml.parse(text, Loader=LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
@@ -92,7 +99,7 @@ class _YamlBuilder:
         self._size += 1
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = YamlText(event.value)
+            value = YamlText(event.value.translate(self._restored) if self._restored else event.value)
             value.line = _line(event) + (event.style in ("|", ">"))
             last_line = getattr(event.end_mark, "line", 0) + (event.style != ">")
             value.is_folded = event.style in (None, "", ">") and last_line > value.line

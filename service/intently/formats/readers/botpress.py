@@ -12,6 +12,7 @@ from intently.formats.input_file import InputFile
 from intently.formats.languages import choose_languages, other_language
 from intently.formats.parsing.archive import ZipArchive
 from intently.formats.parsing.json_values import as_object, example_texts, items, scalar
+from intently.formats.readers import semantic_router
 from intently.formats.readers.rasa_yaml import without_entities
 
 NONE_INTENT = "none"
@@ -31,6 +32,8 @@ class _Intent:
 
 def claims(file: InputFile) -> bool:
     if file.options.names_columns or "luis_schema_version" in file.json.document:
+        return False
+    if file.options.format != "botpress" and semantic_router.claims_json(file):
         return False
     return isinstance(file.json.document.get("qnas"), list) or _is_entry(file.json.first_row)
 

@@ -37,18 +37,21 @@ def read(file: InputFile) -> Entries:
     if "classes" not in document:
         raise FileError(name, "'classes' is missing. Export the project again.")
     if "format_version" in document:
-        yield from _read_settings(place(name, "settings"), document.get("settings") or {})
+        yield from _read_settings(
+            place(name, "settings"), document.get("settings") or {}, document.get("model")
+        )
     for where, body in objects(name, document, "classes"):
         yield from read_class(where, body)
     for where, text in example_texts(name, document, "out_of_scope"):
         yield ExampleEntry(where, text, None)
 
 
-def _read_settings(where: str, settings: Any) -> Entries:
+def _read_settings(where: str, settings: Any, model: object) -> Entries:
     known = {}
     for key, value in as_object(where, settings).items():
         if key in ProjectPatch.model_fields:
             known[key] = value
         else:
             yield Skipped(where, f"the setting {quoted(key)} is unknown")
-    yield SettingsEntry(validated(where, ProjectPatch, known).model_dump(exclude_unset=True))
+    checked = validated(where, ProjectPatch, known).model_dump(exclude_unset=True)
+    yield SettingsEntry(checked, model if isinstance(model, str) else None)

@@ -1,5 +1,6 @@
 """Plain JSON: `{text, label}` or `{text, labels}` rows and class bodies, in a list or one to a line."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +16,16 @@ from intently.formats.errors import FileError, UnrelatedFileError, listed, quote
 from intently.formats.input_file import InputFile
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.json_values import as_object, example_texts, scalar
-from intently.formats.tables.columns import LABEL, TEXT, ColumnRole
+from intently.formats.tables.columns import (
+    LABEL,
+    MESSAGE,
+    SUBJECT,
+    TEXT,
+    ColumnRole,
+    header_key,
+    subject_column,
+    with_subject,
+)
 from intently.formats.tables.examples import unlabelled
 from intently.text import is_blank
 
@@ -40,7 +50,10 @@ def _is_row(value: Any, options: ReadOptions, strict: bool) -> bool:
     if not isinstance(value, dict):
         return False
     keys = tuple(value)
-    named = [TEXT.matches(keys, options.text_column), LABEL.matches(keys, options.label_column)]
+    named = [
+        (MESSAGE if options.subject_column else TEXT).matches(keys, options.text_column),
+        LABEL.matches(keys, options.label_column),
+    ]
     if strict:
         return all(named) or (_is_class(value) and isinstance(value.get("examples"), list))
     return any(named) or _is_class(value)
@@ -53,13 +66,13 @@ def _read_rows(rows: Iterable[tuple[str, Any]], options: ReadOptions) -> Entries
         if _is_class(row) and options.text_column is None:
             yield from read_class(where, row)
             continue
-        text_key = _key(where, row, TEXT, options.text_column)
-        label_key = _key(where, row, LABEL, options.label_column)
+        text_key = find_key(where, row, MESSAGE if options.subject_column else TEXT, options.text_column)
+        label_key = _label_key(where, row, options.label_column)
         if text_key == label_key:
             raise FileError(where, "the options text_column and label_column cannot name the same key.")
         if isinstance(row[label_key], list) and (label_key != "label" or options.label_column):
             labels = [label for _, label in example_texts(where, row, label_key) if not is_blank(label)]
-            yield MultiLabelEntry(where, scalar(where, row, text_key), labels)
+            yield MultiLabelEntry(where, _text(where, row, text_key, options), labels)
             continue
         label = None if row[label_key] is None else scalar(where, row, label_key)
         if text_key.casefold() != "text" and isinstance(row[text_key], list):
@@ -67,7 +80,7 @@ def _read_rows(rows: Iterable[tuple[str, Any]], options: ReadOptions) -> Entries
             if label and not texts:
                 yield IntentEntry(where, label)
         else:
-            texts = [(where, scalar(where, row, text_key))]
+            texts = [(where, _text(where, row, text_key, options))]
         is_unlabelled = label is not None and is_blank(label)
         for at, text in texts:
             if is_unlabelled:
@@ -90,7 +103,34 @@ def _is_class(row: dict[str, Any]) -> bool:
     return "examples" in row or row.keys() <= {"name", "description", "threshold", "metadata"}
 
 
-def _key(where: str, row: dict[str, Any], role: ColumnRole, chosen: str | None) -> str:
+def check_subject_key(file: InputFile) -> None:
+    """A row may lack its subject, but if all do then the option is misspelt."""
+    chosen, first = file.options.subject_column, file.json.first_row
+    if chosen and isinstance(first, dict) and json.dumps(chosen, ensure_ascii=False) not in file.text:
+        subject_column(file.name, list(first), chosen)
+
+
+def row_text(where: str, row: dict[str, Any], options: ReadOptions) -> str:
+    return _text(where, row, find_key(where, row, MESSAGE, options.text_column), options)
+
+
+def _text(where: str, row: dict[str, Any], key: str, options: ReadOptions) -> str:
+    """After its subject, which a row may lack."""
+    keys = list(row) if options.subject_column else []
+    subjects = [scalar(where, row, keys[index]) for index in SUBJECT.matches(keys, options.subject_column)]
+    return with_subject(subjects[0] if subjects else "", scalar(where, row, key))
+
+
+def _label_key(where: str, row: dict[str, Any], chosen: str | None) -> str:
+    """A `label` that is a number gives way to `label_text`."""
+    key = find_key(where, row, LABEL, chosen)
+    value = row[key][0] if isinstance(row[key], list) and row[key] else row[key]
+    if chosen is None and (isinstance(value, int | float) or (isinstance(value, str) and value.isdecimal())):
+        return next((name for name in row if header_key(name) in (f"{key}text", f"{key}name")), key)
+    return key
+
+
+def find_key(where: str, row: dict[str, Any], role: ColumnRole, chosen: str | None) -> str:
     if chosen is None and role.name in row:
         return role.name
     keys = tuple(row)

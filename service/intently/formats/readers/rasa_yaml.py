@@ -38,15 +38,25 @@ def read(file: InputFile) -> Entries:
     name, documents = file.name, file.yaml
     sections = [document["nlu"] for document in documents if isinstance(document.get("nlu"), list)]
     if not sections:
-        keys = listed([key for document in documents for key in document]) or "none"
-        raise UnrelatedFileError(
-            name,
-            f"the YAML has no 'nlu:' list of intents; its keys are {keys}. "
-            "Import Rasa's data/nlu.yml, or the whole project.",
-        )
+        raise UnrelatedFileError(name, _no_nlu(documents))
     for section in sections:
         for item in section:
             yield from _read_item(name, item, file.limits)
+
+
+def _no_nlu(documents: list[dict[str, Any]]) -> str:
+    keys = [key for document in documents for key in document]
+    intents = [document["intents"] for document in documents if isinstance(document.get("intents"), dict)]
+    has_templates = any(isinstance(body, dict) and "data" in body for own in intents for body in own.values())
+    if has_templates or {"conversation", "intent_script", "expansion_rules"}.intersection(keys):
+        return (
+            "the YAML is Home Assistant's, whose sentences are templates and not examples. "
+            "Write some out in a table, with the columns text and label."
+        )
+    problem = f"the YAML has no 'nlu:' list of intents; its keys are {listed(keys) or 'none'}."
+    if {"intents", "stories", "rules", "responses", "pipeline", "recipe"}.intersection(keys):
+        return f"{problem} Import Rasa's data/nlu.yml, or the whole project."
+    return f"{problem} In YAML, Intently reads Rasa's NLU data, Snips datasets and semantic-router's routes."
 
 
 def _read_item(name: str, item: Any, limits: ReadLimits) -> Entries:

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from intently.formats.errors import FileError, listed
+from intently.formats.errors import FileError, listed, quoted
 
 
 def header_key(name: str) -> str:
@@ -43,7 +43,9 @@ class ColumnRole:
         keys = [header_key(name) for name in names]
         for known in (self.usual, self.other) if chosen is None else ({header_key(chosen)} - {""},):
             if found := [index for index, key in enumerate(keys) if key in known]:
-                return found
+                # Beside `label_text`, `label` is the label's number.
+                named = {keys[index] for index in found}
+                return [i for i in found if not named & {f"{keys[i]}text", f"{keys[i]}name"}]
         return []
 
     def only(self, where: str, names: Sequence[str], found: list[int]) -> int:
@@ -71,3 +73,20 @@ LABEL = ColumnRole(
     _with_plurals("label intent intentname category categories class classes classname labelname labeltext"),
     _with_plurals("tag topic target intentlabel categoryname"),
 )
+# A help desk's export has its own words for the text.
+MESSAGE = replace(TEXT, other=TEXT.other | {"body", "description", "comment", "customermessage"})
+SUBJECT = ColumnRole("subject", frozenset(), frozenset())  # it is read only when it is named
+
+
+def subject_column(where: str, names: Sequence[str], chosen: str | None) -> int | None:
+    if chosen is None or column_number(chosen) is not None:
+        return column_number(chosen)
+    if not (found := SUBJECT.matches(names, chosen)):
+        problem = f"the option subject_column is {quoted(chosen)}, but the columns are {listed(list(names))}."
+        raise FileError(where, problem, option="subject_column", choices=names)
+    return SUBJECT.only(where, names, found)
+
+
+def with_subject(subject: str, text: str) -> str:
+    """As one text, to be stored."""
+    return "\n\n".join(part.strip() for part in (subject, text) if part.strip()) if subject else text

@@ -14,6 +14,7 @@ from intently.formats.tables.shape import TableShape, find_header
 # In a tie the first wins: commas are the likeliest to stand inside a text.
 DELIMITERS = "\t;|,"
 NAME = re.compile(r"[^\W\d][\w./-]*")
+LINE_BREAK = re.compile(r"[\r\n]+")
 SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
@@ -60,16 +61,29 @@ def refuse_joined_rows(
     known = {cell_at(cells, shape.label).strip() for _, cells in first} - {""}
     columns = len(shape.header or []) or max(shape.text, shape.label) + 1
 
-    def is_row(line: str) -> bool:
+    def label_of(line: str) -> str:
         cells = line.split(delimiter)
         # A separator in the text moves the cells after it along.
-        moved = max(0, len(cells) - columns) if shape.label > shape.text else 0
-        label = cell_at(cells, shape.label + moved)
-        return len(cells) > 1 and bool(label.strip() in known or NAME.fullmatch(label))
+        moved = len(cells) - columns if shape.label > shape.text else 0
+        return cell_at(cells, shape.label + moved) if len(cells) >= columns else ""
 
+    def lines_of(cells: list[str]) -> list[str]:
+        return [line for line in LINE_BREAK.split(delimiter.join(cells)) if line.strip()]
+
+    def are_rows(cells: list[str], lines: list[str]) -> bool:
+        # Whoever doubled a quotation mark knew how to quote.
+        labels = map(label_of, lines if not any('"' in cell for cell in cells) else [""])
+        return all(label.strip() in known or NAME.fullmatch(label) for label in labels)
+
+    # Where texts plainly have line breaks, one whose lines happen to look like rows is a text too.
+    has_breaks = any(len(lines := lines_of(cells)) > 1 and not are_rows(cells, lines) for _, cells in first)
     for where, cells in rows:
-        lines = [line for line in delimiter.join(cells).strip().splitlines() if line.strip()]
-        if len(lines) > 1 and all(map(is_row, lines)):
+        lines = lines_of(cells)
+        if (
+            len(lines) > 1
+            and are_rows(cells, lines)
+            and (not has_breaks or set(map(label_of, lines)) <= known)
+        ):
             raise FileError(
                 where,
                 f"a quotation mark is not closed, so {len(lines)} rows run together as one. Close it where "
@@ -80,12 +94,14 @@ def refuse_joined_rows(
 
 
 def _find_delimiter(text: str, options: ReadOptions) -> str:
-    def fit(delimiter: str) -> tuple[float, int]:
+    def fit(delimiter: str) -> tuple[float, float]:
         rows = preview_rows(text, delimiter)
         header = find_header(rows, options)
         widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
         if options.layout == "columns":
             return len(rows[0][1]) if rows else 0, widths.total()
-        return float("-inf") if header is None else -header, max(widths.values(), default=0)
+        # A share, since a wrong separator cuts a quoted text into a row for each of its lines.
+        evenness = max(widths.values(), default=0) / max(len(rows), 1)
+        return float("-inf") if header is None else -header, evenness
 
     return max(DELIMITERS, key=fit)

@@ -10,10 +10,10 @@ from intently.formats.entries import (
     MultiLabelEntry,
     WarningEntry,
 )
-from intently.formats.errors import FileError
+from intently.formats.errors import FileError, quoted
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.delimited import Row
-from intently.formats.tables.columns import cell_at
+from intently.formats.tables.columns import cell_at, subject_column, with_subject
 from intently.formats.tables.label_lists import LabelLists
 from intently.formats.tables.shape import CHOOSE, TableShape
 from intently.text import is_blank
@@ -23,6 +23,7 @@ KIND = "kind"
 OUT_OF_SCOPE = "out of scope"
 EMPTY_CLASS = "class without examples"
 
+PRODIGY_ANSWERS = ("accept", "reject", "ignore")
 NO_LABEL = "it has no label (the option blank_labels can import it as out of scope, or with the label above)"
 
 
@@ -39,12 +40,18 @@ def table_examples(shape: TableShape, first: list[Row], data: Iterable[Row], opt
     label_cells = [cell_at(cells, shape.label) for _, cells in first[shape.start :]]
     lists = LabelLists.of(cell_at(header, shape.label), label_cells, options.label_separator)
     yield from map(WarningEntry, lists.warnings)
+    subject = subject_column(first[max(shape.start - 1, 0)][0], header, options.subject_column)
+    answer_column = _answer_column(shape, first)
     above = None
     for where, cells in data:
         text, label, kind = (cell_at(cells, column) for column in (shape.text, shape.label, kind_column))
         if cells == header:
             yield Skipped(where, "it repeats the header")
             continue
+        if answer_column is not None and (answer := cell_at(cells, answer_column)) != "accept":
+            yield Skipped(where, not_accepted(answer))
+            continue
+        text = with_subject(cell_at(cells, subject), text)
         if (
             is_blank(label)
             and kind != OUT_OF_SCOPE
@@ -63,6 +70,27 @@ def table_examples(shape: TableShape, first: list[Row], data: Iterable[Row], opt
         else:
             above = label
             yield MultiLabelEntry(where, text, lists.split(label))
+
+
+def labelled(
+    where: str, text: str, labels: list[str], options: ReadOptions
+) -> MultiLabelEntry | ExampleEntry | Skipped:
+    """A labelling tool's row, where no label may only mean that nobody has come to it."""
+    labels = [label for label in labels if not is_blank(label)]
+    return MultiLabelEntry(where, text, labels) if labels else unlabelled(where, text, None, options)
+
+
+def not_accepted(answer: object) -> str:
+    return f"its answer is {quoted(answer)}, not 'accept'" if answer else "it has no answer yet"
+
+
+def _answer_column(shape: TableShape, first: list[Row]) -> int | None:
+    """Prodigy's rows, saved as a table, still say which labels were rejected."""
+    header = shape.header or []
+    if "answer" not in header or (column := header.index("answer")) in (shape.text, shape.label):
+        return None
+    answers = {cell_at(cells, column) for _, cells in first[shape.start :]} - {""}
+    return column if "accept" in answers and answers.issubset(PRODIGY_ANSWERS) else None
 
 
 def unlabelled(where: str, text: str, above: str | None, options: ReadOptions) -> ExampleEntry | Skipped:

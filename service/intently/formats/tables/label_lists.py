@@ -27,7 +27,7 @@ class LabelLists:
 
     @classmethod
     def of(cls, header: str, sample: list[str], separator: str | None) -> Self:
-        """Only a header in the plural, or the option, makes a cell several labels."""
+        """Only a header in the plural, a column of lists, or the option makes a cell several labels."""
         if separator:
             return cls() if separator == "none" else cls(True, separator)
         key = header_key(header)
@@ -36,6 +36,8 @@ class LabelLists:
         if key in PLURAL_HEADERS:
             split = f"The labels were split at {found!r}. The option label_separator=none keeps them whole."
             return cls(True, found, (split,) if found else ())
+        if any(sample) and not cells - {""}:
+            return cls(True)
         if found:
             example = quoted(min(cell for cell in cells if found in cell))
             return cls(warnings=(f"{example} is one class. The option label_separator would split it.",))

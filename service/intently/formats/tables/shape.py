@@ -8,7 +8,7 @@ from itertools import islice
 from intently.formats.errors import FileError, NoLabelsError, UnrelatedFileError, listed, quoted
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.delimited import Row
-from intently.formats.tables.columns import LABEL, TEXT, ColumnRole, column_number, filled_columns
+from intently.formats.tables.columns import LABEL, MESSAGE, TEXT, ColumnRole, column_number, filled_columns
 from intently.formats.tables.evidence import (
     are_names,
     look_like_labels,
@@ -94,7 +94,9 @@ def _shape_without_names(name: str, rows: Sequence[Row], options: ReadOptions) -
             raise FileError(where, problem, option=option, choices=names)
     text, label = column_number(options.text_column), column_number(options.label_column)
     if text is None or label is None:
-        columns = None if options.names_columns else _text_and_label(table, start, options)
+        if options.names_columns:
+            raise _missing_column(where, names, options)
+        columns = _text_and_label(table, start, options)
         if columns is None:
             raise _unclear_columns(where, names, table, start)
         text, label = columns
@@ -118,6 +120,17 @@ def _text_and_label(table: list[list[str]], titles: int, options: ReadOptions) -
         return None
     is_sure = options.header is False or look_like_labels(table, titles, *columns, has_header=options.header)
     return columns if is_sure else None
+
+
+def _missing_column(where: str, names: list[str], options: ReadOptions) -> FileError:
+    role = "label" if options.text_column else "text"
+    return UnrelatedFileError(
+        where,
+        f"it is ambiguous which column holds the {role}: the row has {listed(names)}. "
+        f"Pass the option {role}_column too, a name or a number from 1. {AS_QUERIES}",
+        option=f"{role}_column",
+        choices=[name for name in names if name not in (options.text_column, options.label_column)],
+    )
 
 
 def _unclear_columns(where: str, names: list[str], table: list[list[str]], titles: int) -> FileError:
@@ -151,4 +164,4 @@ def _unclear_columns(where: str, names: list[str], table: list[list[str]], title
 
 
 def _roles(options: ReadOptions) -> list[tuple[ColumnRole, str | None]]:
-    return [(TEXT, options.text_column), (LABEL, options.label_column)]
+    return [(MESSAGE if options.subject_column else TEXT, options.text_column), (LABEL, options.label_column)]

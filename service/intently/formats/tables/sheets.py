@@ -4,15 +4,28 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
-from intently.formats.errors import FileError, UnrelatedFileError, listed, place, quoted
+from intently.formats.errors import (
+    FileError,
+    UnrelatedFileError,
+    check_count,
+    check_size,
+    listed,
+    place,
+    quoted,
+)
 from intently.formats.input_file import InputFile
 from intently.formats.parsing.archive import is_zip
-from intently.formats.parsing.calamine import calamine_sheets
+from intently.formats.parsing.child_process import ParserFailed, parse_in_child
 from intently.formats.parsing.delimited import Row
-from intently.formats.parsing.xlsx import MAX_FILLER_BYTES, SheetRows, XlsxWorkbook
+from intently.settings import MEGABYTE
+
+# The rows of a sheet that are not empty, each with its number from 1.
+SheetRows = Iterator[tuple[int, list[str]]]
 
 ODS_MEDIA_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 PREVIEW_ROWS = 50
+MAX_SHEETS = 1000
+MAX_FILLER_BYTES = 2 * MEGABYTE
 OTHER_SHEET = "it is not the sheet with the examples (the option sheet can choose it)"
 
 
@@ -39,11 +52,24 @@ def chosen_sheets(
 
 
 def _sheets(file: InputFile) -> dict[str, SheetRows]:
+    name, limits = file.name, file.limits
     if is_zip(file.data):
-        if is_xlsx(file):
-            return XlsxWorkbook(file.archive, file.budget).sheets()
         file.archive.check_all(MAX_FILLER_BYTES)
-    return calamine_sheets(file.name, file.data, file.budget)
+    try:
+        workbook = parse_in_child(
+            "workbook_cells", name, file.data, file.budget, limits.cells, limits.unpacked_bytes, MAX_SHEETS
+        )
+    except ParserFailed:
+        raise FileError(
+            name,
+            "the workbook is damaged, has a password, or has cells too far apart. Open the .xlsx, .xls or "
+            ".ods in a spreadsheet, and save the table alone as xlsx or CSV, with no password.",
+            code="damaged_file",
+        ) from None
+    file.budget.spend(name, workbook["cells"], limits.cells, "cells")
+    check_size(workbook["characters"], limits.unpacked_bytes, "the text in the workbook's cells")
+    check_count(name, len(workbook["sheets"]), MAX_SHEETS, "sheets", limits)
+    return {title: iter(rows) for title, rows in workbook["sheets"].items()}
 
 
 def _placed(where: str, rows: SheetRows) -> Iterator[Row]:
@@ -61,7 +87,7 @@ def _choose(
 ) -> list[str]:
     wanted = file.options.sheet
     if not sheets:
-        raise UnrelatedFileError(file.name, "the workbook is empty.")
+        raise UnrelatedFileError(file.name, "the workbook is empty.", cause="empty_workbook")
     if wanted is not None:
         if named := [title for title in sheets if title.casefold() == wanted.casefold()]:
             return named

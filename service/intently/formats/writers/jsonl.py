@@ -3,6 +3,9 @@ from typing import Any
 
 from intently.formats.dataset import Dataset
 
+# JSON allows these three bare, but many programs would end the line at them.
+ESCAPED_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
 
 def write_jsonl(dataset: Dataset) -> str:
     rows: list[dict[str, Any]]
@@ -12,7 +15,4 @@ def write_jsonl(dataset: Dataset) -> str:
         rows = [{"text": text, "label": label} for text, label in dataset.rows()]
     rows += [{"name": entry.name, "examples": []} for entry in dataset.classes if not entry.examples]
     lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    # JSON allows these three bare, but many programs would end the line at them.
-    for character in "\x85\u2028\u2029":
-        lines = lines.replace(character, f"\\u{ord(character):04x}")
-    return lines
+    return lines.translate(ESCAPED_BREAKS)
