@@ -1,8 +1,8 @@
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -11,6 +11,8 @@ from intently_client.answers import Answer, BadText, Class, Evaluation, Example,
 from intently_client.history import Applied, Diff, Erasure, HistoryEntry
 from intently_client.queries import FeedbackReceipt, Group, NextQuery, Stats, StoredQuery, UploadReport
 from intently_client.transport import Connected, checked, given, pause
+
+Item = TypeVar("Item")
 
 BATCH = 256
 BATCH_CHARACTERS = 500_000  # at six bytes each, the most that JSON makes of one, a body is within its limit
@@ -104,7 +106,7 @@ class Client(Connected[httpx.Client]):
                 {"text": text, "label": label}
                 if isinstance(label, str | None)
                 else {"text": text, "labels": list(label)}
-                for text, label in examples
+                for text, label in _listed(examples)
             ]
         return Evaluation(**self._send("POST", "/evaluate", {}, json=options, timeout=None).json())
 
@@ -254,9 +256,13 @@ def _class_path(name: str) -> str:
     return f"/classes/{quote(name, safe='').replace('.', '%2E')}"
 
 
-def _listed(texts: Sequence[str]) -> list[str]:
-    if isinstance(texts, str):
+def _listed(texts: Iterable[Item]) -> list[Item]:
+    if isinstance(texts, str | bytes):
         raise TypeError("Pass a list of texts: one string would be taken for a list of its letters.")
+    if isinstance(texts, Mapping) or hasattr(type(texts), "columns") or hasattr(type(texts), "column_names"):
+        raise TypeError(
+            "Pass one column, as in table['text']: a table would be taken for its columns' names."
+        )
     return list(texts)
 
 

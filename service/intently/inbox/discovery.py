@@ -1,30 +1,14 @@
-"""Finding the intents among a project's queries."""
+"""Finding the intents among a stored project's queries."""
 
-from collections import Counter
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from functools import partial
 
-import numpy as np
-
-from intently.inbox.clustering import cluster
-from intently.inbox.grouping import Vectors, most_typical_first
-from intently.inbox.naming import RARITY_SAMPLE, group_name, word_rarity
+from intently.inbox.intent_groups import find_intents
 from intently.inbox.pile import PileReader
-from intently.inbox.query_log import UNSURE
 from intently.registry.encoding_store import Progress
 from intently.schemas.common import Revised
-from intently.schemas.queries import DiscoveredGroup, DiscoverRequest, Discovery, GroupedQuery
+from intently.schemas.queries import DiscoverRequest, Discovery
 from intently.serving.indexes import Indexes
 from intently.serving.queries import QueryService
-from intently_models.engine import Options, ProjectIndex
-
-NAMING_TEXTS = 50  # of a group, the most typical
-ASKED_TEXTS = 7
-KNOWN = 0.55  # the mean confidence in one class, on the model's scale, from which a group is that class
-OUTLIER = 0.65  # of the group's median cosine with its centre
-RECENT_DAYS = 7
-FEWEST_RECENT = 3
 
 
 class IntentFinder:
@@ -37,90 +21,7 @@ class IntentFinder:
         self, name: str, request: DiscoverRequest, progress: Progress | None = None
     ) -> Revised[Discovery]:
         pile = self._piles.read(name)
-        rows, vectors = pile.rows, self._piles.vectors(pile, progress)
-        labels = cluster(vectors, request.groups and min(request.groups, len(rows)))
-        index = self._indexes.current(name).index
-        rarity = word_rarity(self._piles.texts(pile, pile.ids[:: 1 + len(rows) // RARITY_SAMPLE]).values())
-        trends, names = _Trends(rows), set(index.ids_by_name)
-        members = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
-        groups = []
-        for done, places in enumerate(sorted(members, key=len, reverse=True)):
-            if progress:
-                progress(done, len(members))
-            places = most_typical_first(vectors, places)
-            texts = self._piles.texts(pile, (rows[place].id for place in places))
-            places = [place for place in places if rows[place].id in texts]
-            typical = [texts[rows[place].id] for place in places[:NAMING_TEXTS]]
-            known, outliers = self._known_class(index, typical), _outliers(vectors, places)
-            if known and not request.groups:  # what the project answers surely needs no label
-                places = [
-                    place for place in places if rows[place].guess != known or rows[place].confidence < UNSURE
-                ]
-            if not places:
-                continue
-            own = [rows[place] for place in places]
-            listed = zip(places[: request.limit], own, strict=False)
-            queries = [
-                GroupedQuery(id=row.id, text=texts[row.id], count=row.times, outlier=place in outliers)
-                for place, row in listed
-            ]
-            recent, trend = trends.of(own)
-            title = group_name(typical, rarity, names)
-            names.add(title)
-            groups.append(
-                DiscoveredGroup(
-                    name=title,
-                    size=len(own),
-                    nearest_class=known,
-                    trend=trend,
-                    recent=recent,
-                    queries=queries,
-                )
-            )
-        groups.sort(key=lambda group: -group.size)
-        return Revised(Discovery(groups=groups, queries=len(rows)), pile.project.revision)
-
-    def _known_class(self, index: ProjectIndex, typical: Sequence[str]) -> str | None:
-        asked = typical[:ASKED_TEXTS] if index.classes else []
-        votes: Counter[str] = Counter()
-        for outcome in self._queries.run(index, asked, Options(top_k=1)):
-            votes.update(
-                {
-                    one.label: round(1000 * index.scaling.undo(one.confidence))
-                    for one in outcome.answer.ranking
-                }
-            )
-        return next(
-            (label for label, total in votes.most_common(1) if total >= 1000 * KNOWN * len(asked)), None
-        )
-
-
-def _outliers(vectors: Vectors, places: list[int]) -> set[int]:
-    if len(places) < 4:
-        return set()
-    own = vectors[places]
-    cosines = own @ own.sum(0) - 1  # with all the others together
-    return {
-        place for place, is_far in zip(places, cosines < OUTLIER * np.median(cosines), strict=True) if is_far
-    }
-
-
-class _Trends:
-    """Of logged queries alone: an upload says nothing of when its texts were asked."""
-
-    def __init__(self, rows: Sequence[Any]) -> None:
-        self._since = datetime.now(UTC) - timedelta(days=RECENT_DAYS)
-        self._recent, self._earlier = self._split(rows)
-
-    def of(self, rows: Sequence[Any]) -> tuple[int, Literal["new", "growing", "steady"]]:
-        recent, earlier = self._split(rows)
-        if recent >= FEWEST_RECENT and not earlier:
-            return recent, "new"
-        is_growing = recent >= FEWEST_RECENT and recent * self._earlier >= 2 * earlier * self._recent
-        return recent, "growing" if is_growing else "steady"
-
-    def _split(self, rows: Sequence[Any]) -> tuple[int, int]:
-        recent = sum(
-            not row.uploaded and bool(row.first_seen) and row.first_seen >= self._since for row in rows
-        )
-        return recent, len(rows) - recent
+        vectors, index = self._piles.vectors(pile, progress), self._indexes.current(name).index
+        texts_of = partial(self._piles.texts, pile)
+        found = find_intents(pile.rows, vectors, texts_of, index, self._queries.run, request, progress)
+        return Revised(found, pile.project.revision)

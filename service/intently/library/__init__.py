@@ -1,6 +1,6 @@
 """The engine in a program's own process: no server, no database and no torch."""
 
 from intently.library.classifier import Classifier
-from intently_models.engine import Answer
+from intently.library.results import Answer, Evaluation
 
-__all__ = ["Answer", "Classifier"]
+__all__ = ["Answer", "Classifier", "Evaluation"]

@@ -1,5 +1,6 @@
 """A caller's arguments, held to the rules that the API has for the same fields."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -27,5 +28,29 @@ def checked(schema: type[Schema], subject: str = "", /, **fields: Any) -> Schema
 
 def listed(values: Any) -> Any:
     """A tuple, a generator or a column as a list. A string stays one, and so is refused."""
+    if hasattr(type(values), "columns") or hasattr(type(values), "column_names"):
+        raise Invalid(
+            f"A {type(values).__name__} is a table, and would be taken for its columns' names. "
+            "Pass one column, as in table['text']."
+        )
     is_collection = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping)
     return list(values) if is_collection else values
+
+
+def labelled_rows(rows: Any) -> Any:
+    """Pairs of a text and its label or labels, mappings, or a data frame, as the rows of `POST /evaluate`."""
+    if hasattr(rows, "to_dict") and hasattr(type(rows), "columns"):
+        rows = rows.to_dicts() if hasattr(rows, "to_dicts") else rows.to_dict("records")  # polars, or pandas
+    rows = listed(rows)
+    return list(map(_labelled_row, rows)) if isinstance(rows, list) else rows
+
+
+def _labelled_row(row: Any) -> Any:
+    if isinstance(row, Mapping) and "text" in row and row.keys() & {"label", "labels"}:
+        row = row["text"], row["labels" if "labels" in row else "label"]
+    if not isinstance(row, tuple | list) or len(row) != 2:
+        return row
+    text, label = row[0], listed(row[1])
+    # pandas has NaN for a blank cell.
+    is_blank = isinstance(label, float) and math.isnan(label)
+    return {"text": text, "labels" if isinstance(label, list) else "label": None if is_blank else label}

@@ -1,26 +1,40 @@
+import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import fields
+from email.message import Message
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
+from pydantic_core import to_json
+
 from intently.errors import Invalid
 from intently.formats import Dataset, DatasetClass, ReadOptions
-from intently.library.arguments import checked, listed
+from intently.library.analysis import conflicts_in, intents_in
+from intently.library.arguments import checked, labelled_rows, listed
 from intently.library.files import read_file, write_file
-from intently.library.models import load_model
+from intently.library.models import is_built_in, load_model, portable_name
 from intently.library.project import MemoryProject
+from intently.library.results import Answer, Evaluation
+from intently.quality.evaluation import evaluate
+from intently.query_forms import SentQuery, read_query
 from intently.schemas.classes import NewClass
-from intently.schemas.classify import Query, QueryOptions, SentText
+from intently.schemas.classify import QueryOptions
 from intently.schemas.common import ClassName, Input, Texts
+from intently.schemas.conflicts import CHECKED_EXAMPLES, Conflicts
+from intently.schemas.evaluation import EvaluationRequest
 from intently.schemas.projects import ProjectPatch
+from intently.schemas.queries import DiscoverRequest, Discovery
 from intently.settings import Settings
 from intently.spans import with_spans_as_sent
-from intently.text import check_lengths, normalize
-from intently_models.engine import Answer, Engine, ProjectState, Retriever
+from intently.text import check_lengths
+from intently_models import engine
+from intently_models.engine import Engine, Options, Outcome, ProjectIndex, ProjectState, Query, Retriever
 
 StrPath = str | os.PathLike[str]
+# A text, `{text, subject}`, chat messages in OpenAI's shape, or a mail.
+QueryForm = str | Mapping[str, Any] | Sequence[Any] | Message
 
 _TEXTS_PER_CALL = 256  # of the engine, which holds all their encodings at once
 
@@ -47,7 +61,7 @@ class ProjectSettings(TypedDict, total=False):
 
 
 class _Batch(QueryOptions):
-    texts: list[SentText]
+    texts: list[Any]
 
 
 class _Examples(Input):
@@ -89,9 +103,30 @@ class Classifier:
         **settings: Unpack[ProjectSettings],
     ) -> Self:
         """From a full JSON export, or any file or folder that a server imports. `settings` beat its own."""
+        dataset = read_file(Path(path), options, _read_settings(model))
+        try:
+            return cls._of(dataset, model or dataset.model, settings)
+        except Invalid as error:
+            if model or not dataset.model or error.code != "bad_model":
+                raise
+            hint = f"{path} was saved with the model {dataset.model}. To use another, pass `model`."
+            raise Invalid(f"{error.detail} {hint}", code=error.code) from error
+
+    @classmethod
+    def from_tools(
+        cls, tools: Any, *, model: StrPath | None = None, **settings: Unpack[ProjectSettings]
+    ) -> Self:
+        """A class for each tool of a list in MCP's, OpenAI's or Anthropic's shape."""
+        try:
+            data = to_json(tools, by_alias=True, exclude_none=True)
+        except ValueError as error:
+            raise Invalid(f"tools: they should be JSON, or pydantic models: {error}.") from None
+        return cls._of(read_file(data, ReadOptions(format="tools"), _read_settings(model)), model, settings)
+
+    @classmethod
+    def _of(cls, dataset: Dataset, model: StrPath | None, settings: ProjectSettings) -> Self:
         self = cls.__new__(cls)
         self._settings = _read_settings(model)
-        dataset = read_file(Path(path), options, self._settings)
         dataset.settings = {**(dataset.settings or {}), **settings}
         self._start(dataset)
         return self
@@ -106,15 +141,56 @@ class Classifier:
         """The names, oldest first."""
         return self._project.names()
 
-    def classify(self, text: str, **options: Unpack[ClassifyOptions]) -> Answer:
-        """Name the class of a text, or say why there is none."""
-        query = checked(Query, text=text, **_with_lists(options))
-        return self._answer([query.text], query)[0]
+    def classify(
+        self, text: QueryForm, *, subject: str | None = None, **options: Unpack[ClassifyOptions]
+    ) -> Answer:
+        """Name the class of a text, a conversation or a mail, or say why there is none."""
+        given = checked(QueryOptions, **_with_lists(options))
+        item = text if subject is None else {"text": text, "subject": subject}
+        return self._answer([read_query(item, self._settings.max_text_length)], given)[0]
 
-    def classify_batch(self, texts: Iterable[str], **options: Unpack[ClassifyOptions]) -> list[Answer]:
+    async def aclassify(
+        self, text: QueryForm, *, subject: str | None = None, **options: Unpack[ClassifyOptions]
+    ) -> Answer:
+        """As `classify`, on another thread, so that the event loop goes on."""
+        return await asyncio.to_thread(lambda: self.classify(text, subject=subject, **options))
+
+    def classify_batch(self, texts: Iterable[QueryForm], **options: Unpack[ClassifyOptions]) -> list[Answer]:
         """Any number of texts. Each gets the answer that it would get alone."""
-        batch = checked(_Batch, texts=listed(texts), **_with_lists(options))
-        return self._answer(batch.texts, batch)
+        batch, sent = checked(_Batch, texts=listed(texts), **_with_lists(options)), []
+        for place, item in enumerate(batch.texts):
+            try:
+                sent.append(read_query(item, self._settings.max_text_length))
+            except Invalid as error:
+                detail = f"texts[{place}]: {error.detail.removeprefix('text: ')}"
+                raise Invalid(detail, None, code=error.code, **error.facts) from None
+        return self._answer(sent, batch)
+
+    def evaluate(self, rows: Any = None, **options: Any) -> Evaluation:
+        """On pairs of a text and its label, or on mappings or a data frame with `text` and `label`.
+
+        With no rows, the stored examples are cross-validated. The options are those of `POST /evaluate`.
+        """
+        request = checked(EvaluationRequest, examples=labelled_rows(rows), **options)
+        if request.model or request.revision is not None:
+            raise Invalid(
+                "A classifier has one model and keeps no history: leave out `model` and `revision`."
+            )
+        check_lengths((example.text for example in request.examples or ()), self._settings.max_text_length)
+        run = evaluate(self._project.frozen_index(), request, self._outcomes, is_built_in(self.model))
+        return Evaluation(**dict(run.evaluation))
+
+    def conflicts(self, max_examples: int = CHECKED_EXAMPLES) -> Conflicts:
+        """Examples that have two labels or the wrong one, and classes that overlap or are too small."""
+        return conflicts_in(self._project.frozen_index(), self._settings.shortlist_size, max_examples)
+
+    def discover(
+        self, texts: Iterable[str], groups: int | None = None, *, limit: int | None = None
+    ) -> Discovery:
+        """Find the intents among texts that have no labels. A query's `id` is its first place in `texts`."""
+        request = checked(DiscoverRequest, groups=groups, limit=limit)
+        clean = self._checked_examples(None, texts)[1]
+        return intents_in(clean, self._project.frozen_index(), self._outcomes, request)
 
     def add_class(
         self,
@@ -147,9 +223,12 @@ class Classifier:
         """Texts that the class does not hold are ignored."""
         self._project.remove_examples(*self._checked_examples(label, texts))
 
-    def save(self, path: StrPath) -> None:
-        """As a full JSON export, unless the name ends in .csv, .jsonl or .yml. The model is not in it."""
-        write_file(Path(path), self._dataset())
+    def save(self, path: StrPath, *, examples_only: bool = False) -> None:
+        """As a full JSON export that names its model, unless the name ends in .csv, .jsonl or .yml.
+
+        Those hold only classes and examples. If there is more, they are refused without `examples_only`.
+        """
+        write_file(Path(path), self._dataset(), _read_settings(None).model, examples_only)
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self._project.index.classes):,} classes, model {self.model}>"
@@ -172,18 +251,23 @@ class Classifier:
         self._project.put(dataset.classes, dataset.out_of_scope, overwrite=False)
 
     def _dataset(self) -> Dataset:
-        return Dataset(*self._project.contents(), self._project_settings)
+        return Dataset(*self._project.contents(), self._project_settings, model=self._settings.model)
 
-    def _answer(self, sent: Sequence[str], given: QueryOptions) -> list[Answer]:
-        texts = [normalize(text) for text in sent]
-        check_lengths(texts, self._settings.max_text_length)
-        index, options = self._project.index, given.for_engine()
-        answers = [
-            _with_own_metadata(outcome.answer)
-            for start in range(0, len(texts), _TEXTS_PER_CALL)
-            for outcome in self._engine.classify(index, options, texts[start : start + _TEXTS_PER_CALL])
+    def _answer(self, sent: Sequence[SentQuery], given: QueryOptions) -> list[Answer]:
+        outcomes = self._outcomes(self._project.index, [item.query for item in sent], given.for_engine())
+        return [
+            _for_caller(with_spans_as_sent(outcome.answer, item.sent, item.query.text))
+            for outcome, item in zip(outcomes, sent, strict=True)
         ]
-        return list(map(with_spans_as_sent, answers, sent, texts))
+
+    def _outcomes(
+        self, index: ProjectIndex, queries: Sequence[str | Query], options: Options
+    ) -> list[Outcome]:
+        return [
+            outcome
+            for start in range(0, len(queries), _TEXTS_PER_CALL)
+            for outcome in self._engine.classify(index, options, queries[start : start + _TEXTS_PER_CALL])
+        ]
 
     def _checked_class(self, name: str, examples: Iterable[str], **settings: Any) -> DatasetClass:
         entry = checked(NewClass, f"The class {name!r}, ", name=name, examples=listed(examples), **settings)
@@ -199,19 +283,20 @@ class Classifier:
 def _read_settings(model: StrPath | None) -> Settings:
     # The port is given because Kubernetes sets INTENTLY_PORT to a URL beside any service of that name.
     chosen = {} if model is None else {"model": os.fspath(model)}
-    return checked(Settings, "The setting ", port=0, **chosen)
+    settings = checked(Settings, "The setting ", port=0, **chosen)
+    return settings.model_copy(update={"model": portable_name(settings.model)})
 
 
 def _with_lists(options: ClassifyOptions) -> dict[str, Any]:
     return {name: listed(value) if name == "candidates" else value for name, value in options.items()}
 
 
-def _with_own_metadata(answer: Answer) -> Answer:
-    """So that a caller who changes it does not change the class."""
+def _for_caller(answer: engine.Answer) -> Answer:
+    """With metadata of its own, so that a caller who changes that does not change the class."""
     for holder in (answer, *(answer.intents or ())):
         if holder.metadata is not None:
             holder.metadata = deepcopy(holder.metadata)
-    return answer
+    return Answer.model_construct(**vars(answer))
 
 
 def _restored(settings: Settings, dataset: Dataset) -> Classifier:

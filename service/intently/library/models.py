@@ -46,8 +46,18 @@ def load_model(settings: Settings) -> Model:
         raise Invalid(str(error), code="bad_model") from error
 
 
+def portable_name(source: str) -> str:
+    """What finds the same model from any working directory: a built-in one's name, or an absolute path."""
+    is_name = source in built_in_models() or not Path(source).exists()
+    return source if is_name else str(Path(source).resolve())
+
+
+def is_built_in(model_id: str) -> bool:
+    return any(read_manifest(folder).name == model_id for folder in built_in_models().values())
+
+
 def _id_of(folder: Path) -> str:
     """As a server that was started with this model names it."""
     name = read_manifest(folder).name
-    is_built_in = any(map(folder.samefile, built_in_models().values()))
-    return name if is_built_in else id_for(name, fingerprint(folder), None)
+    is_shipped = any(map(folder.samefile, built_in_models().values()))
+    return name if is_shipped else id_for(name, fingerprint(folder), None)

@@ -67,6 +67,10 @@ class MemoryProject:
         with self._writing:
             self._apply(Contents(removed_classes={self._named(name).id}))
 
+    def frozen_index(self) -> ProjectIndex:
+        """A copy that later writes do not reach."""
+        return self.index.without(())
+
     def names(self) -> list[str]:
         with self.index.lock.gen_rlock():
             return sorted(self.index.ids_by_name, key=self.index.ids_by_name.__getitem__)

@@ -1,51 +1,18 @@
-"""Asks a project questions whose answers are known, along the way that a real query takes."""
-
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+"""Evaluates a stored project, under any of its models and at any of its revisions."""
 
 from intently.catalog.projects import Projects
-from intently.errors import Invalid
-from intently.quality import scores
-from intently.quality.examples import LabelledExample, by_wording, draw, sample, stored_examples, wording
-from intently.quality.scores import Prediction
+from intently.quality.evaluation import EvaluationRun as EvaluationRun
+from intently.quality.evaluation import evaluate
 from intently.registry.encoding_store import Progress
 from intently.registry.loader import ModelLoader
-from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText, OperatingPoint
+from intently.schemas.evaluation import EvaluationRequest
 from intently.serving.indexes import Indexes
 from intently.serving.queries import QueryService
 from intently.settings import Settings
 from intently.store import models as stored_models
-from intently.store.database import Database, chunks
+from intently.store.database import Database
 from intently.text import check_lengths
-from intently_models.engine import Answer, MemoryEncodings, Options
-from intently_models.engine.decision import model_threshold
-from intently_models.engine.index import ProjectIndex
-
-LISTED_MISTAKES = 1000
-CONFUSED_PAIRS = 20
-
-LOWEST_UNTESTED = 0.3  # the least threshold that is advised where nothing out of scope was asked
-LOWEST_ADVISED = 0.05
-ENOUGH_ANSWERS = 50
-ENOUGH_TO_SCALE = 100
-
-
-class Question(NamedTuple):
-    id: int | None
-    text: str
-    labels: tuple[str, ...]  # none is out of scope
-
-
-Round = tuple[ProjectIndex, Sequence[Question]]
-
-
-@dataclass(frozen=True)
-class EvaluationRun:
-    evaluation: Evaluation
-    predictions: list[Prediction]  # in the same order under any model
+from intently_models.engine import MemoryEncodings, ProjectIndex
 
 
 class Evaluator:
@@ -66,41 +33,10 @@ class Evaluator:
         self._settings = settings
 
     def run(self, name: str, request: EvaluationRequest, progress: Progress | None = None) -> EvaluationRun:
-        check_lengths((one.text for one in request.examples or ()), self._settings.max_text_length)
+        check_lengths((example.text for example in request.examples or ()), self._settings.max_text_length)
         index = self._frozen_index(name, request.model, request.revision)
-        if not index.classes:
-            raise Invalid(
-                f"The project {name!r} has no classes to evaluate. Import or add some first.",
-                code="no_classes",
-            )
-        stored, overlap = stored_examples(index), index.project.multi_label
-        rounds: Iterator[Round]
-        if request.examples:
-            questions = _test_questions(request.examples, overlap)
-            rounds, warnings = iter([(index, questions)]), _test_set_warnings(index, stored, questions)
-        else:
-            asked = sample(stored, request.max_examples, request.seed)
-            if not asked:
-                raise Invalid(
-                    "The project has no examples to cross-validate. Add some, or send a test set.",
-                    code="no_examples",
-                )
-            questions = _stored_questions(stored, asked, overlap)
-            rounds = _folds(index, stored, questions, request)
-            warnings = _cross_validation_warnings(stored, asked, index.model.id in self._models.built_in)
-        options = Options(top_k=1, threshold=request.threshold, retriever=request.retriever, multi=overlap)
-        predictions: list[Prediction] = []
-        for held, own in rounds:
-            for chunk in chunks(own, 32):
-                outcomes = self._queries.run(held, [question.text for question in chunk], options)
-                predictions += [
-                    _prediction(held, one, outcome.answer)
-                    for one, outcome in zip(chunk, outcomes, strict=True)
-                ]
-                if progress:
-                    progress(len(predictions), len(questions))
-        evaluation = _evaluation(index, request, predictions, _unknown_labels(index, questions), warnings)
-        return EvaluationRun(evaluation, predictions)
+        is_built_in = index.model.id in self._models.built_in
+        return evaluate(index, request, self._queries.run, is_built_in, progress)
 
     def _frozen_index(self, name: str, model_id: str | None, revision: int | None) -> ProjectIndex:
         """A copy that later writes do not reach."""
@@ -117,156 +53,3 @@ class Evaluator:
             return self._indexes.build(project, contents, model)
         # In memory, or the encodings of deleted texts would be stored again.
         return ProjectIndex.build(model, MemoryEncodings(model.runtime), project, contents)
-
-
-def _test_questions(examples: list[LabelledText], overlap: bool) -> list[Question]:
-    questions = [
-        Question(None, one.text, tuple(dict.fromkeys(one.labels or filter(None, [one.label]))))
-        for one in examples
-    ]
-    if not overlap and (several := next((one for one in questions if len(one.labels) > 1), None)):
-        raise Invalid(
-            f"The test text that starts {several.text[:40]!r} has several labels. Turn the project's setting "
-            "multi_label on, or give it one."
-        )
-    return questions
-
-
-def _stored_questions(
-    stored: list[LabelledExample], asked: list[LabelledExample], overlap: bool
-) -> list[Question]:
-    if not overlap:
-        return [Question(one.id, one.text, (one.label,) if one.label else ()) for one in asked]
-    labels: dict[str, list[str]] = defaultdict(list)
-    for one in stored:
-        labels[one.text] += [one.label] if one.label else []
-    return list({one.text: Question(one.id, one.text, tuple(labels[one.text])) for one in asked}.values())
-
-
-def _prediction(index: ProjectIndex, question: Question, answer: Answer) -> Prediction:
-    first = answer.ranking[0].label
-    is_declined = answer.label is None and answer.confidence >= (answer.threshold or 0)
-    return Prediction(
-        id=question.id,
-        text=question.text,
-        label=first if first in question.labels else next(iter(question.labels), None),
-        first=first,
-        confidence=answer.confidence,
-        answered=answer.label is not None,
-        own_threshold=math.inf if is_declined else index.classes[index.ids_by_name[first]].stored.threshold,
-        labels=frozenset(question.labels) if index.project.multi_label else None,
-        given=frozenset(one.label for one in answer.intents or ()),
-    )
-
-
-def _folds(
-    index: ProjectIndex, stored: list[LabelledExample], asked: list[Question], request: EvaluationRequest
-) -> Iterator[Round]:
-    """A stored text wins when it is asked, so every copy of a question leaves with it, from any class."""
-    copies, folds = by_wording(stored), defaultdict(list)
-    for question in asked:
-        folds[draw(question.text, request.seed, "fold") % request.folds].append(question)
-    for _, held_out in sorted(folds.items()):
-        yield index.without([copy.id for one in held_out for copy in copies[wording(one.text)]]), held_out
-
-
-def _unknown_labels(index: ProjectIndex, questions: list[Question]) -> list[str]:
-    return sorted({label for one in questions for label in one.labels} - index.ids_by_name.keys())
-
-
-def _test_set_warnings(
-    index: ProjectIndex, stored: list[LabelledExample], examples: list[Question]
-) -> list[str]:
-    warnings = []
-    if unknown := _unknown_labels(index, examples):
-        warnings.append(
-            f"Labels of the test set that are no class here, and count as wrong: {len(unknown):,}, "
-            f"such as {unknown[0]!r}."
-        )
-    known = by_wording(stored)
-    if seen := sum(wording(one.text) in known for one in examples):
-        warnings.append(f"Test texts that are also stored examples, and flatter the result: {seen:,}.")
-    return warnings
-
-
-def _cross_validation_warnings(
-    stored: list[LabelledExample], asked: list[LabelledExample], built_in: bool
-) -> list[str]:
-    warnings = []
-    if len(asked) < len(stored):
-        warnings.append(f"{len(asked):,} of {len(stored):,} examples were asked. max_examples raises that.")
-    sizes = Counter(example.label for example in stored if example.label)
-    if lone := sum(size == 1 for size in sizes.values()):
-        warnings.append(f"Classes with one example: {lone:,}. With it left out, only the name can match.")
-    if not built_in:
-        warnings.append("A model that was retrained on these examples has seen them. Judge it on a test set.")
-    return warnings
-
-
-def _evaluation(
-    index: ProjectIndex,
-    request: EvaluationRequest,
-    predictions: list[Prediction],
-    unknown: list[str],
-    warnings: list[str],
-) -> Evaluation:
-    thresholds = (request.threshold, index.project.threshold, model_threshold(index.model, index.project))
-    now = scores.in_force(predictions, next(value for value in thresholds if value is not None))
-    curve, confusion, mistakes = (
-        scores.curve(predictions),
-        scores.confusion(predictions),
-        scores.mistakes(predictions),
-    )
-    ranked_right = sum(prediction.ranked_right for prediction in predictions)
-    counted = sum((one.label is not None) + (one.predicted is not None) for one in predictions)
-    classes, micro_f1 = scores.class_scores(confusion, predictions), scores.share(2 * ranked_right, counted)
-    if index.project.multi_label:
-        classes, micro_f1 = scores.label_scores(predictions)
-    tested = [one.f1 for one in classes if one.support]
-    in_scope = [prediction for prediction in predictions if prediction.label is not None]
-    project_curve = scores.curve(predictions, keep_class_thresholds=True)
-    is_untested = len(in_scope) == len(predictions)
-    suggested = scores.suggestion(
-        project_curve, request.precision, LOWEST_UNTESTED if is_untested else LOWEST_ADVISED
-    )
-    can_scale = request.examples and len(predictions) >= ENOUGH_TO_SCALE
-    return Evaluation(
-        method="test_set" if request.examples else "cross_validation",
-        project=index.project.name,
-        model=index.model.id,
-        revision=index.project.revision,
-        examples=len(predictions),
-        out_of_scope=len(predictions) - len(in_scope),
-        accuracy=scores.share(ranked_right, len(in_scope)),
-        macro_f1=scores.share(sum(tested), len(tested)),
-        micro_f1=micro_f1,
-        out_of_scope_recall=now.out_of_scope_recall,
-        at_threshold=now,
-        wanted_precision=request.precision,
-        suggested=suggested,
-        suggestion_warnings=_suggestion_warnings(suggested, is_untested),
-        class_thresholds=sum(entry.stored.threshold is not None for entry in index.classes.values()),
-        project_curve=project_curve,
-        curve=curve,
-        calibration=scores.calibration(predictions),
-        suggested_scaling=scores.suggested_scaling(predictions, index.scaling) if can_scale else None,
-        classes=classes,
-        confusion=confusion,
-        confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],
-        mistakes=mistakes[:LISTED_MISTAKES],
-        mistakes_total=len(mistakes),
-        unknown_labels=unknown,
-        warnings=warnings,
-    )
-
-
-def _suggestion_warnings(suggested: OperatingPoint | None, is_untested: bool) -> list[str]:
-    warnings = []
-    if is_untested:
-        warnings.append(
-            "Nothing out of scope was asked, so real precision will be lower, and no threshold below "
-            f"{LOWEST_UNTESTED} is advised. Add out-of-scope examples."
-        )
-    if suggested and suggested.answered < ENOUGH_ANSWERS:
-        warnings.append(f"The advice rests on few answers ({suggested.answered}), so it is rough.")
-    return warnings
