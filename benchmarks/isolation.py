@@ -6,14 +6,16 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
+from random import Random
 from statistics import median, quantiles
 from threading import Event
 
 from benchmarks.harness import Client, Row, Server, by_class, hardware, markdown_table, read_rows, serving
+from intently.store.database import Database
 
 QUERIES = 500
 PAUSE_SECONDS = 0.005
@@ -86,22 +88,88 @@ def long_mail(server: Server, rows: list[Row], stop: Event) -> int:
     return 0
 
 
+def runs_of_punctuation(server: Server, rows: list[Row], stop: Event) -> int:
+    with server.client("noisy") as client:
+        while not stop.is_set():
+            client.classify("help " + ".!?" * 33_000 + "x")
+    return 0
+
+
+def batches_of_mails(server: Server, rows: list[Row], stop: Event) -> int:
+    mails = [". ".join(row.text for row in rows[start : start + 40])[:1000] for start in range(256)]
+
+    def send(_: int) -> None:
+        with server.client("noisy") as client:
+            while not stop.is_set():
+                if _is_refused(partial(client.call, "POST", "/classify/batch", {"texts": mails})):
+                    stop.wait(1)  # as its Retry-After asks
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(send, range(8)))
+    return 0
+
+
+def digits_to_mask(server: Server, rows: list[Row], stop: Event) -> int:
+    random = Random(0)
+    text = " ".join(str(random.randrange(10, 100)) for _ in range(33_000))
+    with server.client("noisy") as client:
+        client.call("PATCH", "/projects/noisy", {"log_queries": True, "log_sample": 1})
+        while not stop.is_set():
+            client.classify(text)
+            client.call("GET", "/queries", limit=0)
+        client.call("PATCH", "/projects/noisy", {"log_queries": False})
+        client.call("DELETE", "/queries")
+    return 0
+
+
+def erasures_during_a_read(server: Server, rows: list[Row], stop: Event) -> int:
+    url = server.process.environ()["INTENTLY_DATABASE_URL"]
+    with closing(Database(url)) as database, server.client("noisy") as client:
+        while not stop.is_set():
+            with database.read() as connection:  # as a backup does
+                connection.exec_driver_sql("SELECT count(*) FROM projects").all()
+                client.call("POST", "/erase", {"containing": "Ada Lovelace"})
+            stop.wait(1)
+    return 0
+
+
 def _milliseconds(call: Callable[[], object]) -> float:
     started = time.perf_counter()
     call()
     return 1000 * (time.perf_counter() - started)
 
 
-def _latencies(client: Client, texts: Sequence[str]) -> tuple[float, float]:
-    times = []
+def _is_refused(call: Callable[[], object]) -> bool:
+    try:
+        call()
+    except RuntimeError as error:
+        if "answered 429" not in str(error):
+            raise
+        return True
+    return False
+
+
+def _latencies(request: Callable[[str], object], texts: Sequence[str]) -> tuple[float, float, int]:
+    """The p50, the p99, and how many got a 429."""
+    times, refused = [], 0
     for text in texts:
-        times.append(_milliseconds(partial(client.classify, text)))
+        started = time.perf_counter()
+        refused += _is_refused(partial(request, text))
+        times.append(1000 * (time.perf_counter() - started))
         time.sleep(PAUSE_SECONDS)
-    return median(times), quantiles(times, n=100)[98]
+    return median(times), quantiles(times, n=100)[98], refused
 
 
 def misuse(server: Server, data: Path) -> Table:
-    yield ["while another project has", "p50, ms", "p99, ms", "p99 over the quiet one", "writes lost"]
+    yield [
+        "one project",
+        "while another has",
+        "p50, ms",
+        "p99, ms",
+        "p99 over the quiet one",
+        "429s",
+        "writes lost",
+    ]
     rows, classes = read_rows(data, "banking77", "train"), by_class(read_rows(data, "banking77", "train_5"))
     texts = [row.text for row in read_rows(data, "banking77", "valid")][::3][:QUERIES]
     with server.client("quiet") as client, ThreadPoolExecutor(1) as pool:
@@ -109,19 +177,29 @@ def misuse(server: Server, data: Path) -> Table:
         with server.client("noisy") as noisy:
             noisy.teach(classes)
         client.classify_all(texts)
-        usual, quiet = _latencies(client, texts)
-        yield ["nothing to do", usual, quiet, 1.0, 0]
-        kinds: list[Misuse] = [large_metadata, abandoned_analyses, slow_uploads, long_mail, many_writers]
-        for kind in kinds:
-            stop = Event()
-            task = pool.submit(kind, server, rows, stop)
-            time.sleep(0.5)
-            middle, slow = _latencies(client, texts)
-            stop.set()
-            added = task.result()
-            with server.client("noisy") as noisy:
-                lost = added - noisy.call("GET", "/examples", out_of_scope="true", limit=0)["total"]
-            yield [kind.__name__.replace("_", " "), middle, slow, slow / quiet, lost]
+        on_queries = [large_metadata, abandoned_analyses, slow_uploads, long_mail, runs_of_punctuation]
+        cases: dict[str, tuple[Callable[[str], object], list[Misuse]]] = {
+            "classifies": (client.classify, [*on_queries, batches_of_mails, digits_to_mask, many_writers]),
+            "lists its queries": (lambda _: client.call("GET", "/queries"), [digits_to_mask]),
+            "writes": (
+                lambda text: client.call("PUT", "/classes/changing", {"examples": [text]}),
+                [erasures_during_a_read],
+            ),
+        }
+        added = 0
+        for activity, (request, kinds) in cases.items():
+            usual, quiet, refused = _latencies(request, texts)
+            yield [activity, "nothing to do", usual, quiet, 1.0, refused, 0]
+            for kind in kinds:
+                stop = Event()
+                task = pool.submit(kind, server, rows, stop)
+                time.sleep(0.5)
+                middle, slow, refused = _latencies(request, texts)
+                stop.set()
+                added += task.result()
+                with server.client("noisy") as noisy:
+                    lost = added - noisy.call("GET", "/examples", out_of_scope="true", limit=0)["total"]
+                yield [activity, kind.__name__.replace("_", " "), middle, slow, slow / quiet, refused, lost]
 
 
 def growth(server: Server, data: Path) -> Table:

@@ -10,7 +10,6 @@ from functools import partial
 from typing import Self, TypeVar, TypeVarTuple
 
 from intently.catalog.classes import Classes
-from intently.catalog.erasure import Eraser
 from intently.catalog.examples import Examples
 from intently.catalog.history import History
 from intently.catalog.projects import Projects
@@ -19,13 +18,14 @@ from intently.catalog.writer import Writer
 from intently.errors import Unavailable
 from intently.inbox import stats
 from intently.inbox.discovery import IntentFinder
+from intently.inbox.erasure import Eraser
 from intently.inbox.pile import PileReader
 from intently.inbox.query_log import EXPIRE_SECONDS, FLUSH_SECONDS, QueryLog
 from intently.inbox.review import ReviewInbox
 from intently.inbox.selection import Selector
 from intently.inbox.uploads import Uploads
 from intently.process.resources import return_free_memory, usable_cpus
-from intently.process.threads import InferencePool
+from intently.process.threads import InferencePool, gives_way_to
 from intently.quality.conflicts import ConflictFinder
 from intently.quality.evaluator import Evaluator
 from intently.registry.encoding_store import SAVE_SECONDS, EncodingStore
@@ -36,6 +36,7 @@ from intently.serving.access import Keyring
 from intently.serving.indexes import Indexes
 from intently.serving.queries import QueryService, engine_of
 from intently.settings import MEGABYTE, Settings
+from intently.store import secret
 from intently.store.keys import REFRESH_SECONDS
 from intently.store.migrate import open_database
 from intently.trainer.jobs import Jobs
@@ -62,7 +63,9 @@ class Service:
         self.inference = InferencePool(threads)
         self.encodings = EncodingStore(database, self.inference, settings.encoding_cache_mb * MEGABYTE)
         self.indexes = Indexes(database, self.models, self.encodings, settings)
-        self.queries = QueryService(self.indexes, engine_of(settings), self.inference, settings)
+        with database.read() as connection:
+            id_key = secret.key_for(connection, "answer ids")
+        self.queries = QueryService(self.indexes, engine_of(settings), self.inference, settings, id_key)
         self.writer = Writer(database, self.models, self.encodings, settings)
         self.classes = Classes(database, self.writer, settings)
         self.examples = Examples(database, self.writer, settings)
@@ -85,7 +88,7 @@ class Service:
 
         self.history = History(database, self.writer, self.models)
         self.promotion = Promotion(database, self.writer, self.models)
-        self.eraser = Eraser(database, self.query_log.flush, self._forget)
+        self.eraser = Eraser(database, self.query_log, self.stats, self._forget)
         self.long_tasks = ThreadPoolExecutor(LONG_TASKS, "long")
         self._closing = threading.Event()
         self._repeating: list[threading.Thread] = []
@@ -115,6 +118,7 @@ class Service:
         """Run a task on a thread of its own until the service closes. A failure does not end it."""
 
         def loop() -> None:
+            gives_way_to(self.inference)
             while not self._closing.wait(seconds):
                 try:
                     with suppress(Unavailable):  # the database has logged it

@@ -102,4 +102,4 @@ class Settings(BaseSettings):
     max_metadata_bytes: PositiveInt = MEGABYTE
     """The size of a class's metadata, as JSON."""
     max_waiting_texts: PositiveInt = 2048
-    """Texts that may wait to be classified."""
+    """Texts that may wait to be classified. A long one counts once for each 400 characters."""

@@ -9,10 +9,17 @@ from intently.errors import Invalid
 
 MAX_NAME_LENGTH = 256
 
+# Parts of patterns, for `regex.VERSION1`.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰﾞﾟ]"
+# What carries a word on. In the scripts above nothing does, and in Korean a particle follows with no space.
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}--\p{{Hangul}}]"
+INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}]"
+
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\N{BRAILLE PATTERN BLANK}]")
 _SURROGATE = regex.compile(r"\p{Cs}")
 # Normalising takes quadratic time in a run of marks, and no script needs one this long.
 _ENDLESS_MARKS = regex.compile(r"(?<!\p{M})\p{M}{256}")
+_SEPARATORS = regex.compile(r"[\s\p{Terminal_Punctuation}\p{Quotation_Mark}¿¡…]+")
 PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u2060\ufeff"
 
 
@@ -49,6 +56,20 @@ def clean_name(name: str) -> str:
     if name in (".", ".."):
         raise ValueError("'.' and '..' cannot stand in a URL's path; choose another name")
     return name
+
+
+def wording(text: str) -> str:
+    """The same for texts that differ only in case, spacing and sentence punctuation."""
+    return _SEPARATORS.sub(" ", text.casefold()).strip() or text
+
+
+def replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
+    """Each is a start, an end and a new text. They come in order."""
+    parts, done = [], 0
+    for start, end, replacement in replacements:
+        parts += [text[done:start], replacement]
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def check_lengths(texts: Iterable[str], limit: int) -> None:

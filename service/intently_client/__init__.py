@@ -11,7 +11,7 @@ from intently_client.answers import (
     Requested,
 )
 from intently_client.client import AsyncClient, Client
-from intently_client.history import Applied, Diff, Erasure, HistoryEntry
+from intently_client.history import Applied, Diff, Erasure, HistoryEntry, Promoted, Reverted
 from intently_client.queries import FeedbackReceipt, Group, NextQuery, Stats, StoredQuery, UploadReport
 from intently_client.transport import IntentlyError
 
@@ -32,8 +32,10 @@ __all__ = [
     "ImportReport",
     "IntentlyError",
     "NextQuery",
+    "Promoted",
     "Ranked",
     "Requested",
+    "Reverted",
     "Stats",
     "StoredQuery",
     "UploadReport",

@@ -45,9 +45,16 @@ class Answer(Result):
     intents: list[Requested] | None = None  # with `multi`
 
 
+class OtherExample(Result):
+    id: int
+    text: str
+    label: str | None
+
+
 class Example(Result):
     id: int
     text: str
+    elsewhere: list[OtherExample] = []  # after a write: other labels' examples that have the same words
 
 
 class Class(Result):
@@ -57,6 +64,7 @@ class Class(Result):
     description: str | None
     threshold: float | None
     metadata: Any
+    elsewhere: list[OtherExample] = []  # as an example's, for all of them
 
 
 class Skipped(Result):

@@ -40,7 +40,7 @@ def test_a_single_query_is_answered_while_bulk_work_holds_its_threads(text):
         batches = asyncio.gather(*(inference.map_async(bulk, [text] * 20) for _ in range(3)))
         await asyncio.sleep(0)
         try:
-            single = await asyncio.wait_for(Batcher(inference, list).run("a query"), 30)
+            single = await asyncio.wait_for(Batcher(inference, list).run("a query", "shop"), 30)
         finally:
             release.set()
         return single, await batches
@@ -69,9 +69,9 @@ def test_a_lone_query_goes_at_once_and_those_that_wait_go_together_but_fail_alon
 
     async def main():
         batcher = Batcher(inference, work)
-        first = batcher.run(0)
+        first = batcher.run(0, "shop")
         await asyncio.to_thread(started.wait)
-        others = [batcher.run(item) for item in range(1, SLICE + 2)]
+        others = [batcher.run(item, "shop") for item in range(1, SLICE + 2)]
         others.pop(0).cancel()
         release.set()
         return await asyncio.gather(first, *others, return_exceptions=True)

@@ -1,6 +1,8 @@
 from copy import deepcopy
+from functools import partial
 from random import Random
 
+from tests.faults.curator import Curator
 from tests.faults.reference import NAMES, TEXTS, Author
 from tests.support.databases import back_up
 from tests.support.server import Server, without_id
@@ -73,3 +75,19 @@ def test_random_operations_never_differ_from_the_reference(database_url, tiny_se
     acknowledged = sum(author.acknowledged for author in authors)
     print(f"{OPERATIONS} operations, {acknowledged} of them accepted; {comparisons} rebuilt indexes compared")
     assert OPERATIONS / 2 < acknowledged < OPERATIONS
+
+
+def test_labellings_undos_promotions_and_erasures_do_what_their_dry_runs_say(
+    database_url, tiny_settings, store_models
+):
+    models, random = store_models(database_url), Random(0)
+    with Server(database_url, **tiny_settings) as server:
+        curators = [Curator(server.client(name), models, name) for name in ("staging", "live")]
+        for _ in range(1500 if LONG else 200):
+            first, second = random.sample(curators, 2)
+            operations = [first.edit, first.label, first.undo, partial(first.promote, second), first.erase]
+            random.choices(operations, weights=[5, 3, 5, 1, 1])[0]()
+            first.check()
+    done = curators[0].done + curators[1].done
+    print(dict(done))
+    assert len(done) == 3 and min(done.values()) >= 10

@@ -194,5 +194,11 @@ def test_the_commands(database_url):
     assert "+ greet: hello Ada" in run("promote", "--from", "default", "--project", "live")
     assert "- class leave" in run("revert", "--undo", 1)
     assert "hello Ada" in run("export", "--revision", 1)
-    assert "examples 1," in run("erase", "ADA", "--project", "live")
+    assert "--revision 2 --if-revision 1" in run(
+        "promote", "--from", "default", "--project", "live", "--dry-run"
+    )
+    assert "examples 0," in run("erase", "AD", "--project", "live", "--dry-run")
+    seen = run("erase", "AD", "--project", "live", "--match", "substring", "--dry-run")
+    assert "- example: hello Ada" in seen
+    assert "examples 1," in run("erase", "ADA", "--project", "live", "--preview", seen.split()[-1])
     assert "Ada" not in run("diff", 0, "--project", "live")

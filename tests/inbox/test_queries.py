@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from intently.inbox.redaction import redact
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.databases import OF_PROJECT, run_sql
 from tests.support.piles import PILE, PIZZAS, TAXIS, WEATHER
@@ -142,23 +141,3 @@ def test_feedback_counts_on_any_replica_and_waits_in_the_inbox(database_url):
             422,
             "project",
         )
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("my card 4111 1111 1111 1111 12/29 failed", "my card [card] 12/29 failed"),
-        ("5500-0000-0000-0004 or 378282246310005?", "[card] or [card]?"),
-        ("4111111111111111 5500000000000004", "[card] [card]"),
-        ("pay DE89 3704 0044 0532 0130 00 today", "pay [account] today"),
-        ("iban gb82west12345698765432.", "iban [account]."),
-        ("my account number is 31926819", "my account number is [account]"),
-        ("write to ada.l+bank@mail.example.co.uk.", "write to [email]."),
-        ("call +44 20 7946 0958 or (202) 555-0143", "call [phone] or [phone]"),
-        ("ring me on 07911 123456", "ring me on [phone]"),
-        ("order 1234567 of 2024-03-12 cost 1 200 000.50, error 502", None),
-        ("on 12.03.2024 at 10:30 I paid $1,250.00 for room 101", None),
-    ],
-)
-def test_personal_data_is_masked_and_other_numbers_stay(text, masked):
-    assert redact(text) == (masked or text)

@@ -9,9 +9,11 @@ from intently.inbox.grouping import group
 from intently.inbox.query_log import QueryLog
 from intently.schemas.common import Target, Window
 from intently.schemas.projects import ProjectPatch
+from intently.schemas.review import ReviewDecision
 from intently.store.query_log import queries
 from intently_models.engine import Options
 from tests.support.bank import BANK
+from tests.support.databases import run_sql
 from tests.support.server import assert_problem, eventually
 from tests.support.services import store
 
@@ -151,3 +153,27 @@ def test_the_groups_are_those_of_average_linkage(seed):
 
 def test_a_crowd_of_equal_vectors_is_one_group():
     assert [len(rows) for rows in group(np.full((1500, 4), 0.5, np.float32), 0.5)] == [1500]
+
+
+def test_a_labelled_query_expires_as_a_logged_one_and_its_hashes_go_with_its_last_copy(logging_service):
+    service, url = logging_service, logging_service.settings.database_url
+
+    def left():
+        service.query_log.expire()
+        return [
+            bool(run_sql(url, f"SELECT 1 FROM {table}")) for table in ("labelled_queries", "masked_values")
+        ]
+
+    service.projects.patch(Target(), ProjectPatch(log_sample=1))
+    ask(service, ["a pizza for ada@example.org"])
+    service.query_log.flush()
+    assert left() == [False, True]
+    service.review.decide(
+        Target(), ReviewDecision(ids=[logged(service)["a pizza for [email]"].id], label="pizza")
+    )
+    assert left() == [True, True]
+    run_sql(url, "UPDATE labelled_queries SET last_seen = '2001-01-01 00:00:00'")
+    service.classes.delete(Target(), "pizza")
+    assert left() == [False, True]
+    service.projects.patch(Target(), ProjectPatch(history_days=0))
+    assert left() == [False, False]

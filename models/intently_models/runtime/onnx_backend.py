@@ -24,6 +24,9 @@ class OnnxBackend:
                 f"ONNX Runtime cannot serve from the device {device!r}. Choose cpu, "
                 "or for cuda install onnxruntime-gpu in place of onnxruntime."
             )
+        if device == "cuda":
+            # pip's CUDA libraries are not on the loader's path, and serving imports no torch to load them.
+            onnxruntime.preload_dlls()
         self._encoder = _Session(prepared / ENCODER_GRAPH, threads, device)
         self._matcher = _Session(prepared / MATCHER_GRAPH, threads, device)
         if (prepared / MATCHER_ENCODER_GRAPH).is_file():

@@ -6,7 +6,15 @@ from pydantic import Discriminator, Field, Tag
 from intently.api.calls import Paging, Reading, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
-from intently.schemas.classes import Class, ClassContent, ClassPatch, ClassSummary, CreatedClasses, NewClass
+from intently.schemas.classes import (
+    Class,
+    ClassContent,
+    ClassPatch,
+    ClassSummary,
+    CreatedClasses,
+    NewClass,
+    WrittenClass,
+)
 from intently.schemas.common import ClassName, Page
 from intently.serving.access import Scope
 
@@ -42,8 +50,8 @@ def get_class(name: ClassName, call: Reading) -> Response:
 
 @router.put(
     "/classes/{name:text}",
-    response_model=Class,
-    responses={201: {"model": Class, "headers": REVISION_HEADER}, **problem_responses(412)},
+    response_model=WrittenClass,
+    responses={201: {"model": WrittenClass, "headers": REVISION_HEADER}, **problem_responses(412)},
 )
 @needs(Scope.WRITE)
 def put_class(name: ClassName, content: ClassContent, call: Writing) -> Response:

@@ -5,7 +5,7 @@ from fastapi import Query, Response
 from intently.api.calls import Paging, Reading, RowId, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
-from intently.schemas.classes import CreatedExamples, Example, ExamplePatch, NewExamples
+from intently.schemas.classes import CreatedExamples, Example, ExamplePatch, NewExamples, WrittenExample
 from intently.schemas.common import Page
 from intently.serving.access import Scope
 
@@ -41,7 +41,7 @@ def get_example(id: RowId, call: Reading) -> Response:
     return respond(call.service.examples.get(call.project, id))
 
 
-@router.patch("/examples/{id}", response_model=Example, responses=problem_responses(412))
+@router.patch("/examples/{id}", response_model=WrittenExample, responses=problem_responses(412))
 @needs(Scope.WRITE)
 def patch_example(id: RowId, patch: ExamplePatch, call: Writing) -> Response:
     """Move or edit. If the class holds the text already, that example stays, and is returned."""

@@ -8,12 +8,13 @@ from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.common import Page, Revised
 from intently.schemas.history import (
-    Applied,
     Diff,
     EraseRequest,
     Erasure,
     HistoryEntry,
+    Promoted,
     PromoteRequest,
+    Reverted,
     RevertRequest,
     RevisionDetails,
 )
@@ -22,7 +23,7 @@ from intently.serving.access import Scope
 router = new_router("history")
 
 DryRun = Annotated[bool, Query(description="Answer with what would change, and change nothing.")]
-Listed = Annotated[int | None, Query(ge=0, lt=2**31, description="List only so many classes, and examples.")]
+Listed = Annotated[int | None, Query(ge=0, lt=2**31, description="List only so many of each kind.")]
 
 
 @router.get("/history", response_model=Page[HistoryEntry])
@@ -61,7 +62,7 @@ def get_diff(
     return respond(call.service.history.diff(call.project, start, end, limit))
 
 
-@router.post("/revert", response_model=Applied, responses=problem_responses(409, 410, 412))
+@router.post("/revert", response_model=Reverted, responses=problem_responses(409, 410, 412))
 @needs(Scope.WRITE)
 async def revert(
     request: RevertRequest, call: Writing, dry_run: DryRun = False, limit: Listed = None
@@ -77,7 +78,7 @@ async def revert(
     return respond(Revised(applied, applied.revision))
 
 
-@router.post("/promote", response_model=Applied, responses=problem_responses(410, 412))
+@router.post("/promote", response_model=Promoted, responses=problem_responses(409, 410, 412))
 @needs(Scope.ADMIN)
 async def promote(
     request: PromoteRequest, call: Writing, dry_run: DryRun = False, limit: Listed = None
@@ -88,9 +89,11 @@ async def promote(
     return respond(Revised(applied, applied.revision))
 
 
-@router.post("/erase", response_model=Erasure, responses=problem_responses(412))
+@router.post("/erase", response_model=Erasure, responses=problem_responses(409, 412))
 @needs(Scope.ADMIN)
-async def erase(request: EraseRequest, call: Writing, dry_run: DryRun = False) -> Response:
+async def erase(
+    request: EraseRequest, call: Writing, dry_run: DryRun = False, limit: Listed = None
+) -> Response:
     """Remove every example and query that holds a text, from the history too. It cannot be undone."""
-    erasure = await call.run_long_task(call.service.eraser.run, call.target, request.containing, dry_run)
+    erasure = await call.run_long_task(call.service.eraser.run, call.target, request, dry_run, limit)
     return respond(Revised(erasure, erasure.revision))

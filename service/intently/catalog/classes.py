@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from intently.catalog.examples import LISTED_COPIES, examples_draft
+from intently.catalog.examples import elsewhere, examples_draft
 from intently.catalog.writer import Writer
 from intently.errors import Invalid
 from intently.schemas.classes import (
@@ -12,10 +12,11 @@ from intently.schemas.classes import (
     ClassSummary,
     CreatedClasses,
     NewClass,
+    WrittenClass,
 )
 from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
-from intently.store import classes, contents, examples, projects
+from intently.store import classes, contents, projects
 from intently.store.database import Database
 from intently.store.plan import Draft, Plan, apply_plan, check_metadata_size, make_plan
 from intently.store.write import Write, writing
@@ -47,26 +48,25 @@ class Classes:
 
         def created(write: Write, plan: Plan) -> CreatedClasses:
             stored = {c.name: c for c in contents.classes_by_name(write.connection, write.project.id, names)}
-            copies = examples.holding(
-                write.connection, write.project.id, {text for _, text in plan.new_examples}
-            )
             return CreatedClasses(
                 classes=[_shown(stored[name]) for name in names],
-                elsewhere=[one for one in copies if one.label not in stored][:LISTED_COPIES],
+                elsewhere=elsewhere(write, plan.new_examples),
                 revision=write.project.revision,
             )
 
         return self._writer.store(target, Draft(drafts, [], "create"), created)
 
-    def put(self, target: Target, name: str, content: ClassContent) -> tuple[Revised[Class], bool]:
+    def put(self, target: Target, name: str, content: ClassContent) -> tuple[Revised[WrittenClass], bool]:
         """Also says whether the class is new."""
 
-        def stored(write: Write, plan: Plan) -> tuple[StoredClass, bool]:
-            return contents.class_named(write.connection, write.project.id, name), bool(plan.new_classes)
+        def stored(write: Write, plan: Plan) -> tuple[WrittenClass, bool]:
+            shown = _shown(contents.class_named(write.connection, write.project.id, name))
+            others = elsewhere(write, [(name, text) for text in content.examples])
+            return WrittenClass(**dict(shown), elsewhere=others), bool(plan.new_classes)
 
         draft = Draft([NewClass(name=name, **dict(content))], [], "overwrite")
         result = self._writer.store(target, draft, stored)
-        return Revised(_shown(result.value[0]), result.revision), result.value[1]
+        return Revised(result.value[0], result.revision), result.value[1]
 
     def patch(self, target: Target, name: str, patch: ClassPatch) -> Revised[Class]:
         check_lengths([patch.description or ""], self._settings.max_text_length)

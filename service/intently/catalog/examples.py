@@ -1,15 +1,24 @@
+from collections import defaultdict
 from collections.abc import Iterable
 
 import sqlalchemy as sa
 
 from intently.catalog.writer import Writer
-from intently.schemas.classes import CreatedExamples, Example, ExamplePatch, NewClass, NewExamples
+from intently.schemas.classes import (
+    CreatedExamples,
+    Example,
+    ExamplePatch,
+    NewClass,
+    NewExamples,
+    WrittenExample,
+)
 from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
 from intently.store import classes, contents, examples, projects
 from intently.store.database import Database
 from intently.store.plan import Draft, Plan, apply_plan, check_class_size, make_plan
 from intently.store.write import Write, writing
+from intently.text import wording
 from intently_models.text.names import descriptors
 
 LISTED_COPIES = 100
@@ -59,27 +68,28 @@ class Examples:
         def created(write: Write, plan: Plan) -> CreatedExamples:
             if plan.new_classes and not new.create_class:  # it was deleted meanwhile
                 raise contents.missing_class(plan.new_classes[0].name)
-            own, elsewhere = stored_copies(write, label, new.texts)
+            own, others = stored_copies(write, label, new.texts)
             if new.move:
                 examples.remove(
-                    write, [examples.get(write.connection, write.project.id, one.id) for one in elsewhere]
+                    write, [examples.get(write.connection, write.project.id, other.id) for other in others]
                 )
+            rivals = elsewhere(write, [(label, text) for text in new.texts])
             return CreatedExamples(
                 ids=[own[text].id for text in new.texts],
-                examples=[own[text] for text in dict.fromkeys(new.texts)],
+                examples=with_rivals([own[text] for text in dict.fromkeys(new.texts)], rivals),
                 added=plan.added,
-                elsewhere=[] if new.move else elsewhere[:LISTED_COPIES],
+                elsewhere=rivals,
                 revision=write.project.revision,
             )
 
         return self._writer.store(target, examples_draft(label, new.texts), created)
 
-    def patch(self, target: Target, example_id: int, patch: ExamplePatch) -> Revised[Example]:
+    def patch(self, target: Target, example_id: int, patch: ExamplePatch) -> Revised[WrittenExample]:
         """If that would put a text twice in a class, the example that was there is kept and returned."""
         texts = [patch.text] if patch.text else []
         new_class = patch.label if patch.create_class else None
 
-        def change(write: Write) -> Example:
+        def change(write: Write) -> WrittenExample:
             connection, project = write.connection, write.project
             old = examples.get(connection, project.id, example_id)
             label = (
@@ -94,12 +104,14 @@ class Examples:
             if held := stored_copies(write, label, [text])[0].get(text):
                 if held.id != old.id:
                     examples.remove(write, [old])
-                return held
+                return WrittenExample(**dict(held), elsewhere=elsewhere(write, [(label, text)]))
             if label is not None and class_id != old.class_id:
                 [(_, size)] = contents.classes_holding(connection, project.id, {label: []})
                 check_class_size(label, size + 1, self._settings)
             examples.change(write, old, class_id, text)
-            return Example(id=old.id, text=text, label=label)
+            return WrittenExample(
+                id=old.id, text=text, label=label, elsewhere=elsewhere(write, [(label, text)])
+            )
 
         return self._writer.commit(
             target, texts + (descriptors(new_class, None) if new_class else []), change, create=False
@@ -132,4 +144,18 @@ def stored_copies(
     copies = examples.holding(write.connection, write.project.id, set(texts))
     return {one.text: one for one in copies if one.label == label}, [
         one for one in copies if one.label != label
+    ]
+
+
+def elsewhere(write: Write, labelled_texts: Iterable[tuple[str | None, str]]) -> list[Example]:
+    """For a write's answer: the examples that compete with those it stored."""
+    return examples.elsewhere(write.connection, write.project.id, labelled_texts)[:LISTED_COPIES]
+
+
+def with_rivals(stored: Iterable[Example], rivals: Iterable[Example]) -> list[WrittenExample]:
+    by_wording = defaultdict(list)
+    for rival in rivals:
+        by_wording[wording(rival.text)].append(rival)
+    return [
+        WrittenExample(**dict(example), elsewhere=by_wording[wording(example.text)]) for example in stored
     ]

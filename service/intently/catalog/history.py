@@ -9,12 +9,13 @@ from intently.catalog.writer import Writer
 from intently.errors import Conflict
 from intently.registry.loader import ModelLoader
 from intently.schemas.common import Page, Revised, Target, Window
-from intently.schemas.history import Applied, Diff, HistoryEntry, RevertRequest, RevisionDetails
-from intently.store import classes, history, projects
+from intently.schemas.history import Diff, HistoryEntry, Reverted, RevertRequest, RevisionDetails
+from intently.store import classes, history, labelled_queries, projects
 from intently.store import models as stored_models
 from intently.store.database import Database
 from intently.store.edits import Edits
 from intently.store.examples import holding
+from intently.store.labelled_queries import Moves
 from intently.store.projects import Project
 from intently.store.snapshot import apply_edits, class_rows, example_rows, snapshot, texts_of
 from intently.store.write import Write
@@ -62,7 +63,7 @@ class History:
 
     def revert(
         self, target: Target, request: RevertRequest, dry_run: bool = False, limit: int | None = None
-    ) -> Applied:
+    ) -> Reverted:
         """Rows get their old ids back, so the export and the answers are as they were."""
         default_model = self._models.default_id  # the first time, it writes
         with self._database.read() as connection:
@@ -70,22 +71,25 @@ class History:
             projects.check_revision(target, project.revision)
             edits = _taking_back(connection, project, request)
             if dry_run:
-                return _applied(describe(connection, project, edits, project.revision, limit), True, project)
+                diff = describe(connection, project, edits, project.revision, limit)
+                return _reverted(diff, _query_moves(connection, project, request), True, project)
             texts, model_id = texts_of(edits, 1), project.model_id
             if "model_id" in edits.settings:
                 model_id = edits.settings["model_id"][1]
                 texts += snapshot(connection, project).contents().texts()
 
-        def change(write: Write) -> Applied:
+        def change(write: Write) -> Reverted:
             before = replace(write.project, revision=write.project.revision - 1)
             edits = _taking_back(write.connection, before, request)
             diff = describe(write.connection, before, edits, before.revision, limit)
+            moves = _query_moves(write.connection, before, request)
             apply_edits(write, edits)
+            labelled_queries.move(write, moves)
             settings = {name: value for name, (_, value) in edits.settings.items()}
             if "model_id" in settings:
                 stored_models.activate(write, settings.pop("model_id"), before.model_id or default_model)
             write.configure(**settings)
-            return _applied(diff, False, write.project)
+            return _reverted(diff, moves, False, write.project)
 
         note = f"Back to revision {request.to}" if request.undo is None else f"Undid revision {request.undo}"
         origin = replace(target.origin, action="revert" if request.undo is None else "undo", note=note)
@@ -101,8 +105,21 @@ class History:
                     history.expire(connection, project_id, project.history_days)
 
 
-def _applied(diff: Diff, dry_run: bool, project: Project) -> Applied:
-    return Applied(**dict(diff), dry_run=dry_run, revision=project.revision)
+def _reverted(diff: Diff, moves: Moves, dry_run: bool, project: Project) -> Reverted:
+    return Reverted(
+        **dict(diff),
+        queries_restored=len(moves.returning),
+        queries_removed=len(moves.leaving),
+        dry_run=dry_run,
+        revision=project.revision,
+    )
+
+
+def _query_moves(connection: sa.Connection, project: Project, request: RevertRequest) -> Moves:
+    if request.undo is not None:
+        return labelled_queries.moves_to_undo(connection, project, request.undo)
+    assert request.to is not None
+    return labelled_queries.moves_to_revert(connection, project, request.to)
 
 
 def _taking_back(connection: sa.Connection, project: Project, request: RevertRequest) -> Edits:
@@ -111,7 +128,12 @@ def _taking_back(connection: sa.Connection, project: Project, request: RevertReq
         history.check_reach(connection, project, request.to)
         edits = history.edits_between(connection, project, project.revision, request.to)
     else:
-        history.entry(connection, project, request.undo)
+        if history.entry(connection, project, request.undo).action == "erase":
+            raise Conflict(
+                f"Revision {request.undo} is an erasure, which cannot be undone.",
+                code="undo_conflict",
+                cause="erasure",
+            )
         edits = history.edits_between(connection, project, request.undo, request.undo - 1)
         if obstacle := _obstacle(connection, project, edits):
             raise Conflict(

@@ -6,17 +6,18 @@ import sqlalchemy as sa
 
 from intently.catalog.diffs import describe
 from intently.catalog.writer import Writer
-from intently.errors import Invalid
+from intently.errors import Conflict, Invalid
 from intently.registry.ids import id_for
 from intently.registry.loader import ModelLoader
 from intently.schemas.classes import NewClass
 from intently.schemas.common import Target
-from intently.schemas.history import Applied, PromoteRequest
-from intently.store import classes, examples, projects
+from intently.schemas.history import Promoted, PromoteRequest
+from intently.store import classes, examples, masked_values, projects
 from intently.store import models as stored_models
 from intently.store.changes import everything
 from intently.store.database import Database
 from intently.store.examples import StoredExample
+from intently.store.projects import Project
 from intently.store.snapshot import snapshot
 from intently.store.write import Write, writing
 from intently_models.engine.project import Contents, StoredClass
@@ -32,7 +33,7 @@ class Promotion:
 
     def run(
         self, target: Target, request: PromoteRequest, dry_run: bool = False, limit: int | None = None
-    ) -> Applied:
+    ) -> Promoted:
         if request.source == target.project:
             raise Invalid(
                 "A project cannot be promoted to itself. To go back to a revision, use POST /revert."
@@ -46,18 +47,24 @@ class Promotion:
             ):
                 raise stored_models.missing(source.project.model_id)
         projects.check_revision(target, before.revision if before else 0)
+        if target.if_revision is not None and source.project.erased_revision > source.project.revision:
+            raise _erased_since(source.project)
         wanted = source.contents()
 
-        def change(write: Write) -> Applied:
+        def change(write: Write) -> Promoted:
             connection = write.connection
+            _check_not_erased(connection, source.project)
             _make_equal(write, wanted)
+            masked_values.copy(connection, source.project.id, write.project.id, wanted.texts())
             write.configure(**{name: getattr(source.project, name) for name in PROMOTED_SETTINGS})
             model_id = _own_copy(connection, source.project.model_id, source.project.id, write.project.id)
             if model_id != write.project.model_id:
                 stored_models.activate(write, model_id, write.project.model_id or default_model)
             diff = describe(connection, write.project, write.edits, write.project.revision, limit)
             revision = (write.project.revision - 1 if before else 0) if dry_run else write.project.revision
-            return Applied(**dict(diff), dry_run=dry_run, revision=revision)
+            return Promoted(
+                **dict(diff), dry_run=dry_run, revision=revision, from_revision=source.project.revision
+            )
 
         note = f"From {request.source} at revision {source.project.revision}"
         target = replace(target, origin=replace(target.origin, action="promote", note=note))
@@ -65,6 +72,20 @@ class Promotion:
             return self._writer.restore(target, wanted.texts(), source.project.model_id, change).value
         with writing(self._database, target, dry_run=True) as write:
             return change(write)
+
+
+def _check_not_erased(connection: sa.Connection, source: Project) -> None:
+    """Encoding can take minutes, and what was erased meanwhile must not be copied."""
+    if (now := projects.find(connection, source.name)) and now.erased_revision != source.erased_revision:
+        raise _erased_since(source)
+
+
+def _erased_since(source: Project) -> Conflict:
+    return Conflict(
+        f"An erasure has changed what {source.name!r} held at revision {source.revision}. Make a dry run "
+        "of its latest revision, or promote what is left of that one without if_revision.",
+        code="source_erased",
+    )
 
 
 def _make_equal(write: Write, wanted: Contents) -> None:

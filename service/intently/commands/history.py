@@ -73,7 +73,16 @@ def revert(
     with opened(database_url) as service:
         request = RevertRequest(to=to, undo=undo)
         applied = service.history.revert(target(project, if_revision, author, "revert"), request, dry_run)
-    _show(applied, project, as_json)
+    queries = {
+        "wait for a label again": applied.queries_restored,
+        "leave the log again": applied.queries_removed,
+    }
+    _show(
+        applied,
+        project,
+        as_json,
+        [f"Queries that {what}: {count:,}." for what, count in queries.items() if count],
+    )
 
 
 def promote(
@@ -92,12 +101,19 @@ def promote(
     with opened(database_url) as service:
         request = PromoteRequest.model_validate({"from": source, "revision": revision})
         applied = service.promotion.run(target(project, if_revision, author, "promote"), request, dry_run)
-    _show(applied, project, as_json)
+    pins = f"--revision {applied.from_revision} --if-revision {applied.revision}"
+    _show(applied, project, as_json, [f"To make exactly this change, add {pins}"] if dry_run else [])
 
 
 def erase(
     containing: Annotated[str, typer.Argument(metavar="TEXT", help="Whatever its case and spacing.")],
     project: ProjectOption = "default",
+    match: Annotated[
+        str, option("match", "words, or substring to find it inside longer words too.")
+    ] = "words",
+    preview: Annotated[
+        str | None, option("preview", "Only if what goes is what that dry run listed.")
+    ] = None,
     dry_run: DryRun = False,
     if_revision: IfRevision = None,
     author: Author = None,
@@ -108,20 +124,23 @@ def erase(
     from intently.schemas.history import EraseRequest
 
     with opened(database_url) as service:
-        text = EraseRequest(containing=containing).containing
-        done = service.eraser.run(target(project, if_revision, author, "erase"), text, dry_run)
+        request = EraseRequest.model_validate({"containing": containing, "match": match, "preview": preview})
+        done = service.eraser.run(target(project, if_revision, author, "erase"), request, dry_run)
     counts = ", ".join(
         f"{name} {getattr(done, name):,}" for name in ("examples", "queries", "history", "classes")
     )
-    lines = [f"{'Would erase' if dry_run else 'Erased'}: {counts}.", *map(printable, done.warnings)]
+    lines = [f"- {found.kind}: {printable(found.text)}" for found in done.matches]
+    lines += [f"{'Would erase' if dry_run else 'Erased'}: {counts}.", *map(printable, done.warnings)]
     lines += [f"The model {model} may have been trained on it." for model in done.models]
+    if done.matches:
+        lines.append(f"To erase only these, add --preview {done.preview}")
     typer.echo(done.model_dump_json() if as_json else "\n".join(lines))
 
 
-def _show(applied: "Applied", project: str, as_json: bool) -> None:
+def _show(applied: "Applied", project: str, as_json: bool, notes: list[str]) -> None:
     state = "is still" if applied.dry_run else "is now"
     last = f"The project {project!r} {state} at revision {applied.revision}."
-    typer.echo(applied.model_dump_json() if as_json else "\n".join([*_lines(applied), last]))
+    typer.echo(applied.model_dump_json() if as_json else "\n".join([*_lines(applied), last, *notes]))
 
 
 def _lines(found: "Diff") -> Iterator[str]:

@@ -29,7 +29,7 @@ def worker(
     from intently.trainer.devices import require_device
     from intently.trainer.worker import Worker, is_alive_here
 
-    if embedded:  # a server's child
+    if embedded and hasattr(os, "nice"):  # a server's child. Windows has no such call
         os.nice(children.LOW_PRIORITY)
     with plain_errors():
         settings = read_settings(trainer_device=device, database_url=database_url)

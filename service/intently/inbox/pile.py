@@ -38,7 +38,7 @@ class PileReader:
         self._encodings = encodings
 
     def read(self, name: str, words: str = "") -> Pile:
-        self._log.flush(wait=False)
+        self._log.flush(name, wait=False)
         with self._database.read() as connection:
             project = projects.get(connection, name)
             return Pile(

@@ -1,84 +1,103 @@
 """Masking card and account numbers, e-mail addresses and phone numbers."""
 
-import regex
-from stdnum import iban, luhn
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
-_EMAIL = regex.compile(r"(?<![\w.+%'-])[\w.+%'-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}")
-_IBAN = regex.compile(r"\b[a-z]{2}\d\d(?:[ \xa0-]?[a-z\d]){11,30}", regex.IGNORECASE)
-_GAP = r"[\p{Zs}\p{Pd}.]"
-_DIGITS = regex.compile(rf"(?<!\d)\d(?:{_GAP}?\d){{7,}}+")
-_GROUP = regex.compile(r"\d+")
-_DATE_OR_AMOUNT = regex.compile(
-    r"\d{4}-\d\d?-\d\d?( \d\d?)?|\d\d?([-.])\d\d?\2\d{4}( \d\d?)?"
-    r"|[1-9]\d{0,2}([ .]\d{3}){1,2}(\.\d\d)?|\d{1,7}\.\d\d"
+import regex
+from stdnum import numdb
+from stdnum.iso7064 import mod_97_10
+
+from intently.inbox.numbers import Found, dates_and_times, digits_of, other_numbers, printed_cards
+from intently.inbox.phone_numbers import national_numbers
+from intently.text import INVISIBLE, LETTER, UNSPACED, replaced
+
+_INVISIBLE = regex.compile(INVISIBLE)
+_HAS_ASCII_FORM = regex.compile(r"[[\d\p{Pd}\p{Zs}−！-～]--\p{ASCII}]|(?<=\d)[ーｰ]", regex.VERSION1)
+
+# An address keeps to one kind of script, since in Chinese or Japanese no space parts it from the sentence.
+_NAME = rf"[{LETTER}_][{LETTER}_+%'\-]*(?:\.[{LETTER}_+%'\-]+)*"
+_EMAIL = regex.compile(
+    rf"@(?<=(?P<name>{_NAME}\.?|[{UNSPACED}\p{{Hangul}}]{{1,64}})@)"
+    rf"(?:(?:[{LETTER}_\-]{{1,63}}+\.){{1,8}}{LETTER}{{1,63}}+|[\w\-]{{1,63}}+(?:\.[\w\-]{{1,63}}+){{1,8}})",
+    regex.VERSION1,
 )
-_ACCOUNT = regex.compile(
-    r"(?<=\b(?:account|acct|a/c|sort code|routing|konto|cuenta|compte|card)\b\D{0,20})"
-    r"\d(?:[ -]?\d){5,}+(?![.,]\d)",
-    regex.IGNORECASE,
-)
-_PHONE_LIKE = regex.compile(rf"(?<![\w$€£#.,/-])(?:\+|\(\+?)?\d(?:(?:\)?(?:{_GAP}|/)?\(?)\d){{6,16}}+(?!\w)")
-_SEVEN_DIGITS = regex.compile(r"\d(?:\D{0,2}\d){6}")
-# A number without its country's prefix is tried as one of these countries'.
-REGIONS = ("US", "GB", "DE", "FR", "ES", "IN", "BR", "AU", "CN", "JP")
+_IBAN_START = regex.compile(r"([A-Za-z]{2})\s?\d\d")
+_IBAN_GAP = r"[\s.\-]{0,8}+"
+_IBAN_CHARACTERS = {"n": "[0-9]", "a": "[A-Za-z]", "c": "[A-Za-z0-9]"}
+
+
+class Masked(NamedTuple):
+    text: str
+    values: list[set[str]]  # for each value that was masked, the forms by which an erasure looks for it
 
 
 def redact(text: str) -> str:
-    if "@" in text:
-        text = _EMAIL.sub("[email]", text)
-    text = _IBAN.sub(_without_iban, text)
-    text = _DIGITS.sub(_without_cards, text)
-    text = _ACCOUNT.sub("[account]", text)
-    if _SEVEN_DIGITS.search(text):
-        text = _PHONE_LIKE.sub(_without_phone, text)
-    return text
+    return mask(text).text
 
 
-def _without_iban(found: regex.Match[str]) -> str:
-    """The pattern runs on into the words after it, so the longest valid start is masked."""
-    text = found[0]
-    end = next(
-        (end for end in range(len(text), 14, -1) if text[end - 1].isalnum() and iban.is_valid(text[:end])), 0
-    )
-    return f"[account]{text[end:]}" if end else text
+def mask(text: str) -> Masked:
+    places: Sequence[int] = range(len(text))  # in the text, of each character of `plain`
+    plain = text
+    if not text.isascii():
+        hidden = {found.start() for found in _INVISIBLE.finditer(text)}
+        places = [place for place in places if place not in hidden]
+        plain = _HAS_ASCII_FORM.sub(_ascii_form, _INVISIBLE.sub("", text))
+    found, rest = [], plain
+    for find in (_emails, _ibans, printed_cards, dates_and_times, other_numbers):
+        own = list(find(rest))
+        found += [value for value in own if value.kind != "date"]
+        rest = replaced(rest, ((start, end, "\0" * (end - start)) for start, end, _ in _merged(own)))
+    masks = ((places[start], places[end - 1] + 1, f"[{kind}]") for start, end, kind in _merged(found))
+    return Masked(replaced(text, masks), [forms_of(plain[start:end]) for start, end, _ in found])
 
 
-def _without_cards(found: regex.Match[str]) -> str:
-    """A card's number may have an expiry date, or another card's, next to it."""
-    text, groups = found[0], list(_GROUP.finditer(found[0]))
-    parts, done, first = [], 0, 0
-    while first < len(groups):
-        digits, last = "", None
-        for place, group in enumerate(groups[first : first + 19], first):
-            digits += "".join(str(int(digit)) for digit in group[0][:20])
-            if 13 <= len(digits) <= 19 and luhn.is_valid(digits):
-                last = place
-            if len(digits) > 19 or (last is not None and len(digits) >= 16):
-                break
-        if last is not None:
-            parts += [text[done : groups[first].start()], "[card]"]
-            done, first = groups[last].end(), last
-        first += 1
-    return "".join(parts) + text[done:]
+def forms_of(value: str) -> set[str]:
+    """Two spellings of one address or number have a form in common."""
+    if "@" in value:
+        return {value.casefold()}
+    if any(map(str.isalpha, value)):
+        return {"".join(filter(str.isalnum, value.casefold()))}
+    digits = digits_of(value)
+    return {digits.lstrip("0") or digits} | national_numbers(digits, has_plus="+" in value)
 
 
-def _without_phone(found: regex.Match[str]) -> str:
-    import phonenumbers  # slow to import, and most queries have no long number
+def _ascii_form(found: regex.Match[str]) -> str:
+    character = found[0]
+    if character.isspace():
+        return " "
+    if "！" <= character <= "～":
+        return unicodedata.normalize("NFKC", character)
+    return str(unicodedata.decimal(character, "-"))
 
-    text = found[0]
-    if _DATE_OR_AMOUNT.fullmatch(text):
-        return text
-    is_international = "+" in text
-    # A bare run of a few digits is far more often an order's number.
-    if not is_international and sum(map(str.isdigit, text)) < 10 - text.startswith("0"):
-        return text
-    for region in (None,) if is_international else REGIONS:
-        try:
-            number = phonenumbers.parse(text, region)
-        except phonenumbers.NumberParseException:
-            continue
-        if phonenumbers.is_valid_number(number) or (
-            not text.isdigit() and phonenumbers.is_possible_number(number)
-        ):
-            return "[phone]"
-    return text
+
+def _emails(text: str) -> Iterator[Found]:
+    return (Found(found.start("name"), found.end(), "email") for found in _EMAIL.finditer(text))
+
+
+def _ibans(text: str) -> Iterator[Found]:
+    for start in _IBAN_START.finditer(text):
+        pattern = _iban_pattern(start[1].upper())
+        rest = pattern and pattern.match(text, start.end())
+        if rest and mod_97_10.is_valid("".join(filter(str.isalnum, rest[0] + start[0]))):
+            yield Found(start.start(), rest.end(), "account")
+
+
+@cache
+def _iban_pattern(country: str) -> regex.Pattern[str] | None:
+    """Of what follows the check digits. The registry writes it as `4!a10!n`: four letters, ten digits."""
+    fields = regex.findall(r"(\d+)!([nac])", numdb.get("iban").info(country)[0][1].get("bban", ""))
+    pattern = "".join(f"(?:{_IBAN_GAP}{_IBAN_CHARACTERS[kind]}){{{size}}}" for size, kind in fields)
+    return regex.compile(pattern) if pattern else None
+
+
+def _merged(found: Sequence[Found]) -> list[Found]:
+    """In order, with those that overlap as one."""
+    merged: list[Found] = []
+    for value in sorted(found, key=lambda value: value.start):
+        if merged and value.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(value.end, merged[-1].end))
+        else:
+            merged.append(value)
+    return merged

@@ -10,7 +10,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from intently.catalog.examples import LISTED_COPIES, examples_draft, stored_copies
+from intently.catalog.examples import elsewhere, examples_draft, stored_copies, with_rivals
 from intently.catalog.writer import Writer
 from intently.errors import NotFound
 from intently.inbox.grouping import group_in_blocks, most_typical_first
@@ -18,7 +18,7 @@ from intently.inbox.naming import RARITY_SAMPLE, Rarity, keywords, word_rarity
 from intently.inbox.pile import Pile, PileReader
 from intently.schemas.common import Revised, Target, Window
 from intently.schemas.review import LoggedQuery, Review, ReviewDecision, Reviewed, ReviewGroup
-from intently.store import projects, query_log
+from intently.store import labelled_queries, masked_values, projects, query_log
 from intently.store.database import Database
 from intently.store.plan import Plan
 from intently.store.write import Write
@@ -96,17 +96,20 @@ class ReviewInbox:
                 removed = query_log.remove(connection, project.id, ids)
             return Reviewed(examples=[], class_created=False, removed=removed, revision=project.revision)
 
-        logged |= {edit.id: edit.text for edit in decision.edits}
-        label, texts = decision.label, list(dict.fromkeys(logged[key] for key in ids))
+        edited = {edit.id: edit.text for edit in decision.edits}
+        label, texts = decision.label, list(dict.fromkeys(edited.get(key, logged[key]) for key in ids))
 
         def reviewed(write: Write, plan: Plan) -> Reviewed:
-            if query_log.remove(write.connection, write.project.id, ids) < len(ids):
+            if labelled_queries.take(write, ids) < len(ids):
                 raise _missing("One of the queries")
-            own, elsewhere = stored_copies(write, label, texts)
+            for key, text in edited.items():
+                masked_values.pass_on(write.connection, write.project.id, logged[key], text)
+            own, _ = stored_copies(write, label, texts)
+            rivals = elsewhere(write, [(label, text) for text in texts])
             return Reviewed(
-                examples=[own[text] for text in texts],
+                examples=with_rivals([own[text] for text in texts], rivals),
                 added=plan.added,
-                elsewhere=elsewhere[:LISTED_COPIES],
+                elsewhere=rivals,
                 class_created=bool(plan.new_classes),
                 removed=len(ids),
                 revision=write.project.revision,

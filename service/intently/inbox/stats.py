@@ -85,8 +85,8 @@ class Statistics:
             answer = AnswerId.new(project.id, index.ids_by_name.get(outcome.answer.label or "", 0))
             records = merged(project, [record_of(outcome)])
         if request.id is not None:
-            answer = AnswerId.parse(request.id)
-            if answer.project_id != project.id or answer.day > datetime.now(UTC).date() + timedelta(days=1):
+            answer = AnswerId.verified(request.id, self._queries.id_key)
+            if answer.project_id != project.id:
                 raise Invalid(
                     f"id: that answer is not one of the project {name!r}. Send its own `project`.",
                     code="bad_answer_id",

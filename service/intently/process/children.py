@@ -17,6 +17,7 @@ from typing import IO
 from intently_models.errors import ModelError
 
 LOW_PRIORITY = 10
+KILLED = -9  # the status after SIGKILL, a name that Windows lacks
 # PyTorch's threads spin while they wait for one another. With the server on one of their cores, the default
 # wait makes training four times slower.
 BRIEF_SPINNING = {"GOMP_SPINCOUNT": "5000"}
@@ -46,7 +47,7 @@ def has_ended(process: subprocess.Popen[bytes], within_seconds: float) -> bool:
 
 
 def cause_of_death(status: int) -> str:
-    if status == -signal.SIGKILL:
+    if status == KILLED:
         return "Its process was killed, as happens when memory runs out. Give it more memory."
     ending = f"the signal {signal.strsignal(-status)!r}" if status < 0 else f"exit status {status}"
     return f"Its process ended with {ending}. The log may say why."
@@ -82,8 +83,13 @@ def detach_as_child() -> None:
 
 
 def when_parent_ends(action: Callable[[], object]) -> None:
+    # On Windows, a read that waits on standard input blocks every library that looks at it while it loads.
+    pipe = os.dup(0)
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), 0)
+
     def watch() -> None:
-        os.read(0, 1)
+        os.read(pipe, 1)
         action()
 
     threading.Thread(target=watch, name="parent", daemon=True).start()

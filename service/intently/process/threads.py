@@ -34,8 +34,8 @@ class InferencePool:
         ]
         for worker in self._workers:
             worker.start()
-        self._bulk = ThreadPoolExecutor(threads, "bulk", _gives_way_to, (self,))
-        self._long = ThreadPoolExecutor(threads, "long-text", _gives_way_to, (self,))
+        self._bulk = ThreadPoolExecutor(threads, "bulk", gives_way_to, (self,))
+        self._long = ThreadPoolExecutor(threads, "long-text", gives_way_to, (self,))
 
     def submit(self, job: Callable[[], None]) -> None:
         with self._job_ended:
@@ -97,7 +97,8 @@ class InferencePool:
 _this_thread = threading.local()
 
 
-def _gives_way_to(pool: InferencePool) -> None:
+def gives_way_to(pool: InferencePool) -> None:
+    """Makes this thread one of bulk work."""
     _this_thread.pool = pool
 
 
@@ -121,26 +122,31 @@ def _slices(items: Sequence[T], length: Callable[[T], int]) -> Iterator[Sequence
 class Batcher(Generic[T, R]):
     """Items that are waiting when a thread comes free are worked on together. None waits for a batch to fill.
 
+    Owners take turns, so that one's many items do not hold up another's few.
     `work` gives a result for each item, or the error that is that item's alone.
     """
 
     def __init__(self, inference: InferencePool, work: Callable[[list[T]], Sequence[R | Exception]]) -> None:
         self._inference = inference
         self._work = work
-        self._waiting: deque[tuple[T, asyncio.Future[R]]] = deque()
+        self._waiting: dict[str, deque[tuple[T, asyncio.Future[R]]]] = {}  # by owner, in turn
+        self._count = 0
         self._taking = threading.Lock()
 
-    def run(self, item: T) -> asyncio.Future[R]:
+    def run(self, item: T, owner: str) -> asyncio.Future[R]:
         """Every call must come from the same event loop."""
         future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
-        self._waiting.append((item, future))
+        with self._taking:
+            self._waiting.setdefault(owner, deque()).append((item, future))
+            self._count += 1
         self._inference.submit(self._take_a_share)
         return future
 
     def _take_a_share(self) -> None:
         with self._taking:
-            share = min(SLICE, math.ceil(len(self._waiting) / self._inference.threads))
-            taken = [self._waiting.popleft() for _ in range(share)]
+            share = min(SLICE, math.ceil(self._count / self._inference.threads))
+            taken = [self._take_next() for _ in range(share)]
+            self._count -= share
         if taken:
             futures = [future for _, future in taken]
             try:
@@ -148,6 +154,13 @@ class Batcher(Generic[T, R]):
             except Exception as error:
                 results = [error] * len(taken)
             futures[0].get_loop().call_soon_threadsafe(_settle, futures, results)
+
+    def _take_next(self) -> tuple[T, asyncio.Future[R]]:
+        owner = next(iter(self._waiting))
+        own = self._waiting.pop(owner)
+        if len(own) > 1:
+            self._waiting[owner] = own
+        return own.popleft()
 
 
 def _settle(futures: list[asyncio.Future[R]], results: Sequence[R | Exception]) -> None:

@@ -57,10 +57,23 @@ class Example(Output):
     label: str | None
 
 
+class _Written(Output):
+    elsewhere: list[Example] = Field(default_factory=list, exclude_if=lambda examples: not examples)
+    """Examples of other labels with the same words, up to 100 in one answer. Left out if there are none."""
+
+
+class WrittenClass(_Written, Class):
+    pass
+
+
+class WrittenExample(_Written, Example):
+    pass
+
+
 class CreatedClasses(Output):
     classes: list[Class]
     elsewhere: list[Example]
-    """Up to 100 examples of other labels that have one of the same texts."""
+    """Up to 100 examples of other labels with one of these texts, whatever its case and punctuation."""
     revision: int
 
 
@@ -71,7 +84,7 @@ class NewExamples(Input):
     create_class: bool = False
     """Create the class if it does not exist."""
     move: bool = False
-    """Remove these texts from every other label."""
+    """Remove these very texts from every other label."""
 
 
 class ExamplePatch(Input):
@@ -85,9 +98,9 @@ class ExamplePatch(Input):
 class CreatedExamples(Output):
     ids: list[int]
     """One for each text that was sent, in order. A text that was already there keeps its id."""
-    examples: list[Example]
+    examples: list[WrittenExample]
     added: int
     """How many of them are new."""
     elsewhere: list[Example]
-    """Up to 100 examples of other labels that have one of the same texts."""
+    """Up to 100 examples of other labels with one of these texts, whatever its case and punctuation."""
     revision: int

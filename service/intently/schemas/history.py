@@ -72,6 +72,18 @@ class Applied(Diff):
     """After a dry run, send it as `if_revision` to make exactly this change."""
 
 
+class Reverted(Applied):
+    queries_restored: int
+    """Labelled queries that wait for a label again."""
+    queries_removed: int
+    """Queries that leave the log again, since their labelling is back."""
+
+
+class Promoted(Applied):
+    from_revision: int
+    """Of the other project. After a dry run, send it as `revision`, or a later write there comes along."""
+
+
 class RevertRequest(Input):
     to: Revision | None = None
     """Make the project what it was at this revision. It needs `admin`."""
@@ -94,6 +106,16 @@ class PromoteRequest(Input):
 class EraseRequest(Input):
     containing: Annotated[Text, Field(max_length=10_000)]
     """Whatever its case and spacing."""
+    match: Literal["words", "substring"] = "words"
+    """`substring` also finds it inside longer words."""
+    preview: Annotated[str, Field(max_length=100)] | None = None
+    """A dry run's. If anything else would go by now, such as a query logged since, nothing does."""
+
+
+class ErasureMatch(Output):
+    kind: Literal["example", "query", "history", "description", "metadata", "label", "author"]
+    """The first three are removed. In the others it is masked."""
+    text: str
 
 
 class Erasure(Output):
@@ -103,6 +125,12 @@ class Erasure(Output):
     """Old and new values in the history that held it."""
     classes: int
     """Those whose description or metadata held it, where it is now masked."""
+    matches: list[ErasureMatch]
+    """What a dry run would take. The erasure itself repeats none of it."""
+    matches_total: int
+    """More than are listed, if a `limit` was given."""
+    preview: str
+    """After a dry run, send it back to erase only what was listed."""
     models: list[str]
     """The project's trained models that may have seen it. Retrain, and let them be pruned."""
     warnings: list[str]

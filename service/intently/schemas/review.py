@@ -3,7 +3,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from intently.schemas.classes import Example
+from intently.schemas.classes import Example, WrittenExample
 from intently.schemas.common import ClassName, Input, Output, Text
 from intently_models.engine.answer import Reason
 
@@ -83,12 +83,12 @@ class ReviewDecision(Input):
 
 
 class Reviewed(Output):
-    examples: list[Example]
+    examples: list[WrittenExample]
     """What the queries became."""
     added: int = 0
     """How many of the examples are new."""
     elsewhere: list[Example] = Field(default_factory=list)
-    """Up to 100 examples of other labels that have one of the same texts."""
+    """Up to 100 examples of other labels with one of these texts, whatever its case and punctuation."""
     class_created: bool
     removed: int
     """Queries that left the log."""

@@ -1,42 +1,57 @@
 """The limits on one request's texts, and on all the texts that wait for an answer."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from intently.errors import Invalid, Overloaded
-from intently.process.threads import LONG_SLICE
 from intently.settings import Settings
 from intently.text import check_lengths, check_total_length
 
-LARGEST_REQUESTS = 2  # the long texts that wait may have so many times the characters of one request
+SHORT_TEXT = 400  # characters. A longer one is bulk work, which holds up no short one
+LARGEST_REQUESTS = 2  # so many fit in the queue, however long their texts are
+OVERBOOKING = 4  # at this multiple of the limit, even a project with nothing waiting keeps to its share
+
+
+def is_short_query(texts: Sequence[str]) -> bool:
+    return len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
 
 
 class Backlog:
-    """For the event loop alone."""
+    """A text takes a place for each `SHORT_TEXT` of its length. It is for the event loop alone.
+
+    One project may fill the queue while it is alone. Once the queue is full, a project is still admitted up
+    to an equal share. Its short queries have a share apart from its bulk work, as they have threads apart.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.texts = 0
-        self._long_characters = 0
+        self._places: Counter[tuple[str, bool]] = Counter()  # by project, and whether for short queries
         self._settings = settings
 
     @contextmanager
-    def admit(self, texts: Sequence[str]) -> Iterator[None]:
-        settings = self._settings
+    def admit(self, project: str, texts: Sequence[str]) -> Iterator[None]:
+        settings, limit = self._settings, self._settings.max_waiting_texts
         check_batch_size(len(texts), settings)
         check_lengths(texts, settings.max_text_length)
         check_total_length(texts, settings.max_request_characters)
-        long = sum(len(text) for text in texts if len(text) > LONG_SLICE)
-        if self.texts and self.texts + len(texts) > settings.max_waiting_texts:
+        by_length = sum(math.ceil(len(text) / SHORT_TEXT) for text in texts)
+        places = max(len(texts), min(by_length, limit // LARGEST_REQUESTS))
+        owner = project, is_short_query(texts)
+        own, taken = self._places[owner], self._places.total()
+        share = limit / (len(self._places) + (owner not in self._places))
+        if not (
+            taken + places <= limit or own + places <= share or (not own and taken < OVERBOOKING * limit)
+        ):
             raise Overloaded(f"{self.texts:,} texts are waiting already. Try again shortly, or add replicas.")
-        if long and self._long_characters + long > LARGEST_REQUESTS * settings.max_request_characters:
-            raise Overloaded("Too many long texts are waiting already. Try again shortly, or add replicas.")
         self.texts += len(texts)
-        self._long_characters += long
+        self._places[owner] += places
         try:
             yield
         finally:
             self.texts -= len(texts)
-            self._long_characters -= long
+            self._places -= Counter({owner: places})
 
 
 def check_batch_size(size: int, settings: Settings) -> None:

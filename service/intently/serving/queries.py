@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from intently.process.threads import Batcher, InferencePool
 from intently.schemas.common import Revised
 from intently.serving.answer_ids import AnswerId
-from intently.serving.backlog import Backlog
+from intently.serving.backlog import Backlog, is_short_query
 from intently.serving.indexes import Indexes, View
 from intently.settings import Settings
 from intently.spans import with_spans_as_sent
@@ -23,8 +23,6 @@ from intently.text import normalize
 from intently_models.engine import Answer, Engine, Model, Options, Outcome, ProjectIndex
 
 log = logging.getLogger(__name__)
-
-SHORT_TEXT = 400  # characters. A longer one is bulk work, which holds up no short one
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,11 +51,12 @@ class QueryService:
     """Answers the queries of every project, from the event loop."""
 
     def __init__(
-        self, indexes: Indexes, engine: Engine, inference: InferencePool, settings: Settings
+        self, indexes: Indexes, engine: Engine, inference: InferencePool, settings: Settings, id_key: bytes
     ) -> None:
         # Each is told of every request that `classify` answers. It runs on the event loop: it must not wait.
         self.observers: list[Callable[[Served], None]] = []
         self.backlog = Backlog(settings)
+        self.id_key = id_key  # signs the answers' ids
         self._indexes = indexes
         self._engine = engine
         self._inference = inference
@@ -69,12 +68,12 @@ class QueryService:
         """The texts must have been checked, and need not be clean."""
         texts = [normalize(text) for text in sent]
         request = _Request(project, texts, options)
-        is_short = len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
-        with self.backlog.admit(texts):
+        is_short = is_short_query(texts)
+        with self.backlog.admit(project, texts):
             served = await (self._answer_short(request) if is_short else self._answer_in_bulk(request))
         for outcome in served.outcomes:
             class_id = served.view.index.ids_by_name.get(outcome.answer.label or "", 0)
-            outcome.answer.id = str(AnswerId.new(served.view.project.id, class_id))
+            outcome.answer.id = AnswerId.new(served.view.project.id, class_id).signed(self.id_key)
         for observe in self.observers:
             try:
                 observe(served)
@@ -97,10 +96,12 @@ class QueryService:
         self._loaders.shutdown(cancel_futures=True)
 
     async def _answer_short(self, request: _Request) -> Served:
-        if served := await self._batcher.run(request):  # nearly every query ends with this one hop
+        if served := await self._batcher.run(
+            request, request.project
+        ):  # nearly every query ends with this one hop
             return served
         view, seconds = await self._load(request)
-        served = await self._batcher.run(replace(request, view=view))
+        served = await self._batcher.run(replace(request, view=view), request.project)
         assert served
         return replace(served, seconds=seconds)
 

@@ -5,13 +5,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
+from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
 from intently.errors import Invalid, Unavailable
@@ -21,12 +22,12 @@ log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 2
 SQLITE_BUSY_SECONDS = 120
-SQLITE_READER_SECONDS = 30
+SQLITE_READER_SECONDS = 5  # that an erasure waits for old snapshots to close, holding no lock
+POLL_SECONDS = 0.005
 POSTGRES_WRITERS = 10  # of a pool's 15 connections, so that writers who wait for a lock leave some to readers
 OLDEST_SQLITE = (3, 35)  # it brought RETURNING
 MAX_VARIABLES = 900  # some builds of SQLite allow only 999 in a statement
 
-_DELETED_TEXT = "intently.deleted_text"
 _AWAY = "The database does not answer. Try again shortly; if it lasts, check INTENTLY_DATABASE_URL."
 _URL_HELP = "Set INTENTLY_DATABASE_URL to sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
 
@@ -49,8 +50,12 @@ def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgr
 
 
 def note_deleted_text(connection: sa.Connection) -> None:
-    """This transaction deletes text that nothing holds any more, so it must leave SQLite's log too."""
-    connection.info[_DELETED_TEXT] = True
+    """This transaction deletes text that nothing holds any more, so it must leave SQLite's log too.
+
+    The note is in the file's header, where it outlasts this process and any other can act on it.
+    """
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA user_version = 1")
 
 
 class Database:
@@ -67,7 +72,11 @@ class Database:
         self._writers = threading.Semaphore(1 if self.is_sqlite else POSTGRES_WRITERS)
         self._turns: WeakValueDictionary[str | int, threading.Semaphore] = WeakValueDictionary()
         self._finding_turn = threading.Lock()
-        self._log_holds_deleted_text = False
+        self._file_lock = (
+            FileLock(f"{Path(str(self.url.database)).resolve()}.lock", thread_local=False)
+            if self.is_sqlite
+            else None
+        )
         self._away_until = 0.0
 
     @contextmanager
@@ -87,28 +96,41 @@ class Database:
         Name the project that it will lock: that one's other writers then wait here, and hold no connection.
         """
         turn = nullcontext() if project is None else self._turn_of(project)
-        with turn, self._writers, self.connect() as connection:
+        with turn, self.writer() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
-            self._log_holds_deleted_text |= connection.info.pop(_DELETED_TEXT, False) and self.is_sqlite
-            if self._log_holds_deleted_text:
-                self._empty_log(connection, 0)
+            if self.is_sqlite:
+                _purge_log(connection)
 
-    def purge_log(self) -> None:
-        """Overwrite deleted text that SQLite's log still holds, since a reader was using it."""
-        if self._log_holds_deleted_text:
-            with self._writers, self.connect() as connection:
-                self._empty_log(connection, 0)
+    @contextmanager
+    def writer(self) -> Iterator[sa.Connection]:
+        """A connection that may write, with no transaction begun.
+
+        Before 3.51.3, SQLite can lose a commit that meets another process's checkpoint (the WAL-reset bug).
+        Its own write lock does not cover checkpoints, so processes take a lock of ours for both.
+        """
+        with self._writers, self._other_processes_locked_out(), self.connect() as connection:
+            yield connection
+
+    def purge_log(self) -> bool:
+        """Overwrite deleted text that SQLite's log still holds. False if a reader is using the log."""
+        if not self.is_sqlite or not self.fetch("PRAGMA user_version")[0][0]:
+            return True
+        with self.writer() as connection:
+            return _purge_log(connection)
 
     def compact(self) -> bool:
         """Rewrite SQLite's file, to leave no trace of deleted rows. False if a reader is in the way."""
-        if not self.is_sqlite:
-            return True
-        with self._writers, self.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
-            return self._empty_log(connection, SQLITE_READER_SECONDS)
+        if self.is_sqlite:
+            with self.writer() as connection:
+                note_deleted_text(connection)
+                connection.exec_driver_sql("VACUUM")
+        deadline = time.monotonic() + SQLITE_READER_SECONDS
+        while not (is_purged := self.purge_log()) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return is_purged
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
@@ -141,15 +163,13 @@ class Database:
         with self._finding_turn:
             return self._turns.setdefault(project, threading.Semaphore())
 
-    def _empty_log(self, connection: sa.Connection, seconds: int) -> bool:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * seconds}")
+    def _other_processes_locked_out(self) -> AbstractContextManager[object]:
+        if self._file_lock is None:
+            return nullcontext()
         try:
-            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-        except sa.exc.OperationalError:  # such as a full disk; what was committed stands
-            is_busy = True
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * SQLITE_BUSY_SECONDS}")
-        self._log_holds_deleted_text = bool(is_busy)
-        return not is_busy
+            return self._file_lock.acquire(SQLITE_BUSY_SECONDS, POLL_SECONDS)
+        except OSError as error:
+            raise self._unavailable(error) from error
 
     def _fetch(self, sql: str, parameters: Sequence[Any], *, retry: bool = True) -> list[Any]:
         try:
@@ -211,6 +231,22 @@ class Database:
         else:
             sa.event.listen(engine, "do_connect", _connect_to_postgres)
         return engine
+
+
+def _purge_log(connection: sa.Connection) -> bool:
+    """It waits for no reader, since every writer would wait with it."""
+    if not connection.exec_driver_sql("PRAGMA user_version").scalar():
+        return True
+    connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+    try:
+        if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+            return False
+        connection.exec_driver_sql("PRAGMA user_version = 0")
+    except sa.exc.OperationalError:  # such as a full disk; what was committed stands
+        return False
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * SQLITE_BUSY_SECONDS}")
+    return True
 
 
 def _parse(text: str) -> sa.URL:

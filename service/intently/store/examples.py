@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -7,12 +7,14 @@ import sqlalchemy as sa
 from intently.errors import NotFound
 from intently.schemas.classes import Example
 from intently.schemas.common import Page, Window
+from intently.store import masked_values
 from intently.store.classes import count_examples
 from intently.store.database import chunks
 from intently.store.edits import ExampleRow
 from intently.store.paging import has_words, page
-from intently.store.tables import classes, digest, examples
+from intently.store.tables import classes, digest, examples, text_columns
 from intently.store.write import Write
+from intently.text import wording
 
 
 class StoredExample(NamedTuple):
@@ -43,11 +45,18 @@ def labelled(connection: sa.Connection, example_id: int) -> Example:
 
 def holding(connection: sa.Connection, project_id: int, texts: Iterable[str]) -> list[Example]:
     """The examples that have one of these texts, under any label."""
-    query = _LABELLED.where(examples.c.project_id == project_id)
-    found = (
-        connection.execute(query.where(examples.c.digest.in_(chunk))) for chunk in chunks(map(digest, texts))
-    )
-    return sorted((Example.model_validate(row) for rows in found for row in rows), key=lambda one: one.id)
+    return _look_up(connection, project_id, examples.c.digest, set(map(digest, texts)))
+
+
+def elsewhere(
+    connection: sa.Connection, project_id: int, labelled_texts: Iterable[tuple[str | None, str]]
+) -> list[Example]:
+    """The examples that have one of these texts under another label, whatever its case and punctuation."""
+    labels = defaultdict(set)
+    for label, text in labelled_texts:
+        labels[wording(text)].add(label)
+    alike = _look_up(connection, project_id, examples.c.wording_digest, map(digest, labels))
+    return [example for example in alike if labels[wording(example.text)] - {example.label}]
 
 
 def search(
@@ -78,7 +87,7 @@ def add(write: Write, new: Sequence[tuple[int | None, str]]) -> None:
     statement = examples.insert().returning(examples.c.id, examples.c.class_id, examples.c.digest)
     for chunk in chunks(new):
         rows = [
-            {"project_id": write.project.id, "class_id": class_id, "digest": digest(text), "text": text}
+            {"project_id": write.project.id, "class_id": class_id, **text_columns(text)}
             for class_id, text in chunk
         ]
         texts = {row["digest"]: text for row, (_, text) in zip(rows, chunk, strict=True)}
@@ -88,12 +97,13 @@ def add(write: Write, new: Sequence[tuple[int | None, str]]) -> None:
 
 
 def change(write: Write, old: StoredExample, class_id: int | None, text: str) -> None:
-    values = {"class_id": class_id, "digest": digest(text), "text": text}
+    values = {"class_id": class_id, **text_columns(text)}
     write.connection.execute(examples.update().where(examples.c.id == old.id), values)
     if class_id != old.class_id:
         count_examples(write, {old.class_id: -1, class_id: 1})
     write.edits.examples.note(old.id, ExampleRow(old.class_id, old.text), ExampleRow(class_id, text))
     write.released_texts.add(old.text)
+    masked_values.pass_on(write.connection, write.project.id, old.text, text)
 
 
 def remove(write: Write, removed_rows: Sequence[StoredExample]) -> None:
@@ -104,3 +114,11 @@ def remove(write: Write, removed_rows: Sequence[StoredExample]) -> None:
         write.released_texts.add(example.text)
     removed = Counter(example.class_id for example in removed_rows)
     count_examples(write, {class_id: -count for class_id, count in removed.items()})
+
+
+def _look_up(
+    connection: sa.Connection, project_id: int, column: sa.Column[bytes], digests: Iterable[bytes]
+) -> list[Example]:
+    query = _LABELLED.where(examples.c.project_id == project_id)
+    rows = (row for chunk in chunks(digests) for row in connection.execute(query.where(column.in_(chunk))))
+    return sorted(map(Example.model_validate, rows), key=lambda example: example.id)

@@ -6,7 +6,6 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from filelock import FileLock
 
 from intently import __version__
 from intently.errors import Conflict
@@ -57,7 +56,7 @@ def exclusively(database: Database) -> Iterator[sa.Connection]:
             connection.commit()
         return
     # Two processes that turn WAL on together do not wait for each other: one fails.
-    with FileLock(f"{database.url.database}.lock"), database.connect() as connection:
+    with database.writer() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         # Altering a table copies and drops it, and the drop must not cascade.
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")

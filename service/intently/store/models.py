@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from intently.errors import NotFound
 from intently.schemas.training import ModelKind
-from intently.store import jobs
+from intently.store import archives, jobs
 from intently.store.database import insert_if_absent
 from intently.store.onnx_exports import exports
 from intently.store.projects import Project
@@ -71,9 +71,8 @@ def missing(model_id: str) -> NotFound:
 def add(
     connection: sa.Connection, model_id: str, archive: bytes, record: Record, project_id: int | None
 ) -> None:
-    values = {"id": model_id, "archive": archive, "project_id": project_id}
-    connection.execute(insert_if_absent(connection, models), values)
-    connection.execute(insert_if_absent(connection, records), {"model_id": model_id, **asdict(record)})
+    if _register(connection, model_id, record, project_id):
+        archives.add(connection, model_id, archives.MODEL_FOLDER, archive)
 
 
 def is_available(connection: sa.Connection, model_id: str, project_id: int | None) -> bool:
@@ -90,10 +89,9 @@ def available(connection: sa.Connection, project_id: int | None) -> list[Entry]:
 
 
 def archive(connection: sa.Connection, model_id: str) -> bytes:
-    found: bytes | None = connection.scalar(sa.select(models.c.archive).where(models.c.id == model_id))
-    if found is None:
-        raise missing(model_id)
-    return found
+    if found := archives.read(connection, model_id, archives.MODEL_FOLDER):
+        return found
+    raise missing(model_id)
 
 
 def base_of(connection: sa.Connection, model_id: str) -> str:
@@ -124,18 +122,13 @@ def copy(
     """Give a project another's model, with its exported networks."""
     if is_available(connection, copy_id, project_id):
         return
+    if not archives.lock_model(connection, model_id):
+        raise missing(model_id)
     record = Record(*connection.execute(sa.select(*_DESCRIBED).where(records.c.model_id == model_id)).one())
-    add(
-        connection,
-        copy_id,
-        archive(connection, model_id),
-        replace(record, base_id=base_id, job_id=None),
-        project_id,
-    )
-    of_model = sa.select(sa.literal(copy_id), exports.c.key, exports.c.archive).where(
-        exports.c.model_id == model_id
-    )
-    connection.execute(exports.insert().from_select(["model_id", "key", "archive"], of_model))
+    _register(connection, copy_id, replace(record, base_id=base_id, job_id=None), project_id)
+    of_model = sa.select(sa.literal(copy_id), exports.c.key).where(exports.c.model_id == model_id)
+    connection.execute(exports.insert().from_select(["model_id", "key"], of_model))
+    archives.copy(connection, model_id, copy_id)
 
 
 def prune(connection: sa.Connection, project: Project, newest: int, spared: Collection[str] = ()) -> None:
@@ -147,6 +140,14 @@ def prune(connection: sa.Connection, project: Project, newest: int, spared: Coll
     kept |= {entry.record.base_id for entry in own if entry.id in kept}
     if old := [entry.id for entry in own if entry.id not in kept]:
         connection.execute(models.delete().where(models.c.id.in_(old)))
+
+
+def _register(connection: sa.Connection, model_id: str, record: Record, project_id: int | None) -> bool:
+    """False if the model is stored already."""
+    insert = insert_if_absent(connection, models).returning(models.c.id)
+    is_new = connection.execute(insert, {"id": model_id, "project_id": project_id}).first() is not None
+    connection.execute(insert_if_absent(connection, records), {"model_id": model_id, **asdict(record)})
+    return is_new
 
 
 def _visible(project_id: int | None) -> sa.ColumnElement[bool]:

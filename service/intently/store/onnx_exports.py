@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from intently.store.database import insert_if_absent
+from intently.store import archives
 from intently.store.tables import metadata, models
 
 exports = sa.Table(
@@ -10,7 +10,6 @@ exports = sa.Table(
     metadata,
     sa.Column("model_id", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
     sa.Column("key", sa.Text, primary_key=True),
-    sa.Column("archive", sa.LargeBinary, nullable=False),
 )
 
 
@@ -22,15 +21,14 @@ def is_wanted(connection: sa.Connection, model_id: str, key: str) -> bool:
 
 def add(connection: sa.Connection, model_id: str, key: str, archive: bytes) -> None:
     """Nothing happens if the model has been pruned."""
-    locked = sa.select(models.c.id).where(models.c.id == model_id).with_for_update(read=True, key_share=True)
-    if connection.execute(locked).first():
-        values = {"model_id": model_id, "key": key, "archive": archive}
-        connection.execute(insert_if_absent(connection, exports), values)
+    if archives.lock_model(connection, model_id) and is_wanted(connection, model_id, key):
+        connection.execute(exports.insert().values(model_id=model_id, key=key))
+        archives.add(connection, model_id, key, archive)
 
 
 def archive(connection: sa.Connection, key: str) -> bytes | None:
-    found: bytes | None = connection.scalar(sa.select(exports.c.archive).where(exports.c.key == key).limit(1))
-    return found
+    model_id = connection.scalar(sa.select(exports.c.model_id).where(exports.c.key == key).limit(1))
+    return archives.read(connection, model_id, key) if model_id else None
 
 
 def keys(connection: sa.Connection) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from intently.schemas.common import Window
+from intently.store import masked_values
 from intently.store.database import chunks, insert_if_absent, note_deleted_text, upsert
 from intently.store.paging import has_words, page
 from intently.store.projects import Project
@@ -63,6 +64,7 @@ class QueryRecord:
     model_id: str
     vector: bytes
     answers: list[int] = field(default_factory=list)
+    masked_values: set[str] = field(default_factory=set)  # only their hashes are stored
 
 
 def add(
@@ -88,6 +90,9 @@ def add(
         ]
         if links:
             connection.execute(insert_if_absent(connection, answers), links)
+        masked_values.add(
+            connection, project_id, {key: record.masked_values for key, record in by_digest.items()}
+        )
 
 
 def keep_newest(connection: sa.Connection, project_id: int, limit: int) -> None:
@@ -142,9 +147,8 @@ def vectors(connection: sa.Connection, project_id: int, ids: Iterable[int]) -> I
 
 def every_text(connection: sa.Connection, project_id: int) -> Iterator[Any]:
     """Expired or not."""
-    return iter(
-        connection.execute(sa.select(queries.c.id, queries.c.text).where(queries.c.project_id == project_id))
-    )
+    query = sa.select(*queries.c["id", "text"]).where(queries.c.project_id == project_id)
+    return iter(connection.execute(query))
 
 
 def set_vectors(connection: sa.Connection, model_id: str, vectors: Mapping[int, bytes]) -> None:
@@ -165,6 +169,11 @@ def overdue(connection: sa.Connection) -> dict[int, datetime]:
     oldest = sa.select(sa.func.min(queries.c.last_seen)).where(
         queries.c.project_id == projects.c.id, ~queries.c.uploaded
     )
+    return past_retention(connection, oldest)
+
+
+def past_retention(connection: sa.Connection, oldest: sa.Select[Any]) -> dict[int, datetime]:
+    """`oldest` selects a time for each row of `projects`."""
     rows = connection.execute(
         sa.select(projects.c.id, projects.c.log_retention_days, oldest.scalar_subquery())
     )

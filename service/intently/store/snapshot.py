@@ -13,7 +13,7 @@ from intently.store.classes import count_examples
 from intently.store.database import chunks
 from intently.store.edits import ClassRow, Edits, ExampleRow
 from intently.store.projects import Project
-from intently.store.tables import classes, digest, examples
+from intently.store.tables import classes, examples, text_columns
 from intently.store.write import Write
 from intently_models.engine.project import Contents, StoredClass
 from intently_models.text.names import descriptors
@@ -103,7 +103,7 @@ def apply_edits(write: Write, edits: Edits) -> None:
     restored = [(key, new) for key, (_, new) in edits.examples.items() if new]
     for part in chunks(restored, 5000):
         rows = [
-            {"id": key, "project_id": project_id, "digest": digest(row.text), **row._asdict()}
+            {"id": key, "project_id": project_id, "class_id": row.class_id, **text_columns(row.text)}
             for key, row in part
         ]
         connection.execute(examples.insert(), rows)

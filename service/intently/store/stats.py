@@ -62,6 +62,14 @@ def add_counts(connection: sa.Connection, project_id: int, counts: Counts) -> No
     )
 
 
+def rename_label(connection: sa.Connection, project_id: int, label: str, new_label: str) -> None:
+    """Its counts are added to those that the new label has."""
+    statement = daily_counts.delete().filter_by(project_id=project_id, label=label).returning(daily_counts)
+    if rows := connection.execute(statement).all():
+        counts = {(row.day, new_label, row.reason): (row.queries, row.confidence) for row in rows}
+        add_counts(connection, project_id, counts)
+
+
 def add_feedback(
     connection: sa.Connection, project_id: int, answer: int, day: date, given: str | None, label: str | None
 ) -> None:

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from intently.text import wording
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -34,6 +36,11 @@ class Timestamp(sa.TypeDecorator[datetime]):
 def digest(text: str) -> bytes:
     """Stands for a text in an index, where PostgreSQL allows only 2.7 kB."""
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
+def text_columns(text: str) -> dict[str, str | bytes]:
+    """Of an example."""
+    return {"text": text, "digest": digest(text), "wording_digest": digest(wording(text))}
 
 
 def new_token() -> int:
@@ -95,7 +102,9 @@ examples = sa.Table(
     sa.Column("class_id", Id, sa.ForeignKey("classes.id", ondelete="CASCADE")),  # null is out of scope
     sa.Column("digest", sa.LargeBinary, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
+    sa.Column("wording_digest", sa.LargeBinary),
     sa.UniqueConstraint("class_id", "digest"),
+    sa.Index(None, "project_id", "wording_digest"),
     sa.Index(None, "project_id", "digest"),
     sqlite_autoincrement=True,
 )
@@ -129,7 +138,6 @@ models = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     project_column(nullable=True),  # null is for every project
     created_column(),
-    sa.Column("archive", sa.LargeBinary, nullable=False),
     sa.Index(None, "project_id"),
 )
 

@@ -32,7 +32,11 @@ const WORDING = {
   job_ended: () => "The job has ended already.",
   no_classes: () => "The project has no classes yet.",
   no_examples: () => "The project has no examples to test with. Add some first.",
-  undo_conflict: () => "A later change touched the same things, so this one cannot be undone by itself.",
+  undo_conflict: ({ cause }) =>
+    cause === "erasure"
+      ? "An erasure cannot be undone."
+      : "A later change touched the same things, so this one cannot be undone by itself.",
+  source_erased: () => "Someone has erased a text from that project meanwhile. Preview the copy again.",
   history_expired: () => "That is further back than the project keeps its history.",
 };
 

@@ -1,14 +1,14 @@
 import { everyItem } from "../lib/api.js";
 import { commit } from "../lib/changes.js";
 import { fill, h, refresh, said } from "../lib/dom.js";
-import { count, exampleCount, moment, queryCount } from "../lib/format.js";
+import { count, exampleCount, excerpt, moment, number, queryCount } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
 import { href } from "../lib/route.js";
-import { emptyState, listed, notice, pageHeader } from "../parts/content.js";
+import { emptyState, listed, notice, pageHeader, table } from "../parts/content.js";
 import { button, field, input, linkButton, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { diffTable, LISTED } from "../parts/diff.js";
-import { region, serverList } from "../parts/lists.js";
+import { localList, region, serverList } from "../parts/lists.js";
 import { settingButton } from "../parts/setting-button.js";
 import { announce, toast } from "../parts/toast.js";
 
@@ -67,7 +67,7 @@ function entryCard(api, { revision, at, author, summary }) {
 async function confirmed(api, path, body, question, verb) {
   const query = { limit: LISTED };
   const rehearse = () => api.post(path, body, { ...query, dry_run: true });
-  const comparable = (diff) => JSON.stringify({ ...diff, revision: null });
+  const comparable = (diff) => JSON.stringify({ ...diff, revision: null, from_revision: null });
   let seen = await rehearse();
   const preview = h("div.card", diffTable(seen));
   const submit = () =>
@@ -78,7 +78,7 @@ async function confirmed(api, path, body, question, verb) {
         fill(preview, diffTable(seen));
         throw outdated("Someone has changed the project meanwhile. This is what would change now.");
       }
-      return write("POST", path, body, { query });
+      return write("POST", path, { ...body, revision: seen.from_revision }, { query });
     });
   const change = await ask({ title: question, verb, danger: true, submit }, preview);
   if (change) await announce(`Done. The project is at revision ${change.revision}.`, change);
@@ -102,25 +102,63 @@ async function promote(api) {
 }
 
 async function erase(api) {
-  const rehearse = async (body) => ({ body, found: await api.post("erase", body, { dry_run: true }) });
+  const rehearse = async (body) => ({ body, found: await api.post("erase", body, { dry_run: true, limit: LISTED }) });
   const chosen = await ask(
     { title: "Erase a text", verb: "Preview", submit: rehearse },
     field("Text", input("containing", { required: true }), "Such as a person's name or address, in any case."),
+    field(
+      "Find it",
+      select("match", [
+        ["words", "As whole words"],
+        ["substring", "Inside longer words too"],
+      ]),
+    ),
   );
   if (!chosen) return;
-  const { body, found } = chosen;
-  const submit = () => api.post("erase", body, { if_revision: found.revision });
-  const done = await ask(
-    { title: "Erase for good?", verb: "Erase", danger: true, submit },
-    h(
-      "p",
-      `It is in ${exampleCount(found.examples)}, ${queryCount(found.queries)} and `,
-      `${count(found.history, "entry", "entries")} of the history. No undo can bring them back.`,
-    ),
-    found.models.length > 0 && notice("warn", ["These models may have been trained on it: ", listed(found.models)]),
-    found.warnings.map((warning) => notice("warn", warning)),
-  );
+  let { found } = chosen;
+  const preview = h("div.stack", erasurePreview(found));
+  async function submit() {
+    try {
+      return await api.post("erase", { ...chosen.body, preview: found.preview });
+    } catch (error) {
+      if (error.code !== "preview_outdated") throw error;
+      ({ found } = await rehearse(chosen.body));
+      fill(preview, erasurePreview(found));
+      throw outdated("Nothing was erased, since what holds the text has changed. This is what would go now.");
+    }
+  }
+  const done = await ask({ title: "Erase for good?", verb: "Erase", danger: true, submit }, preview);
   if (!done) return;
   toast(`Erased ${exampleCount(done.examples)} and ${queryCount(done.queries)}.`);
   await refresh();
+}
+
+const MATCH_KINDS = {
+  example: "Example, removed",
+  query: "Query, removed",
+  history: "History, cleared",
+  description: "Description, masked",
+  metadata: "Metadata, masked",
+  label: "Label, masked",
+  author: "Author, masked",
+};
+const MATCH_COLUMNS = [
+  ["Where", ({ kind }) => MATCH_KINDS[kind], "label"],
+  ["Text", ({ text }) => said(excerpt(text, 300)), "main"],
+];
+
+function erasurePreview({ examples, queries, history, matches, matches_total, models, warnings }) {
+  const unlisted = matches_total - matches.length;
+  const page = (rows) => table(MATCH_COLUMNS, rows, "stacking");
+  return [
+    h(
+      "p",
+      `It is in ${exampleCount(examples)}, ${queryCount(queries)} and `,
+      `${count(history, "entry", "entries")} of the history. No undo can bring them back.`,
+    ),
+    matches.length > 0 && h("div.card", localList(matches, 8, page, "texts")),
+    unlisted > 0 && h("p.hint", `And ${number(unlisted)} more, which are not listed.`),
+    models.length > 0 && notice("warn", ["These models may have been trained on it: ", listed(models)]),
+    warnings.map((warning) => notice("warn", warning)),
+  ];
 }

@@ -24,8 +24,8 @@ export async function labelQueries(api, { ids, edits = [] }, { label, isNew }, o
   const { result } = change;
   await announceStored(label, change, {
     inverse: (write) => unstore(write, label, result, result.class_created),
-    // The history holds no queries, so they would be lost.
-    afterUndo: () => api.post("queries", { texts: result.examples.map(({ text }) => text) }),
+    // With a history, the server puts them back as they were, unless they were erased.
+    afterUndo: () => change.inHistory || api.post("queries", { texts: result.examples.map(({ text }) => text) }),
   });
 }
 
