@@ -40,7 +40,8 @@ pins: ## Pin the versions that .venv holds now
 	$(BIN)/python -m pip check
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip > .venv/frozen.txt
 	echo '# The versions for development, CI and the images. Written by `make pins`.' > constraints.txt
-	sed -E -e '/^(nvidia-|cuda-|triton)/d' -e 's/\+[a-z0-9.]+$$//' .venv/frozen.txt >> constraints.txt
+	sed -E -e '/^(nvidia-|cuda-|triton)/d' -e 's/\+[a-z0-9.]+$$//' \
+		-e 's/^uvloop.*/& ; sys_platform != "win32"/' .venv/frozen.txt >> constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 
 from intently_client.answers import Answer, BadText, Class, Evaluation, Example, ImportReport
-from intently_client.history import Applied, Diff, Erasure, HistoryEntry
+from intently_client.history import Diff, Erasure, HistoryEntry, Promoted, Reverted
 from intently_client.queries import FeedbackReceipt, Group, NextQuery, Stats, StoredQuery, UploadReport
 from intently_client.transport import Connected, checked, given, pause
 
@@ -168,17 +168,26 @@ class Client(Connected[httpx.Client]):
 
     def revert(
         self, to: int | None = None, *, undo: int | None = None, **safeguards: Unpack[Safeguards]
-    ) -> Applied:
-        return Applied(**self._change("/revert", given(to=to, undo=undo), safeguards))
+    ) -> Reverted:
+        return Reverted(**self._change("/revert", given(to=to, undo=undo), safeguards))
 
     def promote(
         self, source: str, *, revision: int | None = None, **safeguards: Unpack[Safeguards]
-    ) -> Applied:
-        """Make this client's project exactly what `source` is."""
-        return Applied(**self._change("/promote", {"from": source, "revision": revision}, safeguards))
+    ) -> Promoted:
+        """Make this client's project exactly what `source` is, or was at a dry run's `from_revision`."""
+        return Promoted(**self._change("/promote", {"from": source, "revision": revision}, safeguards))
 
-    def erase(self, containing: str, **safeguards: Unpack[Safeguards]) -> Erasure:
-        return Erasure(**self._change("/erase", {"containing": containing}, safeguards))
+    def erase(
+        self,
+        containing: str,
+        *,
+        match: Literal["words", "substring"] | None = None,
+        preview: str | None = None,
+        **safeguards: Unpack[Safeguards],
+    ) -> Erasure:
+        """With a dry run's `preview`, it erases what that listed, or nothing."""
+        body = given(containing=containing, match=match, preview=preview)
+        return Erasure(**self._change("/erase", body, safeguards))
 
     def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
         """Any route, in JSON."""

@@ -134,3 +134,4 @@ def test_a_project_is_copied_and_a_person_erased(console, server, bank):
     console.button("Erase", console.dialog).click()
     console.says("Erased")
     assert "Lovelace" not in live.get("/history/4").text
+    console.allow_refusals(409)

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from intently.inbox.redaction import forms_of, mask, redact
+from intently.inbox.redaction import forms_of, mask
 
 VALUES = {
     "card": [
@@ -98,7 +98,7 @@ AFTER = [
 def test_a_value_is_masked_in_any_surroundings_and_they_stay(kind, value):
     for before in BEFORE:
         for after in AFTER:
-            masked = redact(before + value + after)
+            masked = mask(before + value + after).text
             if (before, kind) == ("No.", "email"):  # it may be part of the address
                 assert masked.removeprefix(before) == f"[{kind}]{after}"
             else:
@@ -113,7 +113,7 @@ def test_no_digit_of_a_value_is_left_among_other_numbers():
         neighbour = str(random.randrange(10 ** random.randint(1, 4)))
         gap, separator = random.choice([" ", ", ", " - "]), random.choice(["/", ", ", " or ", " / "])
         text = neighbour + gap + first + separator + second
-        assert "".join(filter(str.isdigit, redact(text))) in ("", neighbour), (text, redact(text))
+        assert "".join(filter(str.isdigit, mask(text).text)) in ("", neighbour), (text, mask(text).text)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_no_digit_of_a_value_is_left_among_other_numbers():
     ],
 )
 def test_personal_data_is_masked_and_other_numbers_stay(text, masked):
-    assert redact(text) == (masked or text)
+    assert mask(text).text == (masked or text)
 
 
 @pytest.mark.parametrize(

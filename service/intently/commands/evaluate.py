@@ -13,7 +13,7 @@ from intently.errors import IntentlyError, Invalid
 if TYPE_CHECKING:
     from intently.formats import Dataset
     from intently.quality.checks import Result
-    from intently.quality.evaluator import EvaluationRun
+    from intently.quality.evaluation import EvaluationRun
     from intently.quality.summary import Findings
     from intently.schemas.evaluation import EvaluationRequest
     from intently.schemas.transfer import FileOptions
@@ -77,6 +77,7 @@ def evaluate(
     language: files.Language = None,
     text_column: files.TextColumn = None,
     label_column: files.LabelColumn = None,
+    subject_column: files.SubjectColumn = None,
     header: files.Header = None,
     blank_labels: files.BlankLabels = "skip",
     delimiter: files.Delimiter = None,

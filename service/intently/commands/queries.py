@@ -18,10 +18,11 @@ app = typer.Typer(help="Upload, list and delete messages that have no labels.", 
 @app.command()
 def upload(
     context: typer.Context,
-    path: Annotated[Path, typer.Argument(help="A text a line, a table or JSON; - is standard input.")],
+    path: Annotated[Path, typer.Argument(help="A text a line, a table, JSON or mail; - is standard input.")],
     project: ProjectOption = "default",
     as_json: files.AsJson = False,
     text_column: files.TextColumn = None,
+    subject_column: files.SubjectColumn = None,
     header: files.Header = None,
     delimiter: files.Delimiter = None,
     sheet: files.Sheet = None,

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
+from intently.inbox.intent_groups import UNSURE
 from intently.inbox.redaction import mask
 from intently.serving.answer_ids import AnswerId
 from intently.serving.queries import Served
@@ -21,7 +22,6 @@ from intently_models.engine import Outcome
 
 T = TypeVar("T")
 
-UNSURE = 0.7  # a query below this confidence is logged even if it got a label
 KEPT_QUERIES = 10_000  # in a project
 # Of one project in a process. If the database cannot keep up, its further queries are not logged.
 WAITING_QUERIES = 10_000

@@ -33,10 +33,6 @@ class Masked(NamedTuple):
     values: list[set[str]]  # for each value that was masked, the forms by which an erasure looks for it
 
 
-def redact(text: str) -> str:
-    return mask(text).text
-
-
 def mask(text: str) -> Masked:
     places: Sequence[int] = range(len(text))  # in the text, of each character of `plain`
     plain = text

@@ -11,7 +11,7 @@ from intently.errors import Invalid
 from intently.formats import ReadLimits, TextList, read_texts
 from intently.inbox.pile import shown
 from intently.inbox.query_log import QueryLog, record_of
-from intently.inbox.redaction import redact
+from intently.inbox.redaction import Masked, mask
 from intently.registry.encoding_store import Progress
 from intently.registry.loader import ModelLoader
 from intently.schemas.common import Page, Revised, Target, Window
@@ -57,7 +57,10 @@ class Uploads:
         with self._database.read() as connection:
             project = projects.find(connection, target.project)
             held = query_log.uploaded_digests(connection, project.id) if project else set()
-        texts = pile.texts if project and not project.log_redact else list(map(redact, pile.texts))
+        masks = [
+            Masked(text, []) if project and not project.log_redact else mask(text) for text in pile.texts
+        ]
+        texts = [masked.text for masked in masks]
         counts = Counter(texts)
         self._check_room(len(held.union(map(digest, counts))))
         if project:
@@ -73,6 +76,9 @@ class Uploads:
             records += [
                 record_of(one, counts[one.text]) for one in self._queries.run(index, chunk, Options(top_k=1))
             ]
+        by_text = {record.text: record for record in records}
+        for masked in masks:
+            by_text[masked.text].masked_values.update(*masked.values)
         if progress:
             progress(len(records), len(counts))
 
@@ -86,7 +92,7 @@ class Uploads:
             received=len(texts),
             added=total - before,
             repeats=len(texts) - (total - before),
-            redacted=sum(masked != text for masked, text in zip(texts, pile.texts, strict=True)),
+            redacted=sum(bool(masked.values) for masked in masks),
             skipped=[SkippedEntry(**asdict(entry)) for entry in pile.skipped[:LISTED]],
             skipped_total=len(pile.skipped),
             total=total,
@@ -94,7 +100,7 @@ class Uploads:
         )
 
     def search(self, name: str, words: str, window: Window) -> Revised[Page[LoggedQuery]]:
-        self._log.flush(wait=False)
+        self._log.flush(name, wait=False)
         with self._database.read() as connection:
             project = projects.get(connection, name)
             rows, total = query_log.search(connection, project, words, window)
@@ -102,7 +108,7 @@ class Uploads:
         return Revised(Page(items=[shown(row, feedback) for row in rows], total=total), project.revision)
 
     def delete_all(self, target: Target) -> Revised[None]:
-        self._log.flush(wait=False)
+        self._log.flush(target.project, wait=False)
         with self._locked(target, is_new=False) as (connection, project):
             query_log.remove_all(connection, project.id)
         return Revised(None, project.revision)

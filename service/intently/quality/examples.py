@@ -5,11 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import regex
-
+from intently.text import wording as wording
 from intently_models.engine.index import ProjectIndex
-
-_SEPARATORS = regex.compile(r"[\s\p{Terminal_Punctuation}\p{Quotation_Mark}¿¡…]+")
 
 
 class LabelledExample(NamedTuple):
@@ -23,11 +20,6 @@ def stored_examples(index: ProjectIndex) -> list[LabelledExample]:
     classes = sorted((entry.stored for entry in index.classes.values()), key=lambda stored: stored.id)
     labelled = [LabelledExample(key, text, one.name) for one in classes for key, text in one.examples.items()]
     return labelled + [LabelledExample(key, text, None) for key, text in sorted(index.out_of_scope.items())]
-
-
-def wording(text: str) -> str:
-    """The same for texts that differ only in case, spacing and sentence punctuation."""
-    return _SEPARATORS.sub(" ", text.casefold()).strip() or text
 
 
 def by_wording(examples: Iterable[LabelledExample]) -> dict[str, list[LabelledExample]]:

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic_core import to_json
 
-from intently.quality.evaluator import EvaluationRun
+from intently.quality.evaluation import EvaluationRun
 from intently.quality.scores import compare
 from intently.schemas.evaluation import Comparison, Evaluation
 

@@ -85,7 +85,7 @@ function uploader(api, limits, outcome) {
   }
   const hint = "A message on each line, a spreadsheet's column, or JSON.";
   const zone = dropZone({ label: "File of messages", hint, signal: api.signal }, take);
-  const reading = readingOptions(["text_column", "header", "sheet", "delimiter", "encoding"]);
+  const reading = readingOptions(["text_column", "subject_column", "header", "sheet", "delimiter", "encoding"]);
   const options = h("form.form", { onchange: send, autocomplete: "off" }, reading);
   const controls = padded(zone, options);
   return controls;
