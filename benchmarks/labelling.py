@@ -35,8 +35,8 @@ def run_command(classes: Path, table: Path) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="The folder of data sets.")
-    parser.add_argument("--rows", type=int, default=100_000, help="Of the long table.")
+    parser.add_argument("data", type=Path, help="the data folder, which holds benchmarks/")
+    parser.add_argument("--rows", type=int, default=100_000, help="of the long table")
     arguments = parser.parse_args()
     sizes = arguments.rows // 10, arguments.rows
     queries = [row.text for row in read_rows(arguments.data, "banking77", "valid")]

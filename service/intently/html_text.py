@@ -2,14 +2,21 @@
 
 from lxml import etree
 
+MAX_HTML_DEPTH = 1000  # each stray end tag makes the parser search all the open elements
+_CHUNK = 2**16
+
 _UNSEEN = {"head", "title", "style", "script", "template"}
 _PARAGRAPHS = {"p", "blockquote", "pre", "hr", "table", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6"}
 _LINES = {"div", "li", "tr", "dt", "dd", "section", "article", "header", "footer", "address", "center"}
 
 
 def html_to_text(html: str) -> str:
+    """Raises `RecursionError` if its elements are nested too deeply."""
     parser = etree.HTMLParser(target=_TextWriter(), encoding="utf-8", huge_tree=True)
-    return str(etree.fromstring(html.encode(errors="replace") + b"\n", parser))
+    data = html.encode(errors="replace") + b"\n"
+    for start in range(0, len(data), _CHUNK):  # the parser stops only between chunks
+        parser.feed(data[start : start + _CHUNK])
+    return str(parser.close())
 
 
 class _TextWriter:
@@ -18,7 +25,7 @@ class _TextWriter:
     def __init__(self) -> None:
         self._lines: list[str] = []
         self._pieces: list[str] = []
-        self._unseen = self._quotes = self._preformatted = 0
+        self._depth = self._unseen = self._quotes = self._preformatted = 0
 
     def start(self, tag: str, attributes: object) -> None:
         if tag == "br":
@@ -41,6 +48,9 @@ class _TextWriter:
         return "\n".join(self._lines).strip()
 
     def _enter(self, tag: str, step: int) -> None:
+        self._depth += step
+        if self._depth > MAX_HTML_DEPTH:
+            raise RecursionError
         if tag in _PARAGRAPHS or tag in _LINES:
             self._end_line(keep_blank=False)
         if tag in _PARAGRAPHS:

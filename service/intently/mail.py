@@ -10,7 +10,7 @@ from typing import Any
 
 from intently.charsets import is_charset
 from intently.errors import Invalid
-from intently.html_text import html_to_text
+from intently.html_text import MAX_HTML_DEPTH, html_to_text
 
 MAX_BYTES = 36 * 2**20  # what 25 MB of attachments take in base64
 MAX_LINES = 600_000
@@ -122,7 +122,11 @@ def _body(part: Message, depth: int) -> str:
         return ""
     if kind == "text" and subtype in ("plain", "html"):
         text = _decoded_payload(part)
-        return html_to_text(text) if subtype == "html" else text
+        try:
+            return html_to_text(text) if subtype == "html" else text
+        except RecursionError:
+            problem = f"the mail's HTML is nested over {MAX_HTML_DEPTH:,} deep."
+            raise MailError("too_deep", problem, limit=MAX_HTML_DEPTH) from None
     if kind != "multipart":
         return ""
     children: Any = part.get_payload()

@@ -61,7 +61,7 @@ def test_html_alone():
         "<blockquote><p>Old</p></blockquote><table><tr><td>a</td><td>b</table>"
     )
     assert read_mail(mail(html, subtype="html")).text == "Where is my order?\nAnn & Bo\n\n> Old\n\na b"
-    assert read_mail(mail("<div>" * 3000 + "deep", subtype="html")).text == "deep"
+    assert read_mail(mail("<div>" * 900 + "é" * 70_000, subtype="html")).text == "é" * 70_000
     assert read_mail(mail("", subtype="html")).text == ""
 
 
@@ -92,6 +92,7 @@ def nested(depth):
     [
         ("", "not_a_mail"),
         ("just some words", "not_a_mail"),
+        ("Content-Type: text/html\n\n" + "<div>" * 50_000 + "</b>" * 50_000, "too_deep"),
         (nested(5000), "too_deep"),
         ("Content-Type: message/rfc822\n\n" * 5000, "too_deep"),
         ("Content-Type: multipart/mixed; boundary=b\n\n" + "--b\n\nx\n" * (MAX_PARTS + 1), "too_many_parts"),
@@ -101,7 +102,7 @@ def nested(depth):
         ("Content-Transfer-Encoding: base64\n\naGVsb", "broken"),
         ("Content-Type: text/plain; charset=punycode\n\nx", "unknown_charset"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_refusal_names_its_cause(raw, cause):
     with pytest.raises(MailError) as caught:

@@ -51,13 +51,19 @@ def test_each_gives_the_same_examples_and_reports_the_rest(name, format, reasons
 
 @pytest.mark.parametrize("options", [{"format": "jsonl"}, {"text_column": "text", "label_column": "label"}])
 def test_no_option_makes_a_rejected_label_an_example(options):
-    rows = [{"text": "a", "label": "x", "answer": "reject"}, {"text": "b", "label": "x", "answer": "accept"}]
+    rows = [{"text": "a", "label": "x", "answer": "Reject "}, {"text": "b", "label": "x", "answer": "accept"}]
     assert examples(read(lines(*rows), **options)) == {"x": ["b"]}
     assert examples(read("text,label,answer\na,x,reject\nb,x,accept\n")) == {"x": ["b"]}
 
 
+def test_dialogflow_cxs_columns_may_be_moved_and_added_to():
+    table = "Note,Phrase,Intent Display Name,Language\n"
+    table += "x,a (red)[@sys.color, c] bike,rent,EN\n,a trike,,\n,flat,repair,en\n"
+    assert examples(read(table)) == {"rent": ["a red bike", "a trike"], "repair": ["flat"]}
+
+
 def test_spacy_has_several_labels_or_none():
-    pairs = [["both", {"cats": {"a": 1, "b": 1}}], ["neither", {"cats": {"a": 0, "b": 0}}]]
+    pairs = [["both", {"cats": {"a": 1, "b": "1.0"}}], ["neither", {"cats": {"a": 0, "b": 0}}]]
     dataset = read(json.dumps(pairs))
     assert (examples(dataset), dataset.out_of_scope) == ({"a": ["both"], "b": ["both"]}, ["neither"])
     assert dataset.multi_label

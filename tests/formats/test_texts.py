@@ -112,5 +112,7 @@ def test_mail_is_read_with_its_subject():
     assert box.texts == ["Flat\n\nMy tyre.\nFrom now on I walk.\nFrom here.", "A tandem"]
     assert [entry.where for entry in box.skipped] == ["message 2, line 9"]
     assert read(mails[2]).texts == read(zipped({"in/a.eml": mails[2], "b.png": "?"})).texts == ["A tandem"]
+    old_mac = f"From ann Fri Jul  8 12:08:34 2011\n{mails[2]}".replace("\n", "\r")
+    assert read(old_mac).texts == read(old_mac.partition("\r")[2]).texts == ["A tandem"]
     broken = refusal(zipped({"a.eml": "Content-Type: multipart/mixed; boundary=x\n\nhi"}))
     assert (broken.where, broken.code, broken.facts["cause"]) == ("a.eml", "bad_mail", "broken")

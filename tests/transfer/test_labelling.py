@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+from types import SimpleNamespace
 from unittest import mock
 
 import pandas as pd
@@ -15,7 +16,7 @@ from intently import Classifier
 from intently.cli import app
 from intently.formats import ReadLimits, ReadOptions
 from intently.labelling.inputs import open_input
-from intently.labelling.outputs import WRITERS, Result
+from intently.labelling.outputs import WRITERS
 from intently.labelling.run import BATCH_ROWS, label_table
 from tests.formats.files import workbook
 from tests.support.bank import BANK
@@ -130,11 +131,14 @@ def test_subjects_and_mail(classes, tmp_path):
 
 def test_a_server_and_its_database_answer_alike(classes, server, bank, tmp_path):
     source = write_table(tmp_path / "in.csv")
+    (tmp_path / "bad.jsonl").write_text('{"text": "\\ud800"}\n' + json.dumps({"text": "a" * 5_000_000}))
     places = [["--url", str(bank.base_url)], ["--database-url", server.database_url]]
     for flags in places:
         rows = labelled(source, "--project", bank.project, *flags)
         assert [row["intently_label"] for row in rows] == [LABEL, None, OTHER_LABEL]
         assert rows[1]["intently_reason"].startswith("error: ")
+        rows = labelled(tmp_path / "bad.jsonl", "--project", bank.project, *flags)
+        assert ["surrogate" in rows[0]["reason"], "limit" in rows[1]["reason"]] == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -166,13 +170,13 @@ def test_few_rows_are_read_ahead_and_an_interruption_leaves_nothing(tmp_path, su
 
     def ask(items):
         asked.extend(items)
-        return [Result("a", 1, "match")] * len(items)
+        return [SimpleNamespace(label="a", confidence=1, reason="match")] * len(items)
 
     def interrupt(done, total):
         if done > BATCH_ROWS:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        label_table(table, tmp_path / f"out{suffix}", ask, 2, interrupt)
+        label_table(table, tmp_path / f"out{suffix}", ask, 2, 100, interrupt)
     assert len(asked) <= 5 * BATCH_ROWS
     assert [path.name for path in tmp_path.iterdir()] == ["in"]

@@ -14,7 +14,7 @@ from intently.commands import files
 from intently.errors import Invalid
 from intently.formats import ReadLimits, ReadOptions
 from intently.labelling.inputs import open_input
-from intently.labelling.run import ERROR, Ask, ask_in_process, ask_server, check_output, label_table
+from intently.labelling.run import ERROR, Ask, ask_server, check_output, label_table
 from intently.library import Classifier
 from intently.process.resources import usable_cpus
 from intently.query_forms import SentQuery
@@ -36,7 +36,7 @@ def classify_table(
     check_output(source, out)
     table = open_input(source, reading, ReadLimits.from_settings(settings))
     with asking as (ask, threads), files.progress_bar("Labelling") as progress, threadpool_limits(1, "blas"):
-        reasons = label_table(table, out, ask, threads, progress)
+        reasons = label_table(table, out, ask, threads, settings.max_text_length, progress)
     for entry in table.skipped[:SKIPPED_SHOWN]:
         typer.echo(f"Left out {files.printable(f'{entry.where}: {entry.why}')}", err=True)
     errors, matches = reasons[ERROR], reasons["match"]
@@ -52,10 +52,7 @@ def from_file(
 ) -> Iterator[Asking]:
     classifier = Classifier.load(classes, model=model)
     given = options.model_dump(exclude_none=True)
-    yield (
-        ask_in_process(partial(classifier.classify_batch, **given), settings.max_text_length),
-        _threads(settings),
-    )
+    yield partial(classifier.classify_batch, **given), _threads(settings)
 
 
 @contextmanager
@@ -70,7 +67,7 @@ def from_database(project: str, settings: Settings, options: QueryOptions) -> It
         def answers(sent: list[SentQuery]) -> list[Answer]:
             return [outcome.answer for outcome in classify([item.query for item in sent])]
 
-        yield ask_in_process(answers, settings.max_text_length), _threads(settings)
+        yield answers, _threads(settings)
 
 
 @contextmanager

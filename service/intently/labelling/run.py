@@ -4,24 +4,25 @@ import base64
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from intently.errors import Invalid
 from intently.formats import FileError
 from intently.labelling.outputs import WRITERS, Result
-from intently.labelling.rows import InputRow, InputTable, Item
+from intently.labelling.rows import InputRow, InputTable
 from intently.mail import Mail
 from intently.query_forms import SentQuery, read_query
 from intently.whole_file import written_whole
 from intently_client import BadText, Client
-from intently_models.engine import Answer
 
 BATCH_ROWS = 256
 BATCH_CHARACTERS = 200_000
 ERROR = "error"
 
-Ask = Callable[[Sequence[Item]], list[Result]]
+# Gives an answer for each: the engine's, or a server's answer or `BadText`.
+Ask = Callable[[list[SentQuery]], Sequence[Any]]
 
 
 def check_output(source: Path, out: Path) -> None:
@@ -32,13 +33,20 @@ def check_output(source: Path, out: Path) -> None:
 
 
 def label_table(
-    table: InputTable, out: Path, ask: Ask, threads: int, progress: Callable[[int, int], None]
+    table: InputTable,
+    out: Path,
+    ask: Ask,
+    threads: int,
+    max_length: int,
+    progress: Callable[[int, int], None],
 ) -> Counter[str]:
     """Writes the whole output or none. Returns how many rows got each reason."""
     reasons: Counter[str] = Counter()
 
     def labelled() -> Iterator[tuple[InputRow, Result]]:
-        for batch in _in_parallel(ask, _batches(table.rows()), threads):
+        for batch in _in_parallel(
+            partial(_results, ask=ask, max_length=max_length), _batches(table.rows()), threads
+        ):
             reasons.update(result.reason.partition(":")[0] for _, result in batch)
             yield from batch
             progress(reasons.total(), table.count)
@@ -51,33 +59,30 @@ def label_table(
     return reasons
 
 
-def ask_in_process(classify: Callable[[list[SentQuery]], Sequence[Answer]], max_length: int) -> Ask:
-    def ask(items: Sequence[Item]) -> list[Result]:
-        results, queries = {}, {}
-        for place, item in enumerate(items):
-            try:
-                queries[place] = read_query(item, max_length)
-            except Invalid as error:
-                results[place] = _failed(error.detail)
-        for place, answer in zip(queries, classify(list(queries.values())), strict=True):
-            results[place] = _answered(answer)
-        return [results[place] for place in range(len(items))]
-
-    return ask
-
-
 def ask_server(client: Client, options: dict[str, Any]) -> Ask:
-    def ask(items: Sequence[Item]) -> list[Result]:
-        sent: list[Any] = [
-            {"mail": base64.b64encode(item.as_bytes()).decode()} if isinstance(item, Mail) else item
-            for item in items
-        ]
-        answers = client.classify_partial(sent, **options)
-        return [
-            _failed(answer.error) if isinstance(answer, BadText) else _answered(answer) for answer in answers
-        ]
+    def item_of(sent: SentQuery) -> Any:
+        query = sent.query
+        if query.automatic:  # only a mail can say so
+            mail = Mail(query.subject or "", query.text, automatic=True)
+            return {"mail": base64.b64encode(mail.as_bytes()).decode()}
+        return {"text": query.text, "subject": query.subject} if query.subject else query.text
 
-    return ask
+    return lambda queries: client.classify_partial(list(map(item_of, queries)), **options)
+
+
+def _results(rows: list[InputRow], ask: Ask, max_length: int) -> list[Result]:
+    results, queries = {}, {}
+    for place, row in enumerate(rows):
+        try:
+            if row.error:
+                raise Invalid(row.error)
+            queries[place] = read_query(row.item, max_length)
+        except Invalid as error:
+            results[place] = _failed(error.detail)
+    for place, answer in zip(queries, ask(list(queries.values())) if queries else (), strict=True):
+        is_bad = isinstance(answer, BadText)
+        results[place] = _failed(answer.error) if is_bad else _answered(answer)
+    return [results[place] for place in range(len(rows))]
 
 
 def _answered(answer: Any) -> Result:
@@ -102,13 +107,12 @@ def _batches(rows: Iterable[InputRow]) -> Iterator[list[InputRow]]:
 
 
 def _in_parallel(
-    ask: Ask, batches: Iterable[list[InputRow]], threads: int
+    results_of: Callable[[list[InputRow]], list[Result]], batches: Iterable[list[InputRow]], threads: int
 ) -> Iterator[list[tuple[InputRow, Result]]]:
     """Only a few batches are read ahead."""
 
     def label(rows: list[InputRow]) -> list[tuple[InputRow, Result]]:
-        answers = iter(ask([row.item for row in rows if not row.error]))
-        return [(row, _failed(row.error) if row.error else next(answers)) for row in rows]
+        return list(zip(rows, results_of(rows), strict=True))
 
     pending: deque[Future[list[tuple[InputRow, Result]]]] = deque()
     with ThreadPoolExecutor(threads, "label") as pool:

@@ -28,9 +28,10 @@ def read(file: InputFile) -> Entries:
     for where, value in file.json.rows:
         text, example = "", None
         for at, message in objects(where, as_object(where, value), "messages"):
-            if message.get("role") == "user":
+            role = scalar(at, message, "role").strip().lower() if "role" in message else ""
+            if role == "user":
                 text, example = content_text(message.get("content")), None
-            elif message.get("role") == "assistant" and not (example and example[2]):
+            elif role == "assistant" and not (example and example[2]):
                 example = where, text, _labels(at, message)
         if example:
             examples.append(example)

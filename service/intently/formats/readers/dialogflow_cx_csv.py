@@ -8,7 +8,7 @@ from intently.formats.errors import FileError
 from intently.formats.input_file import InputFile
 from intently.formats.languages import choose_languages, other_language
 from intently.formats.parsing.delimited import preview_rows
-from intently.formats.tables.columns import header_key
+from intently.formats.tables.columns import cell_at, header_key
 from intently.formats.tables.delimited import DELIMITERS, delimited_rows
 
 HEADER = ["intentdisplayname", "language", "phrase"]
@@ -18,24 +18,27 @@ NEGATIVE_INTENT = "Default Negative Intent"
 
 def claims(file: InputFile) -> bool:
     rows = (row for delimiter in DELIMITERS for row in preview_rows(file.text[:2000], delimiter))
-    return file.options.layout == "rows" and any(_is_header(cells) for _, cells in rows)
+    return file.options.layout == "rows" and any(_columns(cells) for _, cells in rows)
 
 
 def read(file: InputFile) -> Entries:
     delimiter, rows = delimited_rows(file)
-    phrases, intent, language, is_below_header = [], "", "", False
+    phrases, intent, language = [], "", ""
+    columns: list[int] = []
     for where, cells in rows:
-        if _is_header(cells):
-            is_below_header = True
-        elif "".join(cells).strip() and not is_below_header:
+        if header := _columns(cells):
+            columns, width = header, len(cells)
+        elif "".join(cells).strip() and not columns:
             yield Skipped(where, "it stands above the table")
         elif "".join(cells).strip():
-            name, code, *parts = [*cells, "", ""][: max(len(cells), 3)]
-            intent, language = name.strip() or intent, code.strip() or language
+            # The comma of an annotation need not be quoted, so the cells that are too many are the phrase's.
+            span = slice(columns[2], columns[2] + 1 + max(0, len(cells) - width))
+            cells[span] = [f"{delimiter} ".join(filter(None, cells[span]))]
+            name, code, phrase = (cell_at(cells, column).strip() for column in columns)
+            intent, language = name or intent, code.lower() or language
             if not intent:
-                raise FileError(where, "the phrase follows no intent. Name one in the first column.")
-            # The phrase comes last, and the comma of an annotation need not be quoted.
-            phrases.append((where, intent, language, f"{delimiter} ".join(filter(None, parts))))
+                raise FileError(where, "the phrase follows no intent. Name one as its Intent Display Name.")
+            phrases.append((where, intent, language, phrase))
     chosen = choose_languages({language for _, _, language, _ in phrases if language}, file.options.language)
     for where, intent, language, phrase in phrases:
         if language and language not in chosen:
@@ -48,5 +51,7 @@ def read(file: InputFile) -> Entries:
             yield IntentEntry(where, intent)
 
 
-def _is_header(cells: list[str]) -> bool:
-    return [header_key(cell) for cell in cells[:4] if cell] == HEADER
+def _columns(cells: list[str]) -> list[int]:
+    """Those of the name, the language and the phrase, if this row is the header."""
+    keys = [header_key(cell) for cell in cells[:20]] if "phrase" in "".join(cells).lower() else []
+    return [keys.index(name) for name in HEADER] if set(HEADER).issubset(keys) else []

@@ -9,21 +9,22 @@ from intently.formats.parsing.json_values import as_object, example_texts, objec
 from intently.formats.readers.json_rows import row_text
 from intently.formats.tables.examples import PRODIGY_ANSWERS, labelled, not_accepted
 
-ANSWER = re.compile(r'"answer"\s*+:\s*+"(?:accept|reject|ignore)"')
+ANSWER = re.compile(rf'"answer"\s*+:\s*+" *+(?:{"|".join(PRODIGY_ANSWERS)}) *+"', re.IGNORECASE)
 
 
 def claims(file: InputFile) -> bool:
     first = file.json.first_row
     if not isinstance(first, dict) or not first.keys() & {"text", file.options.text_column}:
         return False
-    is_answer = first.get("answer") in (None, *PRODIGY_ANSWERS) and file.options.label_column != "answer"
-    return is_answer and "cats" not in first and bool(ANSWER.search(file.text))
+    if "cats" in first or file.options.label_column == "answer":
+        return False
+    return 2 * len(ANSWER.findall(file.text)) > file.text.count('"answer"')
 
 
 def read(file: InputFile) -> Entries:
     for where, value in file.json.rows:
         row = as_object(where, value)
-        if row.get("answer") != "accept":
+        if str(row.get("answer")).strip().lower() != "accept":
             yield Skipped(where, not_accepted(row.get("answer")))
             continue
         key = file.options.label_column or ("accept" if "accept" in row else "label")

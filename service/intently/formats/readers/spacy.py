@@ -20,20 +20,26 @@ def claims(file: InputFile) -> bool:
 
 def read(file: InputFile) -> Entries:
     rows = [(where, as_object(where, _unpaired(value))) for where, value in file.json.rows]
-    scores = [as_object(where, row.get("cats") or {}) for where, row in rows]
+    scores = [_scores(where, as_object(where, row.get("cats") or {})) for where, row in rows]
     categories = {name for own in scores for name in own}
     for (where, row), own in zip(rows, scores, strict=True):
-        for name, score in own.items():
-            if not isinstance(score, int | float):
-                raise FileError(
-                    where, f"the category {quoted(name)} must be 1.0 or 0.0, not {quoted(score)}."
-                )
         text, labels = row_text(where, row, file.options), [name for name in own if own[name] >= APPLIES]
         # To spaCy, a category that a row leaves out is unknown, and not false.
         if own and not labels and len(own) == len(categories):
             yield ExampleEntry(where, text, None)
         else:
             yield labelled(where, text, labels, file.options)
+
+
+def _scores(where: str, cats: dict[str, Any]) -> dict[str, float]:
+    scores = {}
+    for name, score in cats.items():
+        try:
+            scores |= {} if score is None else {name: float(score)}
+        except (ValueError, TypeError, OverflowError):
+            problem = f"the category {quoted(name)} must be 1.0 or 0.0, not {quoted(score)}."
+            raise FileError(where, problem) from None
+    return scores
 
 
 def _unpaired(row: Any) -> Any:
