@@ -24,7 +24,7 @@ def _compile(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.VERSION1 | regex.IGNORECASE)
 
 
-_GAP = r"[\s._/\-]{1,8}+"
+_GAP = r"[\s.,_/\-]{1,8}+"
 _PRINTED_CARD = _compile(
     rf"(?<![\d+])(?!0)(?:\d{{13,19}}|\d{{4}}(?:{_GAP}\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}})(?!\d)"
 )
@@ -46,7 +46,10 @@ _ACCOUNT = _compile(r"(?<!\d)\d(?:(?:\s{1,3}+|[.\-]| - |(?<=\d{4})/(?=\d{4}))?\d
 _GROUP = _compile(r"\d+")
 _BLOCK = _compile(rf"{_OPENING}\d++(?:[.\-]\d++)*+")  # groups that no space or slash parts
 _AMERICAN = _compile(r"(?:\+?1\D{1,2})?\(?\d{3}\D{1,3}\d{3}\D{1,3}\d{4}")
+_AMERICAN_INSIDE = _compile(r"(?<!\d)\d{3}([.\-])\d{3}\1\d{4}(?!\d)")
+_SHORT_GROUPS = _compile(r"\d{2,3}(?:\D+\d{2,3})+")
 _IN_A_CODE = _compile(rf"(?<={LETTER}-?|#)")
+_AFTER_A_WORD = regex.compile(r"(?<=(?<!\d\p{L}{0,20})\p{Ll}{2}-?)")  # as in wechat13812345678
 _MOST_BLOCKS = 8  # of one phone number
 
 # The nearest of these words before a number says what it is.
@@ -133,7 +136,7 @@ def _phones(run: regex.Match[str], cue: str | None) -> Iterator[Found]:
     text, blocks = run.string, list(_BLOCK.finditer(run.string, *run.span()))
     digits = [digits_of(block[0]) for block in blocks]
     is_in_a_code = cue != "phone" and _IN_A_CODE.match(text, run.start()) and run[0][0] != "+"
-    if is_in_a_code and run[0].isdecimal():
+    if is_in_a_code and run[0].isdecimal() and not _AFTER_A_WORD.match(text, run.start()):
         return
     has_found = False
     ends_a_code = bool(is_in_a_code) and len(digits[0]) <= 2 and digits[0][0] != "0"  # as in AB12
@@ -142,6 +145,8 @@ def _phones(run: regex.Match[str], cue: str | None) -> Iterator[Found]:
         if end := _phone_end(blocks[first : first + _MOST_BLOCKS], digits[first : first + _MOST_BLOCKS]):
             has_found = True
             yield Found(blocks[first].start(), end, "phone")
+    for found in () if has_found else _AMERICAN_INSIDE.finditer(text, *run.span()):
+        yield Found(*found.span(), "phone")
     # A number of another country, or of no real line, is still told by how it is written.
     if not (has_found or is_in_a_code or cue == "other"):
         for part in [run] if _looks_like_a_phone(run[0], cue) else blocks:
@@ -169,8 +174,8 @@ def _may_go_on(valid: str, following: str) -> bool:
 
 
 def _is_phone(written: str, digits: str, has_plus: bool) -> bool:
-    if len(written) == 9 and written[0] != "0" and not has_plus:
-        return False  # so few bare digits are far more often an order's number
+    if len(digits) == 9 and digits[0] != "0" and not has_plus and not _SHORT_GROUPS.fullmatch(written):
+        return False  # far more often an order's number, or an American postal code
     return bool(_AMERICAN.fullmatch(written) or national_numbers(digits, has_plus=has_plus))
 
 
