@@ -62,6 +62,15 @@ def test_each_field_and_each_loss_is_shown(shop):
     assert held(shop)["classes"][0]["description"] is None
 
 
+def test_the_other_class_of_a_text_is_named_unless_it_loses_it(shop):
+    file = export({"name": "buy", "examples": ["A tandem!"]})
+    assert imported(shop, file, mode="replace", dry_run=True).elsewhere == []
+    for dry_run in (True, False):
+        report = imported(shop, file, dry_run=dry_run)
+        assert [(example.label, example.text) for example in report.elsewhere] == [("rent", "a tandem")]
+        assert "'a tandem' in 'rent'" in report.warnings[0]
+
+
 @pytest.mark.parametrize(("days", "kept"), [(0, 90), (7, 90), (365, 365)])
 def test_an_import_never_shortens_history(shop, days, kept):
     for dry_run in (True, False):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
+from intently.quality.summary import Findings
 from intently.schemas import evaluation
 from intently_models import engine
 
@@ -37,11 +38,8 @@ class Answer(_Readable, engine.Answer):
 
 class Evaluation(_Readable, evaluation.Evaluation):
     def _blocks(self) -> list[Block]:
-        return [
-            f"Accuracy {self.accuracy or 0:.1%} on {self.examples:,} examples.",
-            self._confusion(),
-            *self.warnings,
-        ]
+        findings = Findings(self)
+        return [findings.headline(), findings.figures(), self._confusion(), *findings.remarks()]
 
     def _confusion(self) -> Table:
         counts = Counter({(cell.label, cell.predicted): cell.count for cell in self.confusion})

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from intently.errors import Invalid
 from intently.quality import scores
-from intently.quality.examples import LabelledExample, by_wording, draw, sample, stored_examples, wording
+from intently.quality.examples import LabelledExample, by_wording, draw, sample, stored_examples
 from intently.quality.scores import Prediction
 from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText, OperatingPoint
+from intently.text import wording
 from intently_models.engine import Answer, Options, Outcome
 from intently_models.engine.decision import model_threshold
 from intently_models.engine.index import ProjectIndex

@@ -1,8 +1,7 @@
 """Evaluates a stored project, under any of its models and at any of its revisions."""
 
 from intently.catalog.projects import Projects
-from intently.quality.evaluation import EvaluationRun as EvaluationRun
-from intently.quality.evaluation import evaluate
+from intently.quality.evaluation import EvaluationRun, evaluate
 from intently.registry.encoding_store import Progress
 from intently.registry.loader import ModelLoader
 from intently.schemas.evaluation import EvaluationRequest

@@ -3,6 +3,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from intently.formats.options import BlankLabels, ImportFormat, OutOfScopeLabel, ReadOptions, TableLayout
+from intently.schemas.classes import Example
 from intently.schemas.common import Output, ProjectName
 from intently.schemas.history import SettingDiff
 
@@ -111,6 +112,8 @@ class ImportReport(Output):
     """The project's settings that were taken from the file."""
     setting_changes: list[SettingDiff]
     """Those of them that differ from the project's."""
+    elsewhere: list[Example]
+    """Stored examples that have the words of a new one, under another label. The first 100."""
     ambiguous_labels: list[str]
     """Classes whose name reads like "out of scope". The option `out_of_scope_label` says what is meant."""
     skipped: list[SkippedEntry]

@@ -2,16 +2,19 @@ import threading
 from dataclasses import asdict
 from typing import Any
 
+import sqlalchemy as sa
+
+from intently.catalog.examples import LISTED_COPIES
 from intently.catalog.writer import Writer
 from intently.formats import Dataset, FileError, ReadLimits, read_dataset
 from intently.formats.errors import quoted
 from intently.registry.encoding_store import Progress
-from intently.schemas.classes import NewClass
+from intently.schemas.classes import Example, NewClass
 from intently.schemas.common import Target
 from intently.schemas.projects import ProjectPatch
 from intently.schemas.transfer import FileOptions, ImportOptions, ImportReport, SkippedEntry
 from intently.settings import Settings
-from intently.store import projects
+from intently.store import examples, projects
 from intently.store.database import Database
 from intently.store.plan import Draft, Plan
 from intently.store.write import Write
@@ -36,7 +39,11 @@ class Importer:
         with self._database.read() as connection:
             project = projects.find(connection, target.project)
         plan = self._writer.plan(target, _draft(dataset, options))
-        return _report(dataset, options, plan, _settings_of(project), project.revision if project else 0)
+        with self._database.read() as connection:
+            rivals = _rivals(connection, project.id, plan) if project else []
+        return _report(
+            dataset, options, plan, _settings_of(project), rivals, project.revision if project else 0
+        )
 
     def run(
         self, target: Target, dataset: Dataset, options: ImportOptions, progress: Progress | None = None
@@ -45,10 +52,10 @@ class Importer:
         if options.dry_run:
             return self.preview(target, dataset, options)
 
-        def finish(write: Write, plan: Plan) -> tuple[Plan, dict[str, Any]]:
+        def finish(write: Write, plan: Plan) -> tuple[Plan, dict[str, Any], list[Example]]:
             before = _settings_of(write.project)
             write.configure(**_settings(dataset, options, before) or {})
-            return plan, before
+            return plan, before, _rivals(write.connection, write.project.id, plan)
 
         stored = self._writer.store(target, _draft(dataset, options), finish, progress)
         return _report(dataset, options, *stored.value, stored.revision)
@@ -73,6 +80,18 @@ def _draft(dataset: Dataset, options: ImportOptions) -> Draft:
     return Draft(classes, dataset.out_of_scope, options.mode, is_export)
 
 
+def _rivals(connection: sa.Connection, project_id: int, plan: Plan) -> list[Example]:
+    """Of the examples that were there and stay, so that it is the same before the write and after."""
+    gone = {example.id for example in plan.removed_examples}.union(
+        *(c.examples for c in plan.removed_classes)
+    )
+    new, found = set(plan.new_examples), examples.elsewhere(connection, project_id, plan.new_examples)
+    kept = (
+        example for example in found if example.id not in gone and (example.label, example.text) not in new
+    )
+    return list(kept)[:LISTED_COPIES]
+
+
 def _settings_of(project: projects.Project | None) -> dict[str, Any]:
     return {name: getattr(project or ProjectPatch(), name) for name in ProjectPatch.model_fields}
 
@@ -88,7 +107,12 @@ def _settings(dataset: Dataset, options: ImportOptions, before: dict[str, Any]) 
 
 
 def _report(
-    dataset: Dataset, options: ImportOptions, plan: Plan, before: dict[str, Any], revision: int
+    dataset: Dataset,
+    options: ImportOptions,
+    plan: Plan,
+    before: dict[str, Any],
+    rivals: list[Example],
+    revision: int,
 ) -> ImportReport:
     warnings, settings, changes = (
         list(dataset.warnings),
@@ -100,6 +124,9 @@ def _report(
             f"The file's history_days is {dataset.settings['history_days']}, and the project keeps its "
             f"{before['history_days']}: an import never deletes history. Lower it in the project's settings."
         )
+    if rivals and not (before | (settings or {}))["multi_label"]:
+        held = f"{quoted(rivals[0].text)} in {quoted(rivals[0].label or 'out of scope')}"
+        warnings.append(f"The project has some of these texts under another label too, such as {held}.")
     if dataset.model:
         warnings.append(
             f"The file was saved with the model {quoted(dataset.model)}. The project keeps its own."
@@ -126,6 +153,7 @@ def _report(
         fields_overwritten=sum(field.old is not None for change in changes for field in change.fields),
         settings=settings,
         setting_changes=differences(before, settings or {}),
+        elsewhere=rivals,
         ambiguous_labels=dataset.ambiguous_labels,
         skipped=[SkippedEntry(**asdict(entry)) for entry in dataset.skipped[:LISTED]],
         skipped_total=len(dataset.skipped),

@@ -32,7 +32,7 @@ def read(file: InputFile) -> Entries:
 
 
 def _scores(where: str, cats: dict[str, Any]) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     for name, score in cats.items():
         try:
             scores |= {} if score is None else {name: float(score)}
