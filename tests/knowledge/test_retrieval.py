@@ -37,9 +37,34 @@ def test_the_embedding_is_the_mean_of_the_distinct_concepts_or_zero():
     assert KNOWLEDGE.embed(["nothing"]).tolist() == [0] * KNOWLEDGE_WIDTH
 
 
-def test_it_is_saved_whole_and_removed_by_a_model_without_any(tmp_path):
-    save_knowledge(KNOWLEDGE, tmp_path)
-    assert load_knowledge(tmp_path).fingerprint() == KNOWLEDGE.fingerprint()
+def test_a_concept_weighs_as_much_as_it_is_named_more_than_usual():
+    # Of four texts, 2 ± 1 should name a place, and none anything else.
+    knowledge = KNOWLEDGE.with_background(["york", "hello"])
+    assert knowledge.embed(["york", "in york", "a", "b"]).tolist() == [0] * KNOWLEDGE_WIDTH
+    assert knowledge.embed(["york", "in york", "c++", "b"])[:4].tolist() == [0, 0, 1, 0]
+    assert knowledge.embed(["java", "java!", "york c++", "york"])[:4].tolist() == [0, 0.25, 0.75, 0]
+    assert knowledge.find(["york", "a"]) == ["place"]
+    assert knowledge.fingerprint() != KNOWLEDGE.fingerprint()
+
+
+@pytest.mark.parametrize("texts", [[], ["nothing"]])
+def test_a_background_that_names_nothing_discounts_nothing(texts):
+    assert KNOWLEDGE.with_background(texts).embed(["java"])[:4].tolist() == [0, 0.5, 0.5, 0]
+
+
+@pytest.mark.parametrize("shares", [[0.5], [0, 0, 0, 2], [0, 0, 0, np.nan]])
+def test_a_damaged_background_is_refused(tmp_path, shares):
+    save_knowledge(
+        Knowledge(KNOWLEDGE.concepts, KNOWLEDGE.names, KNOWLEDGE.vectors, np.array(shares)), tmp_path
+    )
+    with pytest.raises(ModelError, match=KNOWLEDGE_VECTORS):
+        load_knowledge(tmp_path)
+
+
+@pytest.mark.parametrize("knowledge", [KNOWLEDGE, KNOWLEDGE.with_background(["york", "hello"])])
+def test_it_is_saved_whole_and_removed_by_a_model_without_any(tmp_path, knowledge):
+    save_knowledge(knowledge, tmp_path)
+    assert load_knowledge(tmp_path).fingerprint() == knowledge.fingerprint()
     save_knowledge(None, tmp_path)
     assert load_knowledge(tmp_path) is None
 

@@ -2,11 +2,11 @@
 
 import pytest
 import torch
-from torch.nn.functional import gelu, layer_norm
+from torch.nn.functional import cross_entropy, gelu, layer_norm
 
 from intently_models.matchers.kgml import Kgml
 from intently_models.matchers.mgimn import LEVELS, Mgimn
-from intently_models.matchers.relation import Relation
+from intently_models.matchers.relation import SERVING_OPTIONS, WEIGHT_DECAY, Relation
 from intently_models.network.transformer import States
 from intently_models.training.domains import Intent
 from intently_models.training.episodes import Episode, matcher_inputs
@@ -108,8 +108,44 @@ def test_kgml_and_its_loss(states):
     torch.testing.assert_close(model.loss(scores, torch.tensor(EPISODE.targets)), loss / 6)
 
 
-def test_kgml_with_nothing_found_is_the_relation_network(states):
-    model, relation = Kgml(HIDDEN), Relation(HIDDEN)
+def test_without_options_kgml_takes_the_weights_that_earlier_releases_stored():
+    assert {name: tuple(weights.shape) for name, weights in Kgml(HIDDEN).state_dict().items()} == {
+        "hidden.weight": (256, 24),
+        "hidden.bias": (256,),
+        "output.weight": (1, 256),
+        "output.bias": (1,),
+        "generator": (417, 100),
+    }
+
+
+@torch.no_grad()
+def test_the_projected_relation_network_and_its_loss(states):
+    model = Relation(HIDDEN, **SERVING_OPTIONS)
+    for parameter in model.parameters():
+        parameter.normal_(0, 0.2)
+    model.start_from(torch.cat(states.tokens))
+    centred = states.mean - torch.cat(states.tokens).mean(0)
+    h = centred / centred.square().mean(1, keepdim=True).sqrt()
+    projection = model.projection
+    u = h @ projection.directions
+    features = torch.cat([u, projection.expansion(u).relu()], 1)
+    classes = [features[members].mean(0) for members in CLASSES]
+    expected = torch.zeros(2, 3)
+    for j in (0, 1):
+        for z, members in enumerate(CLASSES):
+            pair = torch.cat([classes[z], sum(classes) / 3 - classes[z], u[j]])
+            distance = (h[j] - h[members].mean(0)).square().mean()
+            nearness = projection.log_scale.exp() * (1 - distance) / 2
+            expected[j, z] = nearness + model.output(model.hidden(pair).relu())[0]
+    scores, targets = model(*matcher_inputs(model, EPISODE, states)), torch.tensor(EPISODE.targets)
+    torch.testing.assert_close(scores, expected)
+    decay = WEIGHT_DECAY * projection.directions.norm() ** 2
+    torch.testing.assert_close(model.loss(scores, targets), cross_entropy(expected, targets) + decay)
+
+
+@pytest.mark.parametrize("options", [{}, SERVING_OPTIONS])
+def test_kgml_with_nothing_found_is_the_relation_network(states, options):
+    model, relation = Kgml(HIDDEN, **options), Relation(HIDDEN, **options)
     relation.load_state_dict(model.state_dict(), strict=False)
     inputs = matcher_inputs(model, EPISODE, states)
     torch.testing.assert_close(model(*inputs), relation(*inputs))

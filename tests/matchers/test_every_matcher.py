@@ -8,6 +8,7 @@ from intently_models.artifact.manifest import Manifest, MatcherSpec
 from intently_models.errors import ModelError
 from intently_models.knowledge import KNOWLEDGE_WIDTH, Knowledge
 from intently_models.matchers import MATCHERS
+from intently_models.matchers.relation import SERVING_OPTIONS
 from intently_models.network import Network
 from intently_models.packing import PADDING
 from intently_models.runtime import Candidate
@@ -27,17 +28,24 @@ OPTIONS = {
     "relation": {"pooling": "mean"},
     "kgml": {"pooling": "mean"},
 }
+SPECS = {name: MatcherSpec(name=name, options=OPTIONS.get(name, {})) for name in MATCHERS}
+SPECS["projected kgml"] = MatcherSpec(name="kgml", options=SERVING_OPTIONS)
 
 
-@pytest.fixture(params=MATCHERS)
+@pytest.fixture(params=SPECS)
 def fresh(request, pinned_encoder):
     spec, files = pinned_encoder
-    matcher = MatcherSpec(name=request.param, options=OPTIONS.get(request.param, {}))
+    matcher = SPECS[request.param]
     torch.manual_seed(0)
     network = Network(Manifest(name="test", encoder=spec, matcher=matcher), files)
-    if request.param == "kgml":
+    if matcher.name == "kgml":
         vectors = np.random.default_rng(0).normal(0, 0.3, (2, KNOWLEDGE_WIDTH)).astype(np.float32)
         network.knowledge = Knowledge(["post", "money"], {"parcel": [0], "pin": [1], "card": [1]}, vectors)
+    if request.param == "projected kgml":
+        texts = [intent.examples[0] for intent in INTENTS]
+        network.knowledge = network.knowledge.with_background(texts)
+        with torch.no_grad():
+            network.matcher.start_from(torch.cat(network.encode(texts).tokens))
     return network
 
 

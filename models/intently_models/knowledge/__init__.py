@@ -1,4 +1,4 @@
-"""A knowledge base for the `kgml` matcher. Only `bilinear` and `learning` import torch."""
+"""A knowledge base for the `kgml` matcher."""
 
 from intently_models.knowledge.retrieval import KNOWLEDGE_WIDTH, Knowledge, load_knowledge, save_knowledge
 

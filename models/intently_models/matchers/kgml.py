@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from intently_models.knowledge import KNOWLEDGE_WIDTH
-from intently_models.matchers.base import Queries, Support
-from intently_models.matchers.relation import Relation, pairs
+from intently_models.matchers.base import Support
+from intently_models.matchers.relation import Relation
 
 
 class Kgml(Relation):
@@ -20,25 +20,25 @@ class Kgml(Relation):
         relevant_width: int = 16,
         pooling: str = "cls",
         replacement: bool = False,
+        projection_width: int = 0,
     ) -> None:
         """`replacement` is the paper's control: the second network is the same for all tasks."""
-        super().__init__(hidden_size, width, pooling)
+        super().__init__(hidden_size, width, pooling, projection_width)
         self.replacement = replacement
         self.knowledge_width = 1 if replacement else KNOWLEDGE_WIDTH
+        pair_width = self.hidden.in_features
         # The hidden layer's weights and biases, then the output layer's.
-        self.sizes = [2 * hidden_size * relevant_width, relevant_width, relevant_width, 1]
-        spreads = torch.tensor([(2 * hidden_size) ** -0.5, 0, 0.1 * relevant_width**-0.5, 0])
+        self.sizes = [pair_width * relevant_width, relevant_width, relevant_width, 1]
+        spreads = torch.tensor([pair_width**-0.5, 0, 0.1 * relevant_width**-0.5, 0])
         spreads = spreads.repeat_interleave(torch.tensor(self.sizes))
         self.generator = nn.Parameter(spreads[:, None] * torch.randn(len(spreads), self.knowledge_width))
 
     def projections(self) -> list[nn.Parameter]:
         return [*super().projections(), self.generator]
 
-    def forward(self, queries: Queries, support: Support) -> Tensor:
-        """Equation 7."""
-        joined = pairs(queries, support)
-        parameters = self.generate(support.knowledge)
-        return (self.task_agnostic(joined) + self.task_relevant(joined, parameters)).sigmoid()
+    def relate(self, pairs: Tensor, support: Support) -> Tensor:
+        """Equation 7, before its sigmoid."""
+        return super().relate(pairs, support) + self.task_relevant(pairs, self.generate(support.knowledge))
 
     def generate(self, knowledge: Tensor) -> Tensor:
         """Equation 5."""
@@ -47,6 +47,6 @@ class Kgml(Relation):
     def task_relevant(self, pairs: Tensor, parameters: Tensor) -> Tensor:
         """Equation 6."""
         hidden, hidden_bias, output, output_bias = parameters.split(self.sizes)
-        units = (pairs @ hidden.view(2 * self.sentence_width, -1) + hidden_bias).relu()
+        units = (pairs @ hidden.view(self.hidden.in_features, -1) + hidden_bias).relu()
         scores: Tensor = (units * output).sum(-1) + output_bias
         return scores
