@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from benchmarks.papers.results import Fields, Rates
 from benchmarks.papers.shapes import round_inputs
@@ -57,26 +57,19 @@ def score(network: Network, episode: Episode, states: States, run: Run) -> Tenso
     return scores.float()
 
 
-def fit(
-    network: Network,
-    draw: Callable[[Random], Episode],
-    steps: int,
-    rates: Rates,
-    run: Run,
-    stand_in: nn.Module | None = None,
-) -> None:
-    """The encoder learns with the matcher, or else the module that gives texts' states in its place."""
+def fit(network: Network, draw: Callable[[Random], Episode], steps: int, rates: Rates, run: Run) -> None:
+    """The encoder learns with the matcher."""
 
     def loss_of(random: Random) -> Tensor:
         episode = draw(random)
         with run.autocast():
-            states = (stand_in or network.encode)(episode.texts)
+            states = network.encode(episode.texts)
         targets = torch.tensor(episode.targets, device=run.device)
         return network.matcher.loss(score(network, episode, states, run), targets)
 
     projections = network.matcher.projections()
     others = [one for one in network.matcher.parameters() if not any(one is slow for slow in projections)]
-    encoder = [one for one in (stand_in or network.encoder).parameters() if one.requires_grad]
+    encoder = [one for one in network.encoder.parameters() if one.requires_grad]
     groups = [(rates.encoder, encoder), (rates.matcher, others), (rates.projections, projections)]
     optimise("episodes", groups, steps, loss_of, run)
     network.eval()
