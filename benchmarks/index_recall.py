@@ -34,7 +34,7 @@ def sample_texts(data: Path) -> list[str]:
 def encode(texts: list[str]) -> NDArray[np.float32]:
     settings = Settings()
     runtime = Runtime(prepare(find_model(settings.model), settings.cache_dir, settings.encoder_dir))
-    return np.array([one.vector for one in runtime.encode_for_prior(texts)], np.float32)
+    return np.array([one.vector for one in runtime.encode_whole(texts)], np.float32)
 
 
 def draw_classes(vectors: NDArray[np.float32], n_classes: int) -> NDArray[np.int64]:

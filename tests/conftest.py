@@ -1,10 +1,13 @@
 """A test that takes a database runs on SQLite, and on PostgreSQL if INTENTLY_TEST_POSTGRES_URL is set."""
 
+import os
 import shutil
 from contextlib import ExitStack
 
 import pytest
 
+# On macOS: this one process both trains and serves, which no process of the product does.
+os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.bank import BANK  # noqa: E402

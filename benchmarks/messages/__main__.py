@@ -1,11 +1,20 @@
-"""Long mail, refusals, several requests and overlapping labels, and what MGIMN adds to each."""
+"""Real messages against a plain baseline, confidence, mail, negations, conversations, and what MGIMN adds."""
 
 import argparse
 from pathlib import Path
 
 from benchmarks.harness import hardware, markdown_table
-from benchmarks.messages.figures import PARTS, Data
+from benchmarks.messages import forms, made_up, real, short, timing
+from benchmarks.messages.data import Data
 from benchmarks.project import load_model
+
+_TABLES = (
+    *(real.real, real.reports),
+    *(short.clean, short.confidence, short.tools, short.overlapping),
+    *(made_up.mail, made_up.negations, made_up.several, made_up.languages),
+    *(forms.cases, forms.conversations, timing.latency, timing.growth),
+)
+PARTS = {part.__name__: part for part in _TABLES}
 
 
 def main() -> None:
@@ -17,9 +26,13 @@ def main() -> None:
         "--parts", nargs="+", choices=PARTS, default=[name for name in PARTS if name != "languages"]
     )
     parser.add_argument("--most", type=int, help="queries of each kind, for a quick look")
+    parser.add_argument(
+        "--cases", type=Path, help="the hard cases; by default, cases/messages.json beside the data"
+    )
     args = parser.parse_args()
     print(hardware("onnxruntime"))
-    data = Data(args.data, load_model(args.model), args.split, args.most)
+    cases = args.cases or args.data.resolve().parent / "cases" / "messages.json"
+    data = Data(args.data, cases, load_model(args.model), args.split, args.most)
     for name in args.parts:
         header, *rows = PARTS[name](data)
         print(f"\n{markdown_table(list(map(str, header)), rows)}", flush=True)

@@ -1,6 +1,6 @@
 """For each language: what comes before a query in a mail, what comes after it, and a frame that declines it.
 
-A language model wrote them. The tagger was trained on German and Chinese text, and on no Turkish or Arabic.
+A language model wrote them. The tagger was trained on these languages, and on none of these wordings.
 """
 
 PHRASES = {

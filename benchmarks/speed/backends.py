@@ -59,4 +59,4 @@ def against_openvino(setup: Setup) -> Result:
 
 
 def _vector(runtime: Runtime, text: str) -> Floats:
-    return runtime.encode_for_prior([text])[0].vector
+    return runtime.encode_whole([text])[0].vector

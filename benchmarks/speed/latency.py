@@ -47,7 +47,7 @@ def beside_peers(setup: Setup) -> Result:
         singly: dict[str, Callable[[str], object]] = {OURS: client.classify, TINY: tiny.classify}
         singly |= {LIBRARY: library.classify} | {one.name: partial(_alone, one.predict) for one in others}
         singly[bare.name] = partial(_alone, bare.encode)
-        singly[FLOOR] = partial(_alone, setup.runtime.encode_for_prior)
+        singly[FLOOR] = partial(_alone, setup.runtime.encode_whole)
         take_turns(singly, setup.warm_up)
         before = stage_seconds(client)
         times = take_turns(singly, setup.queries)

@@ -20,7 +20,9 @@ def with_spans_as_sent(answer: Answer, sent: str, clean: str) -> Answer:
             position = bisect_right(range(len(trimmed) + 1), position, key=composed_length) - 1
         return offset + position
 
-    def moved(span: Span) -> Span:
+    def moved(span: Span | None) -> Span | None:
+        if span is None:
+            return None
         return (0, len(sent)) if span == (0, len(clean)) else (place(span[0]), place(span[1]))
 
     intents = answer.intents and [one.model_copy(update={"span": moved(one.span)}) for one in answer.intents]

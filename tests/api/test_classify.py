@@ -27,7 +27,12 @@ def test_an_answer_has_exactly_the_documented_shape(bank):
     assert answer == {
         "label": "card_lost",
         "confidence": confidences[0],
+        "in_scope": pytest.approx(1, abs=0.05),
         "reason": "match",
+        "matched_by": "model",
+        "options": ["card_lost"],
+        "group": None,
+        "group_confidence": None,
         "metadata": {"queue": "cards"},
         "ranking": [{"label": a, "confidence": b} for a, b in zip(labels(answer), confidences, strict=True)],
         "span": [0, 19],

@@ -62,23 +62,3 @@ def test_a_name_that_means_nothing_changes_nothing(server, name):
             return [one["confidence"] for one in client.classify_all(["my card is gone", "intent 001"])]
 
     assert confidences(name) == pytest.approx(confidences("class {}"), abs=1e-4)
-
-
-def test_a_narrow_field_lowers_confidence_until_it_is_fitted_and_changes_no_label(client):
-    verbs = ["order", "cancel", "activate", "freeze", "replace", "return", "upgrade", "rename"]
-    client.teach(
-        {
-            f"{verb}_{thing}": [f"{verb} my {thing} card", f"how do I {verb} a {thing} card"]
-            for verb in verbs
-            for thing in ("debit", "credit")
-        }
-    )
-    texts = [f"could you {verb} the card" for verb in verbs] + ["who wrote hamlet", "order my debit card"]
-    discounted = client.classify_all(texts)
-    client.ok(
-        "PATCH", f"/projects/{client.project}", {"confidence_intercept": 1e-9}
-    )  # a fit that moves nothing
-    plain = client.classify_all(texts)
-    assert [one["label"] for one in discounted] == [one["label"] for one in plain]
-    losses = [one["confidence"] - other["confidence"] for one, other in zip(plain, discounted, strict=True)]
-    assert max(losses) > 0.1 and losses[-2:] == pytest.approx([0, 0], abs=1e-6)

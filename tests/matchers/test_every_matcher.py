@@ -135,14 +135,14 @@ def test_it_learns_a_small_task_and_holds_up_with_uneven_classes(fresh):
 
 def test_it_scores_the_same_once_saved_loaded_and_exported(network, tmp_path):
     network.save(tmp_path)
-    runtime = ExportedModel(Network.load(tmp_path)).runtime
+    runtime = ExportedModel.of(Network.load(tmp_path)).runtime
     expected = score(network)
     shortlist = [Candidate(runtime.encode(one.examples), runtime.encode(one.descriptors)) for one in UNEVEN]
-    served = [runtime.match(query, shortlist).scores for query in runtime.encode(QUERIES)]
+    served = [runtime.match(query, shortlist)[:, 0] for query in runtime.encode(QUERIES)]
     assert_same(torch.tensor(np.array(served)), expected, share=0.03)  # states are stored in a byte a number
 
     [query], alone = runtime.encode(["pin"]), [Intent("", ["card"])]
-    served_alone = runtime.match(query, [Candidate(runtime.encode(["card"]))]).scores
+    served_alone = runtime.match(query, [Candidate(runtime.encode(["card"]))])[:, 0]
     assert served_alone == pytest.approx(score(network, alone, ["pin"])[0].numpy(), abs=0.02)
     assert np.sum(runtime.align(query, shortlist[0].examples[0]).weights) == pytest.approx(1, abs=0.01)
 

@@ -1,7 +1,8 @@
 import torch
 from torch.nn.functional import normalize
 
-from intently_models.artifact.manifest import PriorSpec
+from intently_models.artifact.manifest import RidgeSpec
+from intently_models.scoring import ridge
 from intently_models.training.label_spreading import (
     MOST_PER_CLASS,
     guess_labels,
@@ -10,7 +11,15 @@ from intently_models.training.label_spreading import (
 )
 
 
-def test_a_skewed_pile_starves_no_class_and_strangers_get_no_label():
+def guesses_of(examples, labels, queries, is_near, is_loose=False):
+    targets = torch.eye(is_near.shape[1])[labels]
+    scores = ridge.predict(
+        queries @ examples.T, examples @ examples.T, targets, RidgeSpec(sharpness=2), torch
+    )
+    return guess_labels(examples, labels, queries, is_near, scores, is_loose)
+
+
+def test_skewed_queries_starve_no_class_and_strangers_get_no_label():
     generator = torch.Generator().manual_seed(0)
     centres = normalize(torch.randn(4, 64, generator=generator))
 
@@ -20,7 +29,7 @@ def test_a_skewed_pile_starves_no_class_and_strangers_get_no_label():
     labels = torch.arange(3).repeat_interleave(5)
     truth = torch.arange(4).repeat_interleave(torch.tensor([600, 30, 10, 50]))  # the last has no examples
     examples, queries = around(labels), around(truth)
-    guesses = guess_labels(examples, labels, queries, may_belong(examples, labels, queries, 4), PriorSpec())
+    guesses = guesses_of(examples, labels, queries, may_belong(examples, labels, queries, 4))
     assert [set(truth[places].tolist()) for places in guesses.by_class] == [{0}, {1}, {2}]
     assert len(guesses.by_class[0]) == MOST_PER_CLASS and len(guesses.by_class[2]) >= 6
     assert set(range(640, 690)) <= set(guesses.far)
@@ -41,7 +50,7 @@ def test_small_talk_gets_no_label_from_classes_that_are_as_loose_as_it_is_near()
     assert has_label[:300].sum() >= 225 and not has_label[300:].any()
 
 
-def test_a_class_with_poor_examples_gets_its_share_of_an_even_pile(monkeypatch):
+def test_a_class_with_poor_examples_gets_its_share_of_even_queries(monkeypatch):
     generator = torch.Generator().manual_seed(0)
     centres = normalize(
         torch.randn(1, 64, generator=generator) + 0.3 * torch.randn(8, 64, generator=generator)
@@ -54,7 +63,7 @@ def test_a_class_with_poor_examples_gets_its_share_of_an_even_pile(monkeypatch):
 
     def smallest_class():
         is_near = torch.ones(len(truth), 9, dtype=torch.bool)
-        return min(map(len, guess_labels(examples, labels, queries, is_near, PriorSpec()).by_class))
+        return min(map(len, guesses_of(examples, labels, queries, is_near).by_class))
 
     balanced = smallest_class()
     monkeypatch.setattr("intently_models.training.label_spreading.MOST_BALANCE", 0)
@@ -77,7 +86,7 @@ def test_classes_of_subjects_are_told_apart_by_what_does_not_vary_within_them():
 
     def wrong_guesses(is_loose):
         is_near = torch.ones(len(truth), 5, dtype=torch.bool)
-        guesses = guess_labels(examples, labels, queries, is_near, PriorSpec(), is_loose)
+        guesses = guesses_of(examples, labels, queries, is_near, is_loose)
         return sum((truth[places] != label).sum() for label, places in enumerate(guesses.by_class))
 
     assert wrong_guesses(True) < wrong_guesses(False) / 2

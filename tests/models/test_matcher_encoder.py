@@ -7,11 +7,10 @@ import pytest
 import torch
 
 from intently_models.artifact.folder import pack, unpack
-from intently_models.engine import Engine, Options
+from intently_models.engine import Engine, Model, Options
 from intently_models.errors import ModelError
 from intently_models.network import Network
 from intently_models.runtime.onnx_backend import OnnxBackend
-from intently_models.text.negation import without_negation
 from intently_models.training.adaptation import Adaptation, fit_on_all
 from intently_models.training.loop import Run
 from intently_models.training.recipe import train
@@ -40,7 +39,7 @@ def extended(trained, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def exported(extended):
-    return ExportedModel(Network.load(extended))
+    return ExportedModel.of(Network.load(extended))
 
 
 def test_the_base_is_kept_and_the_folder_stands_alone(trained, extended, tmp_path):
@@ -53,72 +52,48 @@ def test_the_base_is_kept_and_the_folder_stands_alone(trained, extended, tmp_pat
 def test_it_learns_the_classes_and_is_exported_as_trained(extended, exported):
     wanted = Network.load(extended).matcher_encoder.vectors(TEXTS).detach().numpy()
     runtime = exported.runtime
-    assert runtime.matcher_vectors.of(runtime.encode(TEXTS)) == pytest.approx(wanted, abs=0.03)
+    assert runtime.format.matcher_vectors(runtime.encode(TEXTS)) == pytest.approx(wanted, abs=0.03)
     labels = np.array([name for name, texts in tiny_task(3, seed=5).items() for _ in texts])
     nearest = (wanted @ wanted.T - np.eye(len(TEXTS))).argmax(1)
     assert (labels[nearest] == labels).mean() > 0.7
 
 
-def test_a_text_has_one_vector_alone_in_a_batch_as_a_query_and_as_stored(exported):
+def test_a_text_has_one_encoding_alone_in_a_batch_and_as_a_query(exported):
     runtime = exported.runtime
-    examples = runtime.encode(TEXTS)
-    together = runtime.matcher_vectors.of(examples)
-    alone = [runtime.matcher_vectors.of([runtime.read([text])[0].whole])[0] for text in TEXTS]
-    restored = [runtime.restore(one.text, one.vector_bytes, one.states) for one in examples]
-    assert np.array_equal(together, alone)
-    with patch.object(OnnxBackend, "encode_for_matcher", side_effect=AssertionError("it was stored")):
-        assert np.array_equal(together, runtime.matcher_vectors.of(restored))
+    queries = [Engine().read(Model("test", runtime), [text])[0].readings[0].encoding for text in TEXTS]
+    alone = [runtime.with_matcher_vectors([query])[0].states for query in queries]
+    assert alone == [encoding.states for encoding in runtime.encode(TEXTS)]
     assert runtime.encode([]) == []
 
 
-def test_it_reads_only_close_queries_and_explaining_changes_no_answer(exported):
-    index = SimulatedProject(exported, tiny_domain()).index
-    outcomes = set()
+def test_it_reads_only_close_queries_and_counts_in_their_answers(exported):
+    index, outcomes = SimulatedProject(exported, tiny_domain()).index, set()
     for text in TEXTS + CLOSE:
-        with patch.object(
-            OnnxBackend, "encode_for_matcher", autospec=True, side_effect=OnnxBackend.encode_for_matcher
-        ) as spy:
-            [plain] = Engine().classify(index, Options(top_k=8), [text])
         [explained] = Engine().classify(index, Options(top_k=8, explain=True), [text])
-        ranking = explained.answer.ranking
-        first, second, *_ = sorted((one.stages.prior for one in ranking), reverse=True)
-        assert spy.call_count == (first - second < 0.4)
-        outcomes.add(spy.call_count)
-        assert [(one.label, one.confidence) for one in ranking] == [
-            (one.label, one.confidence) for one in plain.answer.ranking
-        ]
-        if spy.call_count:
-            totals = [one.stages.prior / 2 + one.stages.matcher for one in ranking]
-            assert totals == pytest.approx(sorted(totals, reverse=True), abs=1e-5)
-    assert outcomes == {0, 1}
+        first, second, *_ = sorted((one.stages.prior for one in explained.answer.ranking), reverse=True)
+        with patch.object(OnnxBackend, "encode_for_matcher", return_value=np.ones((1, 32), "f")) as spy:
+            [misled] = Engine().classify(index, Options(), [text])
+        assert (
+            spy.called == (first - second < 0.4) == (misled.answer.confidence != explained.answer.confidence)
+        )
+        outcomes.add(spy.called)
+    assert outcomes == {False, True}
 
 
 def test_a_retrain_tunes_its_top_layer_and_keeps_the_others_exactly(extended, tmp_path):
-    fit_on_all(extended, tiny_domain(seed=3), None, tmp_path, Adaptation(steps=5, rate=3e-3, rounds=1), Run())
+    fit_on_all(
+        extended, tiny_domain(seed=3), [0.0, 0.0], tmp_path, Adaptation(steps=5, rate=3e-3, rounds=1), Run()
+    )
     before, after = (Network.load(one).matcher_encoder.encoder.state_dict() for one in (extended, tmp_path))
     changed = {name for name in before if not torch.equal(before[name], after[name])}
     assert changed and all(name.startswith("encoder.layer.2.") for name in changed)
 
 
 def test_another_model_takes_it_as_it_is(trained, extended, tmp_path):
-    taken = Network.load(extend(trained, tmp_path / "taken", tuned_encoder=str(extended), share=0.3))
-    assert taken.manifest.matcher_encoder.share == 0.3
+    taken = Network.load(extend(trained, tmp_path / "taken", tuned_encoder=str(extended), max_tokens=20))
+    assert taken.manifest.matcher_encoder.max_tokens == 20
     assert torch.equal(
         taken.matcher_encoder.vectors(TEXTS), Network.load(extended).matcher_encoder.vectors(TEXTS)
     )
     with pytest.raises(ModelError, match="has no encoder of its own"):
         extend(trained, tmp_path / "none", tuned_encoder=str(trained))
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("my card has not arrived", "my card has arrived"),
-        ("I DON’T want it and it isnt mine", "I DO want it and it is mine"),
-        ("it won't start and I cannot pay", "it will start and I can pay"),
-        ("I no longer need it, never did", "I need it, did"),
-        ("a note on a knot in November", "a note on a knot in November"),
-    ],
-)
-def test_negations_are_taken_out(text, expected):
-    assert without_negation(text) == expected

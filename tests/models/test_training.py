@@ -10,11 +10,10 @@ from intently_models.artifact.folder import WEIGHTS, read_manifest
 from intently_models.errors import ModelError
 from intently_models.network import Network
 from intently_models.runtime import Candidate
-from intently_models.scoring.signals import SIGNALS
 from intently_models.training.domains import Domain, Intent
 from intently_models.training.loop import Run, optimise
 from intently_models.training.recipe import train
-from tests.support.scoring import score
+from intently_models.training.simulation import ExportedModel, SimulatedProject
 from tests.support.tiny import tiny_domain, tiny_recipe, tiny_task
 
 
@@ -24,12 +23,11 @@ class Interrupted(Exception):
 
 def test_a_tiny_model_learns_a_small_task(runtime):
     shortlist = [Candidate(runtime.encode(texts[:3])) for texts in tiny_task().values()]
-    together, alone = [], []
+    intents = [Intent("", texts[:3]) for texts in tiny_task().values()]
+    project, together, alone = SimulatedProject(ExportedModel(runtime), Domain("tiny", intents)), [], []
     for target, texts in enumerate(tiny_task(seed=1).values()):
-        for query in runtime.encode(texts):
-            scores = score(runtime, query, shortlist)
-            together.append(scores.confidence.argmax() == target)
-            alone.append(scores.matcher.argmax() == target)
+        together += [next(iter(ranking)) == target for ranking in project.confidences(texts)]
+        alone += [runtime.match(query, shortlist)[:, 0].argmax() == target for query in runtime.encode(texts)]
     assert sum(together) / len(together) > 0.85
     assert sum(alone) / len(alone) > 0.4  # chance is one in eight
 
@@ -83,17 +81,11 @@ def test_training_never_reads_an_excluded_text(encoder, tmp_path, monkeypatch):
 
 
 def test_a_recipes_later_fields_reach_the_folder(encoder, tmp_path):
-    changes = {"mend_typos": True, "prior": {"centre_pull": 0.4}, "ignored_signals": ["norm", "matcher"]}
+    changes = {"mend_typos": True, "prior": {"sharpness": 4}, "out_of_scope_share": 0.3}
     train([tiny_domain()], tmp_path, tiny_recipe(encoder, **changes), Run())
     network = Network.load(tmp_path)
-    assert network.manifest.prior.centre_pull == 0.4
+    assert (network.manifest.ridge.sharpness, network.manifest.out_of_scope_share) == (4, 0.3)
     assert network.reader.read("my playlsit").source == "my playlist"
-    assert set(network.manifest.calibration.signals) == set(SIGNALS) - {"matcher", "norm"}
-
-
-def test_an_unknown_signal_is_named(encoder):
-    with pytest.raises(ValueError, match="'luck' is no signal"):
-        tiny_recipe(encoder, ignored_signals=["luck"])
 
 
 def test_texts_that_share_a_row_do_not_see_each_other(trained):

@@ -12,9 +12,11 @@ import numpy as np
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from intently_models.artifact.manifest import FORMAT_VERSION, EncoderFile, Manifest
+from intently_models.artifact.manifest import FORMAT_VERSION, EncoderFile, HeadSpec, Manifest
+from intently_models.artifact.upgrade import upgraded
 from intently_models.errors import ModelError
 
+DEFAULT_MODEL = "fast"
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 KNOWLEDGE_NAMES = "knowledge.json"
@@ -66,11 +68,17 @@ def read_manifest(folder: Path) -> Manifest:
             f"This release reads formats up to {FORMAT_VERSION}: upgrade it."
         )
     try:
-        return Manifest.model_validate(fields)
+        is_earlier = isinstance(version, int) and version < FORMAT_VERSION
+        return Manifest.model_validate(upgraded(fields, default_head) if is_earlier else fields)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise ModelError(f"The model's {MANIFEST} is wrong at {place!r}: {first['msg']}.") from error
+
+
+def default_head() -> HeadSpec | None:
+    """It reads no encoder's states, so it serves any model."""
+    return read_manifest(built_in_models()[DEFAULT_MODEL]).head
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -107,8 +115,8 @@ def unpack(archive: bytes, into: Path) -> None:
                 (into / name).write_bytes(source.read(entry))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise ModelError(f"The model is not a readable ZIP archive: {error}") from error
-    if read_manifest(into).calibration is None:
-        raise ModelError("The model has no calibration: its training did not finish.")
+    if read_manifest(into).head is None:
+        raise ModelError("The model has no head: its training did not finish.")
     if not (into / WEIGHTS).is_file():
         raise ModelError(f"The model has no {WEIGHTS}.")
     for path in into.rglob("*.safetensors"):

@@ -1,6 +1,6 @@
-"""Texts and an index in, answers out. Read in this order: pipeline, scorer, shortlist, decision.
+"""Texts and an index in, answers out. `pipeline.py` names the steps, which have a file each.
 
-The server, the commands, evaluation, conflicts, calibration and the gate all run this one engine.
+The server, the commands, evaluation, conflicts, training and the gate all run this one engine.
 """
 
 from intently_models.engine.answer import Answer, Options

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from intently_models.engine.project import Retriever
-from intently_models.text.passages import Span as Span
+from intently_models.text.segments import Span as Span
 
 DEFAULT_TOP_K = 3
 
@@ -59,7 +59,7 @@ class Requested(_Result):
     label: str
     confidence: float
     metadata: Any
-    span: Span
+    span: Span | None
 
 
 class WordAlignment(_Result):
@@ -79,12 +79,27 @@ class Answer(_Result):
     """Null below the threshold."""
     confidence: float
     """The probability that the first class of `ranking` is right."""
+    in_scope: float
+    """The probability that any class is right."""
     reason: Reason
+    matched_by: Literal["example", "pattern", "model"] | None
+    """What decided: a stored example's very text, a class's pattern, or the model."""
     metadata: Any
     """The winning class's."""
     ranking: list[Ranked]
-    span: Span
-    """The part that decided: its start and end, in code points of the text."""
+    options: list[str]
+    """For a "did you mean": the fewest classes that very probably hold the right one, best first."""
+    group: str | None
+    """The group that the text belongs to, also where no one class of it is sure enough."""
+    group_confidence: float | None
+    span: Span | None
+    """The part that decided: its start and end, in code points of the text. Null if the subject decided."""
+    turn: int | None = Field(None, exclude_if=lambda value: value is None)
+    """For a conversation: the index of the message that `span` is in."""
+    text: str | None = Field(None, exclude_if=lambda value: value is None)
+    """For a raw mail: its decoded body, which `span` is in."""
+    automatic: bool = Field(False, exclude_if=operator.not_)
+    """Present for a mail that says that no person wrote it."""
     negated: str | None
     """The class that the text declines."""
     intents: list[Requested] | None = Field(None, exclude_if=lambda value: value is None)

@@ -1,50 +1,65 @@
 """What `explain` adds to an answer. It changes no label, confidence or order."""
 
-import numpy as np
-
-from intently_models.engine.answer import Answer, CloseExample, Stages, WordAlignment
-from intently_models.engine.decision import Scores
-from intently_models.engine.rescoring import rescore
-from intently_models.engine.scorer import Scorer
-from intently_models.engine.shortlist import Entry
+from intently_models.engine.answer import Answer, CloseExample, Options, Stages, WordAlignment
+from intently_models.engine.decoding import deciding_reading
+from intently_models.engine.index import ProjectIndex
+from intently_models.engine.matching import candidates
+from intently_models.engine.probabilities import Probabilities
+from intently_models.engine.reading import Message
+from intently_models.engine.regression import Scores
+from intently_models.engine.retrieval import search
 
 EXPLAINED_EXAMPLES = 5
 
 
-def explain(scorer: Scorer, scores: Scores, answer: Answer) -> Answer:
-    runtime, query, shortlist = scorer.runtime, scores.part.encoding, scores.shortlist
-    support = scorer.support(scores.candidates)
-    evidence = scores.evidence
-    is_compared, matcher = evidence.classes["compared"], evidence.matcher
-    if not is_compared.all():
-        matcher = np.where(is_compared, matcher, runtime.match(query, support).scores)
-    if (own := runtime.manifest.matcher_encoder) and (spec := runtime.manifest.calibration):
-        # Its whole part of a class's score: what its encoder finds, and what its alignments add.
-        change = rescore(runtime, query, scores.candidates, evidence, always=True).classes["rescoring"]
-        weight = evidence.by_cohesion(spec.matcher_weight, spec.subject_weight)
-        matcher = own.share * evidence.prior + change + weight * matcher
-    places = {entry.owner.name: place for place, entry in enumerate(shortlist.entries) if entry.owner}
-    ranking = []
-    for ranked in answer.ranking:
-        place = places[ranked.label]
-        entry = shortlist.entries[place]
-        stages = Stages(retrieval=entry.retrieval, prior=evidence.prior[place], matcher=matcher[place])
-        ranking.append(ranked.model_copy(update={"examples": _close_examples(entry), "stages": stages}))
-    closest = support[places[ranking[0].label]].texts[0]
-    alignment = WordAlignment(example=closest.text, **runtime.align(query, closest)._asdict())
-    stronger = [
-        CloseExample(id=example_id, text=text, score=score)
-        for entry, confidence in zip(shortlist.entries, scores.confidence, strict=True)
-        if confidence > scores.leading_confidence
-        for example_id, text, score in zip(
-            entry.out_of_scope_ids, entry.examples, entry.similarities, strict=False
+def explain(
+    index: ProjectIndex,
+    message: Message,
+    options: Options,
+    scores: Scores,
+    chances: Probabilities,
+    answer: Answer,
+    shots: int,
+) -> Answer:
+    owners = {
+        column.owner.name: (place, column.owner)
+        for place, column in enumerate(scores.columns)
+        if column.owner
+    }
+    first, _ = owners[answer.ranking[0].label]
+    row, runtime = deciding_reading(message, chances, first), index.model.runtime
+    reading = message.readings[row]
+    support = candidates(index, scores, row, list(range(len(scores.columns))), shots)
+    matcher = runtime.match(reading.encoding, support)[:, 0]
+    with index.lock.gen_rlock():
+        ids = [owner.id for _, owner in owners.values()]
+        retrieval = dict(
+            search(index, reading.encoding, options.retriever or index.project.retriever, len(ids), ids)
         )
+        out_of_scope = dict(index.out_of_scope)
+
+    def close_examples(place: int, stored: dict[int, str]) -> list[CloseExample]:
+        keys = {text: key for key, text in stored.items()}
+        nearest = scores.nearest_examples(row, place, EXPLAINED_EXAMPLES)
+        return [
+            CloseExample(id=keys[text], text=text, score=score) for text, score in nearest if text in keys
+        ]
+
+    for ranked in answer.ranking:
+        place, owner = owners[ranked.label]
+        ranked.examples = close_examples(place, owner.examples)
+        ranked.stages = Stages(
+            retrieval=retrieval.get(owner.id, 0.0), prior=scores.scores[row, place], matcher=matcher[place]
+        )
+    answer.out_of_scope_examples = [
+        example
+        for place, column in enumerate(scores.columns)
+        if not column.owner and not column.descriptors and chances.classes[place] > chances.classes[first]
+        for example in close_examples(place, out_of_scope)
     ]
-    added = {"alignment": alignment, "concepts": runtime.concepts(support), "out_of_scope_examples": stronger}
-    return answer.model_copy(update={"ranking": ranking, **added})
-
-
-def _close_examples(entry: Entry) -> list[CloseExample]:
-    ids = {text: example_id for example_id, text in entry.owner.examples.items()} if entry.owner else {}
-    nearest = zip(entry.examples[:EXPLAINED_EXAMPLES], entry.similarities, strict=False)
-    return [CloseExample(id=ids[text], text=text, score=score) for text, score in nearest]
+    is_of_body = reading.extent == "whole" and reading.span
+    words = message.query.text[slice(*reading.span)] if is_of_body and reading.span else reading.encoding.text
+    closest = support[first].texts[0].text
+    answer.alignment = WordAlignment(example=closest, **runtime.align(words, closest)._asdict())
+    answer.concepts = runtime.concepts(support)
+    return answer

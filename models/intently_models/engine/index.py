@@ -1,5 +1,6 @@
 """One project in memory, under one model: its texts, their vectors, and the indexes that search them."""
 
+import heapq
 import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -10,15 +11,18 @@ from numpy.typing import NDArray
 from readerwriterlock.rwlock import RWLockFair
 
 from intently_models.arrays import Floats
+from intently_models.artifact.manifest import RidgeSpec
 from intently_models.engine.model import EncodingSource, Model
+from intently_models.engine.patterns import Patterns
 from intently_models.engine.project import Contents, ProjectState, Retriever, StoredClass
+from intently_models.engine.support import FITTED_TEXTS, Column, ProjectSample, Solution, Support, rank
 from intently_models.retrieval import LexicalIndex, VectorIndex
-from intently_models.scoring.discount import Narrowness, Scaling
-from intently_models.scoring.platt import PlattScaling
+from intently_models.runtime import Runtime
 
 # Among so many classes, those of few texts keep their vectors in half precision. That is how vectors are
 # stored, so no answer changes; but widening them again takes a little of each query's time.
 _MANY_CLASSES, _FEW_TEXTS = 5000, 32
+SOLVED_TEXTS = 640  # a project of no more keeps its ridge solved
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +45,24 @@ class IndexedClass:
     def descriptors(self) -> list[str]:
         return self.texts[len(self.stored.examples) :]
 
+    @property
+    def column(self) -> Column:
+        size = len(self.stored.examples)
+        return Column(self.stored, self.texts[:size], self.texts[size:], size)
+
+
+class WholeProject:
+    """All the texts of a small project. The ridge is solved on them when a query first needs it."""
+
+    def __init__(self, columns: list[Column]) -> None:
+        self.columns = columns
+        self._solution: Solution | None = None
+
+    def solution(self, encodings: EncodingSource, runtime: Runtime, spec: RidgeSpec) -> Solution:
+        if self._solution is None:
+            self._solution = Solution(Support(self.columns, encodings, runtime), spec)
+        return self._solution
+
 
 class ProjectIndex:
     """Hold `lock.gen_rlock()` while you use the attributes. One thread at a time may call `apply`."""
@@ -59,9 +81,10 @@ class ProjectIndex:
         self.out_of_scope_texts: set[str] = set()
         self.out_of_scope_vectors = VectorIndex(model.runtime.dimension)
         self._building_lexical = threading.Lock()
-        manifest = model.runtime.manifest
-        self.scaling: Scaling = project.scaling  # from the model's confidence to the one that is reported
-        self._narrowness = Narrowness(manifest.discount, manifest.threshold) if manifest.discount else None
+        self.patterns = Patterns({})
+        self.sample = ProjectSample([], 0, project.multi_label)
+        self.whole: WholeProject | None = None
+        self._sampled: list[int] = []  # the first classes by their names' hashes
 
     @classmethod
     def build(
@@ -79,10 +102,12 @@ class ProjectIndex:
         entries = [*self._indexed(contents.classes, known or self), *grown]
         centres = _centres(entries, self.model.runtime.dimension)
         unlabelled = self.encodings.vectors(list(contents.out_of_scope.values())).astype(np.float32)
+        patterns = self._patterns_after(contents)
         with self.lock.gen_wlock():
             self._replace_classes(contents.removed_classes, entries, centres)
             self._replace_out_of_scope(contents, unlabelled)
-            self.project, self.scaling = project, self._scaling_of(project)
+            self.project, self.patterns = project, patterns
+            self._choose_texts({entry.stored.id for entry in entries} | contents.removed_classes)
 
     def lacks_lexical(self, retriever: Retriever | None) -> bool:
         return self.lexical is None and (retriever or self.project.retriever) != "faiss"
@@ -110,11 +135,27 @@ class ProjectIndex:
         copy.apply(project, contents, known=self)
         return copy
 
-    def _scaling_of(self, project: ProjectState) -> Scaling:
-        """A fit to the project's own traffic takes the place of what its classes suggest."""
-        if self._narrowness and project.scaling == PlattScaling() and not project.multi_label:
-            return self._narrowness.discount() or project.scaling
-        return project.scaling
+    def _patterns_after(self, contents: Contents) -> Patterns:
+        by_class = {**self.patterns.by_class, **dict.fromkeys(contents.removed_classes, ())}
+        by_class |= {stored.id: stored.patterns for stored in contents.classes}
+        by_class = {class_id: patterns for class_id, patterns in by_class.items() if patterns}
+        return self.patterns if by_class == self.patterns.by_class else Patterns(by_class)
+
+    def _choose_texts(self, changed: set[int]) -> None:
+        """For the fit, and for the ridge of a small project. Both depend on the contents alone."""
+        is_intact = changed.isdisjoint(self._sampled)
+        among = (changed.union(self._sampled) & self.classes.keys()) if is_intact else self.classes
+        self._sampled = heapq.nsmallest(FITTED_TEXTS, among, lambda key: rank(self.classes[key].stored.name))
+        columns = (self.classes[key].column for key in self._sampled)
+        sample = ProjectSample(columns, len(self.classes), self.project.multi_label)
+        if (sample.columns, sample.overlapping) != (self.sample.columns, self.sample.overlapping):
+            self.sample = sample
+        self.whole = None
+        if len(self.holders) + len(self.out_of_scope) <= SOLVED_TEXTS >= len(self.classes):
+            whole = [self.classes[self.ids_by_name[name]].column for name in sorted(self.ids_by_name)]
+            if texts := list(self.out_of_scope.values()):
+                whole.append(Column(None, texts, size=len(texts)))
+            self.whole = WholeProject(whole)
 
     def _grown(self, class_id: int, added: dict[int, str]) -> IndexedClass:
         old = self.classes[class_id]
@@ -162,9 +203,6 @@ class ProjectIndex:
             for text in after - before:
                 self.holders[text] = self.holders.get(text, ()) + alone
         _update(self.centres, gone, ids, centres)
-        if self._narrowness:
-            self._narrowness.add(_centres(list(earlier.values()), self.model.runtime.dimension), -1)
-            self._narrowness.add(centres)
         if self.lexical is not None:
             self.lexical.remove(gone)
             self.lexical.upsert({entry.stored.id: entry.texts for entry in entries})

@@ -1,5 +1,6 @@
 """What the engine knows of a project, as plain values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ class ProjectState:
     threshold: float | None = None
     retriever: Retriever = "faiss"
     multi_label: bool = False  # labels overlap, so each is a yes-or-no decision of its own
+    out_of_scope_share: float | None = None  # of the queries; by default, what the model assumes
     confidence_slope: float = 1.0
     confidence_intercept: float = 0.0
 
@@ -34,6 +36,8 @@ class StoredClass:
     threshold: float | None = None
     metadata: Any = None
     examples: dict[int, str] = field(default_factory=dict)  # by id, in the order of the ids
+    group: str | None = None
+    patterns: Sequence[str] = ()
 
     def descriptors(self) -> list[str]:
         return descriptors(self.name, self.description, has_examples=bool(self.examples))

@@ -19,12 +19,12 @@ class MatcherEncoder(nn.Module):
         self.spec, self.files, self.update = spec, files, update
         self.encoder, self.tokenizer = load_pretrained(files, spec.layers)
         self.encoder.load_state_dict(weight_updates.restore(update, self.encoder.state_dict()))
-        self._reader = TextReader(self.tokenizer, spec, spec.max_tokens)
+        self.reader = TextReader(self.tokenizer, spec, spec.max_tokens)
         self.dimension: int = self.encoder.config.hidden_size
         self.eval()
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
-        states = encode(self.encoder, [self._reader.read(text) for text in texts])
+        states = encode(self.encoder, [self.reader.read(text) for text in texts])
         return nn.functional.normalize(stack([text.mean(0) for text in states]), dim=-1)
 
     def record_tuning(self) -> None:

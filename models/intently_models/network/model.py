@@ -32,6 +32,7 @@ class Network(nn.Module):
         self.dimension: int = self.encoder.config.hidden_size
         self.matcher = _build_matcher(manifest.matcher, self.dimension)
         self.tagger = Tagger(self.dimension, manifest.tagger) if manifest.tagger else None
+        self.topics = nn.Linear(2 * self.dimension, self.dimension) if manifest.topics else None
         self.matcher_encoder: MatcherEncoder | None = None
         self.knowledge: Knowledge | None = None
         self.eval()
@@ -68,7 +69,7 @@ class Network(nn.Module):
             bundle_encoder(own.spec, own.files, folder)
         write_weights(folder, {"encoder": update, **weights})
         save_knowledge(self.knowledge, folder)
-        write_manifest(folder, self.manifest.model_copy(update={"shared_weights": {}}))
+        write_manifest(folder, self.manifest)
 
     def attach(self, matcher_encoder: MatcherEncoder) -> None:
         self.matcher_encoder = matcher_encoder
@@ -78,7 +79,9 @@ class Network(nn.Module):
         return weight_updates.compress(self.encoder.state_dict(), self._pretrained(), rank)
 
     def heads(self) -> dict[WeightPart, nn.Module]:
-        return {"matcher": self.matcher, **({"tagger": self.tagger} if self.tagger else {})}
+        parts: dict[WeightPart, nn.Module | None]
+        parts = {"matcher": self.matcher, "tagger": self.tagger, "topics": self.topics}
+        return {name: part for name, part in parts.items() if part}
 
     def knowledge_of(self, texts: Sequence[str]) -> Tensor | None:
         return from_numpy(self.knowledge.embed(texts)) if self.knowledge else None
@@ -113,8 +116,15 @@ class Network(nn.Module):
         return nn.functional.normalize(stack([text.mean(0) for text in states]), dim=-1)
 
     def token_states(self, tokenized_texts: Sequence[TokenizedText]) -> list[Tensor]:
-        """For each text, [all its tokens, hidden_size], or with a tagger the two layers that it reads."""
-        return encode(self.encoder, tokenized_texts, self.tagger.encoder_layer if self.tagger else None)
+        """For each text, [all its tokens, 2 * hidden_size]: the last layer's, then the middle one's."""
+        return encode(self.encoder, tokenized_texts, self.manifest.middle_layer)
+
+    def both_vectors(self, states: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """From `token_states`. Without a projection for topics, the second is the first."""
+        means = stack([text.mean(0) for text in states])
+        first = means[:, : self.dimension]
+        second = self.topics(means).float() if self.topics else first
+        return nn.functional.normalize(first, dim=-1), nn.functional.normalize(second, dim=-1)
 
     def tag(self, states: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """The tagger's states and logits, with the texts' tokens end to end."""

@@ -6,7 +6,6 @@ from torch.nn.functional import gelu
 
 from intently_models.artifact.manifest import TaggerSpec
 from intently_models.matchers.base import padding_bias
-from intently_models.text.tags import N_TAG
 
 N_HEAD = 4
 REACH = 12  # tokens further apart than this share one position bias
@@ -18,7 +17,7 @@ class TaggerLayer(nn.Module):
         self.attention_norm, self.feed_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.project, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.feed = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
-        # A refusal's scope and a boundary both need sides, so heads start to the left or right, near or far.
+        # A negation's scope and a boundary both need sides, so heads start to the left or right, near or far.
         offsets = torch.arange(-REACH, REACH + 1.0)
         sides = [-4.0 * (offsets >= 0), -4.0 * (offsets < 0)]
         self.position_bias = nn.Parameter(torch.stack([*sides, *(side - offsets.abs() for side in sides)]))
@@ -37,15 +36,14 @@ class TaggerLayer(nn.Module):
 class Tagger(nn.Module):
     def __init__(self, hidden_size: int, spec: TaggerSpec) -> None:
         super().__init__()
-        self.encoder_layer = spec.encoder_layer
         self.narrow = nn.Linear(2 * hidden_size, spec.width)
         self.layers = nn.ModuleList(TaggerLayer(spec.width) for _ in range(spec.layers))
-        self.norm, self.output = nn.LayerNorm(spec.width), nn.Linear(spec.width, N_TAG)
+        self.norm, self.output = nn.LayerNorm(spec.width), nn.Linear(spec.width, spec.tags)
 
     def forward(self, states: Tensor, grid: Tensor, mask: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
         """Two layers' states [n_token, 2 * hidden_size], with the tables of a `Packing`.
 
-        Gives its own states [n_token, width], which the matcher reads, and the logits [n_token, N_TAG].
+        Gives its own states [n_token, width], which the matcher reads, and the logits [n_token, n_tag].
         """
         steps = torch.arange(grid.shape[1], device=grid.device)
         offsets = (steps - steps[:, None]).clamp(-REACH, REACH) + REACH

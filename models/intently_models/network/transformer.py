@@ -46,20 +46,36 @@ def load_pretrained(files: Path, layers: Sequence[int] | None = None) -> tuple[A
                 f"The layers {list(layers)} are not distinct ones of the encoder's "
                 f"{model.config.num_hidden_layers}, which count from 0."
             )
-        model.encoder.layer = nn.ModuleList(model.encoder.layer[number] for number in layers)
+        stack = layers_of(model)
+        kept = [stack[number] for number in layers]
+        del stack[:]
+        stack.extend(kept)
         model.config.num_hidden_layers = len(layers)
     return model, tokenizer
+
+
+def layers_of(model: Any) -> nn.ModuleList:
+    """Each architecture has its own name for them: `encoder.layer`, `transformer.layer`, `layers`."""
+    for module in model.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == model.config.num_hidden_layers:
+            return module
+    raise ModelError(f"The encoder, a {model.config.model_type}, has no list of its layers. Choose another.")
 
 
 def encode(
     model: nn.Module, tokenized_texts: Sequence[TokenizedText], extra_layer: int | None = None
 ) -> list[Tensor]:
     """For each text, its tokens' last states. Those of `extra_layer` stand beside them."""
-    states: list[Tensor] = []
-    for start in range(0, len(tokenized_texts), TEXTS_PER_PASS):
-        ids = [one.tokens.ids for one in tokenized_texts[start : start + TEXTS_PER_PASS]]
-        states += _encode_packed(model, ids, extra_layer)
-    return states
+    by_length: dict[int, list[int]] = {}
+    for place, tokenized in enumerate(tokenized_texts):
+        by_length.setdefault(_round_up(len(tokenized.tokens.ids), ROW_LENGTH), []).append(place)
+    states: dict[int, Tensor] = {}
+    for length, places in by_length.items():
+        size = max(1, TEXTS_PER_PASS * ROW_LENGTH // length)
+        for group in (places[start : start + size] for start in range(0, len(places), size)):
+            ids = [tokenized_texts[place].tokens.ids for place in group]
+            states.update(zip(group, _encode_packed(model, ids, extra_layer), strict=True))
+    return [states[place] for place in range(len(tokenized_texts))]
 
 
 def _encode_packed(model: nn.Module, texts: list[list[int]], extra_layer: int | None) -> list[Tensor]:
@@ -81,14 +97,12 @@ def _encode_packed(model: nn.Module, texts: list[list[int]], extra_layer: int | 
     places = torch.tensor(starts)[owners] + positions
     # RoBERTa and MPNet count positions from after their padding token.
     first_position = getattr(model.embeddings, "padding_idx", -1) + 1
-    grid = torch.zeros(
-        3, _round_up(len(used), 2) * length, dtype=torch.long
-    )  # few shapes: kernels are cached
+    grid = torch.zeros(3, len(used) * length, dtype=torch.long)
     tokens = torch.tensor([token for text in texts for token in text])
     grid[:, places] = torch.stack([tokens, positions + first_position, owners + 1])
-    device = next(model.parameters()).device
+    device = (weights := next(model.parameters())).device
     ids, position_ids, owner = grid.view(3, -1, length).to(device)
-    mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4)
+    mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4).to(weights.dtype)
     layers = model(
         input_ids=ids, position_ids=position_ids, attention_mask=mask, output_hidden_states=True
     ).hidden_states

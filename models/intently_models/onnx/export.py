@@ -45,11 +45,13 @@ class MatcherGraph(nn.Module):
 def export(network: Network, into: Path) -> None:
     network = network.cpu().eval()
     matcher = network.matcher
-    encoder = encoder_graph(network.encoder, matcher, network.tagger)
+    encoder = encoder_graph(network.encoder, network)
     _write_encoder(encoder, network.reader.tokenizer, network.manifest.encoder, into / ENCODER_GRAPH)
     _write(MatcherGraph(matcher), _matcher_inputs(matcher), into / MATCHER_GRAPH)
     widths = {
         "vector": network.dimension,
+        "matcher_vector": 0,
+        "matcher_grid_step": 1,
         "token": matcher.token_width,
         "sentence": matcher.sentence_width,
         "knowledge": matcher.knowledge_width,

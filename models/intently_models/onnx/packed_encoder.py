@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from intently_models.matchers.base import Matcher, masked_mean, padding_bias
-from intently_models.network.model import for_matcher
-from intently_models.network.tagger import Tagger
+from intently_models.matchers.base import masked_mean, padding_bias
+from intently_models.network.model import Network, for_matcher
+from intently_models.tags import PLAIN_REQUEST
 
 
 class EncoderGraph(nn.Module):
@@ -15,9 +15,10 @@ class EncoderGraph(nn.Module):
 
     grid_step = 1  # transformers' own pass knows no packed tokens, so only texts of one length go together
 
-    def __init__(self, encoder: Any, matcher: Matcher | None, tagger: Tagger | None) -> None:
+    def __init__(self, encoder: Any, network: Network | None) -> None:
+        """`network` has the parts that read this encoder's states. The matcher's own encoder has none."""
         super().__init__()
-        self.encoder, self.matcher, self.tagger = encoder, matcher, tagger
+        self.encoder, self.network = encoder, network
         # Half of the file is this table, which needs no more precision.
         self.words = nn.Buffer(encoder.get_input_embeddings().weight.detach().half())
 
@@ -28,15 +29,17 @@ class EncoderGraph(nn.Module):
         layers = self.layers(words, positions, grid, mask, places)
         states = layers[-1]
         mean = masked_mean(states[grid], mask)
-        if not self.matcher:
+        if not (network := self.network):
             return (mean,)
-        sentences = self.matcher.represent_sentences(states[grid[:, 0]], mean)
-        if not self.tagger:
-            return mean, sentences, self.matcher.represent_tokens(states)
-        both = torch.cat([states, layers[self.tagger.encoder_layer]], -1)
-        tagger_states, logits = self.tagger(both, grid, mask, places)
-        tokens = self.matcher.represent_tokens(for_matcher(states, tagger_states, logits, words))
-        return mean, sentences, tokens, logits.sigmoid()
+        both = torch.cat([states, layers[network.manifest.middle_layer]], -1)
+        second = network.topics(masked_mean(both[grid], mask)) if network.topics else mean.clone()
+        sentences = network.matcher.represent_sentences(states[grid[:, 0]], mean)
+        tags = torch.tensor(PLAIN_REQUEST).expand(states.shape[0], -1)
+        if network.tagger:
+            tagger_states, logits = network.tagger(both, grid, mask, places)
+            states = for_matcher(states, tagger_states, logits, words)
+            tags = torch.cat([logits.sigmoid(), tags[:, network.tagger.output.out_features :]], -1)
+        return mean, second, sentences, network.matcher.represent_tokens(states), tags
 
     def layers(
         self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
@@ -51,8 +54,8 @@ class BertGraph(EncoderGraph):
 
     grid_step = 8
 
-    def __init__(self, encoder: Any, matcher: Matcher | None, tagger: Tagger | None) -> None:
-        super().__init__(encoder, matcher, tagger)
+    def __init__(self, encoder: Any, network: Network | None) -> None:
+        super().__init__(encoder, network)
         embeddings, config = self.encoder.embeddings, self.encoder.config
         self.n_head: int = config.num_attention_heads
         self.head_size: int = config.hidden_size // self.n_head
@@ -90,6 +93,6 @@ class BertGraph(EncoderGraph):
         return fused
 
 
-def encoder_graph(encoder: Any, matcher: Matcher | None = None, tagger: Tagger | None = None) -> EncoderGraph:
+def encoder_graph(encoder: Any, network: Network | None = None) -> EncoderGraph:
     is_bert = encoder.config.model_type == "bert" and not encoder.config.is_decoder
-    return (BertGraph if is_bert else EncoderGraph)(encoder, matcher, tagger)
+    return (BertGraph if is_bert else EncoderGraph)(encoder, network)

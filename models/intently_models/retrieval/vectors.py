@@ -2,10 +2,10 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 
-import faiss
 import numpy as np
-from faiss import swig_ptr
 from numpy.typing import NDArray
 
 from intently_models.retrieval.hits import Hits, best_hits
@@ -18,6 +18,22 @@ _MARGIN = 3
 _MAX_SPARE_ROWS = 1024
 _BYTES_PER_ID = 100  # an entry in a dict, with its two integers
 
+_may_load_faiss = True
+
+
+def search_without_faiss() -> None:
+    """For a process that trains or exports: its indexes search exactly, with NumPy.
+
+    On macOS, FAISS and PyTorch each bring an OpenMP library, and a process that loads both can crash.
+    """
+    global _may_load_faiss
+    _may_load_faiss = False
+
+
+@cache
+def _faiss() -> ModuleType:
+    return import_module("faiss")
+
 
 class VectorIndex:
     """Inner-product search over unit vectors, on one thread.
@@ -29,6 +45,7 @@ class VectorIndex:
 
     def __init__(self, dimension: int) -> None:
         self.dimension = dimension
+        self._uses_faiss = _may_load_faiss and bool(_faiss())  # loaded now, and not by the first query
         self._is_hashed = False  # until it outgrows the flat search
         self._rows: dict[int, int] = {}
         self._ids = np.empty(0, np.int64)
@@ -52,7 +69,7 @@ class VectorIndex:
         self._ids[rows], self._vectors[rows] = ids, vectors
         if self._is_hashed:
             self._codes[rows] = _hash(vectors)
-        elif len(self) > FLAT_LIMIT:
+        elif self._uses_faiss and len(self) > FLAT_LIMIT:
             self._codes[: len(self)], self._is_hashed = _hash(self._vectors[: len(self)]), True
 
     def remove(self, ids: Iterable[int]) -> None:
@@ -69,26 +86,30 @@ class VectorIndex:
         vector = _checked(vector, (self.dimension,))
         if among is not None:
             rows = np.fromiter({self._rows[id_] for id_ in among if id_ in self._rows}, np.int64)
-            if k < FLAT_LIMIT < len(rows):
+            if self._is_hashed and k < FLAT_LIMIT < len(rows):
                 rows = rows[_likely_rows(self._hamming_distances(vector)[rows], k)]
-        elif k < FLAT_LIMIT < len(self):
+        elif self._is_hashed and k < FLAT_LIMIT < len(self):
             rows = _likely_rows(self._hamming_distances(vector), k)
         else:
             rows = np.arange(len(self), dtype=np.int64)
         return best_hits(self._ids[rows], self._inner_products(vector, rows), k)
 
     def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
-        query = _hash(vector[None])
+        query, swig_ptr = _hash(vector[None]), _faiss().swig_ptr
         distances = np.empty(len(self), np.int32)
-        faiss.hammings(swig_ptr(query), swig_ptr(self._codes), 1, len(self), _CODE_BYTES, swig_ptr(distances))
+        _faiss().hammings(
+            swig_ptr(query), swig_ptr(self._codes), 1, len(self), _CODE_BYTES, swig_ptr(distances)
+        )
         return distances
 
     def _inner_products(self, vector: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
         # Pair by pair: a matrix product would round a score differently from one row to another.
-        scores = np.empty(len(rows), np.float32)
+        if not self._uses_faiss:
+            return np.asarray(np.einsum("ij,j->i", self._vectors[rows], vector))
+        scores, swig_ptr = np.empty(len(rows), np.float32), _faiss().swig_ptr
         pointers = swig_ptr(scores), swig_ptr(vector), swig_ptr(self._vectors), swig_ptr(rows)
         with _one_thread():
-            faiss.fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))
+            _faiss().fvec_inner_products_by_idx(*pointers, self.dimension, 1, len(rows))
         return scores
 
     def _make_room(self, n_rows: int) -> None:
@@ -103,7 +124,7 @@ class VectorIndex:
 def _rotation(dimension: int) -> NDArray[np.float32]:
     """Random, and fixed. Nothing is trained, so a code depends on its vector alone."""
     with _one_thread():
-        hasher = faiss.IndexLSH(dimension, 8 * _CODE_BYTES, True, False)
+        hasher = _faiss().IndexLSH(dimension, 8 * _CODE_BYTES, True, False)
         return np.asarray(hasher.rrot.apply(np.eye(dimension, dtype=np.float32)))
 
 
@@ -116,13 +137,13 @@ def _hash(vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Put back afterwards, since in a trainer PyTorch reads the same setting."""
-    threads = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
+    """Put back afterwards, since a program's own PyTorch reads the same setting."""
+    threads = _faiss().omp_get_max_threads()
+    _faiss().omp_set_num_threads(1)
     try:
         yield
     finally:
-        faiss.omp_set_num_threads(threads)
+        _faiss().omp_set_num_threads(threads)
 
 
 def _likely_rows(distances: NDArray[np.int32], k: int) -> NDArray[np.intp]:

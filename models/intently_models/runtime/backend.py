@@ -8,9 +8,10 @@ from intently_models.packing import Packing, SupportLayout
 
 class EncoderOutput(NamedTuple):
     means: Floats  # [n_text, dimension]
+    seconds: Floats  # [n_text, dimension]: their projection for topics, or the same again
     sentences: Floats  # [n_text, sentence_width]
     tokens: Floats  # [n_token, token_width], packed as the input was
-    tags: Floats | None = None  # [n_token, N_TAG], if the model has a tagger
+    tags: Floats  # [n_token, N_TAG]
 
 
 class MatcherInput(NamedTuple):
@@ -35,5 +36,5 @@ class Backend(Protocol):
         ...
 
     def match(self, inputs: MatcherInput, layout: SupportLayout) -> Floats:
-        """[n_way, 1 or 2], as `Matcher.outputs`. An earlier release's export gives [n_way]."""
+        """[n_way, 1 or 2], as `Matcher.outputs`."""
         ...

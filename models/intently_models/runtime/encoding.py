@@ -1,74 +1,26 @@
 """What is computed once for a text, and the bytes that it is stored as."""
 
-import math
-import struct
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from operator import mul
-from statistics import fmean
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from intently_models.arrays import Floats, Halves
-from intently_models.scoring.prior import TextFeatures
-from intently_models.text.spelling import SPELLING_WIDTH, spelling_vector
-from intently_models.text.tags import DECLINES, EXCESS, RELEVANT
-from intently_models.text.tokenization import TokenizedText
-
-# `states` is a header, the matcher's sentence vector, any tags of the text, any vector of the matcher's own
-# encoder (zeros until it is made), and one row for each token.
-_HEADER = np.dtype(
-    [("truncated", "?"), ("legibility", "<f4"), ("norm", "<f4"), ("spelling", "i1", SPELLING_WIDTH)]
-)
-_HEADER_NUMBERS = struct.Struct("<?ff")
-
-
-_TAGS = struct.Struct("<eee")
-LEADING_TOKENS = 5  # a text has a tag if so many of its tokens do
-
-
-class Tags(NamedTuple):
-    """The tagger's probabilities for a text. A model without one takes every text for a plain request."""
-
-    relevant: float = 1.0
-    declines: float = 0.0
-    excess: float = 0.0
-
-    @classmethod
-    def of(cls, token_tags: Floats) -> "Tags":
-        if not len(token_tags):
-            return cls()
-        # On so few numbers, Python is several times quicker than NumPy.
-        columns = token_tags.T.tolist()
-        gated = columns[RELEVANT], *(map(mul, columns[RELEVANT], columns[tag]) for tag in (DECLINES, EXCESS))
-        means = (fmean(sorted(values)[-LEADING_TOKENS:]) for values in gated)
-        return cls(*_TAGS.unpack(_TAGS.pack(*means)))
+from intently_models.scoring.texts import TextFeatures
+from intently_models.tags import N_TAG
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Encoding:
     text: str
     vector: Floats  # the mean of the encoder's states, of length 1
-    states: bytes
-    tags: Tags = Tags()  # noqa: RUF009 (it is immutable)
-    token_tags: Floats | None = None  # [n_token, N_TAG], which is not stored
-    source: str | None = None  # what the encoder read, with typos corrected; not stored either
+    states: bytes  # a header, the terms, a row for each token that the matcher reads, and its own vector
+    sources: Sequence[str] = ()  # of a query: what the matcher's own encoder would read of it
 
     @property
     def vector_bytes(self) -> bytes:
         return self.vector.astype("<f2").tobytes()
-
-    @property
-    def truncated(self) -> bool:
-        return bool(self.states[0])
-
-    def standing_for(self, text: str, *, truncated: bool) -> "Encoding":
-        """As the encoding of the longer text that it is a digest of."""
-        return Encoding(
-            text, self.vector, bytes([truncated]) + self.states[1:], self.tags, source=self.source
-        )
 
     @property
     def nbytes(self) -> int:
@@ -84,75 +36,97 @@ def stack_halves(blobs: Collection[bytes], dimension: int) -> Halves:
     return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), dimension)
 
 
-def stack_features(encodings: Sequence[Encoding]) -> TextFeatures:
-    headers = np.frombuffer(b"".join([one.states[: _HEADER.itemsize] for one in encodings]), _HEADER)
-    vectors = np.frombuffer(b"".join([one.vector.data for one in encodings]), np.float32)
-    spellings = headers["spelling"].astype(np.float32)
-    spellings *= np.maximum(np.vecdot(spellings, spellings), 1)[:, None] ** -0.5
-    return TextFeatures(vectors.reshape(len(headers), -1), spellings, headers["legibility"], headers["norm"])
-
-
 class StateFormat:
-    """Packs a matcher's states: the sentence vector in half precision, and tokens in a byte a number."""
+    """Everything is rounded when it is made, so that a text scores the same before and after a restart."""
 
-    def __init__(
-        self, token_width: int, sentence_width: int, has_tags: bool = False, matcher_width: int = 0
-    ) -> None:
+    def __init__(self, second_width: int, sentence_width: int, token_width: int, matcher_width: int) -> None:
+        self._matcher_width = matcher_width
+        self._header = np.dtype(
+            [
+                ("n_term", "<u4"),
+                ("n_token", "<u4"),
+                ("known_share", "<f4"),
+                ("tags", "<f2", (N_TAG,)),
+                ("second", "i1", (second_width,)),
+                ("sentence", "<f2", (sentence_width,)),
+            ]
+        )
         self._row = np.dtype([("scale", "<f4"), ("values", "i1", (token_width,))])
-        self._tags_start = _HEADER.itemsize + 2 * sentence_width
-        self._tags_end = self._tags_start + has_tags * _TAGS.size
-        self._tokens_start = self._tags_end + matcher_width
 
     def pack(
         self,
         text: str,
-        tokenized: TokenizedText,
-        mean: Floats,
-        sentence: Floats,
-        tokens: Floats,
-        token_tags: Floats | None = None,
+        vectors: tuple[Floats, Floats],
+        terms: NDArray[np.uint32],
+        n_token: int,
+        known_share: float,
+        tags: Floats,
+        for_matcher: tuple[Floats, Floats],
+        sources: Sequence[str],
     ) -> Encoding:
-        """Rounded as stored, so that a text scores the same before and after a restart."""
-        norm = math.sqrt(mean @ mean) or 1.0
+        """The vector of the matcher's own encoder is left at zero."""
+        (first, second), (sentence, tokens) = vectors, for_matcher
+        header = np.array((len(terms), n_token, known_share, tags, _in_bytes(second), sentence), self._header)
         rows = np.empty(len(tokens), self._row)
         rows["scale"] = scales = np.abs(tokens).max(1, initial=1e-12) / 127
         rows["values"] = np.rint(tokens / scales[:, None])
-        tags = Tags() if token_tags is None else Tags.of(token_tags)
-        parts = [
-            _HEADER_NUMBERS.pack(tokenized.truncated, tokenized.legibility, norm),
-            spelling_vector(tokenized.seen).tobytes(),
-            sentence.astype("<f2").tobytes(),
-            b"" if token_tags is None else _TAGS.pack(*tags),
-            bytes(self._tokens_start - self._tags_end),
-            rows.tobytes(),
+        vector = (first / (np.sqrt(first @ first) or 1)).astype(np.float16).astype(np.float32)
+        states = (
+            header.tobytes() + terms.astype("<u4").tobytes() + rows.tobytes() + bytes(self._matcher_width)
+        )
+        return Encoding(text, vector, states, sources)
+
+    def with_matcher_vector(self, encoding: Encoding, vector: Floats) -> Encoding:
+        states = encoding.states[: -self._matcher_width] + _in_bytes(vector).tobytes()
+        return Encoding(encoding.text, encoding.vector, states)
+
+    def matcher_vectors(self, encodings: Sequence[Encoding]) -> Floats:
+        blob = b"".join(
+            [encoding.states[len(encoding.states) - self._matcher_width :] for encoding in encodings]
+        )
+        return _of_length_one(np.frombuffer(blob, np.int8).reshape(len(encodings), self._matcher_width))
+
+    def features(self, encodings: Sequence[Encoding]) -> TextFeatures:
+        headers, start = self._headers(encodings), self._header.itemsize
+        ends = (start + 4 * headers["n_term"]).tolist()
+        terms = b"".join([one.states[start:end] for one, end in zip(encodings, ends, strict=True)])
+        return TextFeatures(
+            vectors=np.array([encoding.vector for encoding in encodings]),
+            seconds=_of_length_one(headers["second"]),
+            terms=np.frombuffer(terms, "<u4"),
+            n_term=headers["n_term"].astype(np.int64),
+            n_token=headers["n_token"].astype(np.float32),
+            known_share=headers["known_share"],
+            tags=headers["tags"].astype(np.float32),
+        )
+
+    def for_matcher(self, encodings: Sequence[Encoding]) -> tuple[Floats, Floats, list[int]]:
+        """The sentence vectors, all the texts' tokens end to end, and each text's length."""
+        headers = self._headers(encodings)
+        starts = (self._header.itemsize + 4 * headers["n_term"]).tolist()
+        blobs = [
+            encoding.states[start : -self._matcher_width or None]
+            for encoding, start in zip(encodings, starts, strict=True)
         ]
-        vector = (mean / norm).astype(np.float16).astype(np.float32)
-        return Encoding(text, vector, b"".join(parts), tags, token_tags, tokenized.source)
-
-    def with_matcher_vector(self, encoding: Encoding, row: NDArray[np.int8]) -> Encoding:
-        states = encoding.states[: self._tags_end] + row.tobytes() + encoding.states[self._tokens_start :]
-        return replace(encoding, states=states, source=None)
-
-    def matcher_vectors(self, encodings: Sequence[Encoding]) -> NDArray[np.int8]:
-        blobs = [one.states[self._tags_end : self._tokens_start] for one in encodings]
-        rows = np.frombuffer(bytearray().join(blobs), np.int8)
-        return rows.reshape(len(blobs), self._tokens_start - self._tags_end)
-
-    def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:
-        tags = states[self._tags_start : self._tags_end]
-        widened = np.frombuffer(vector, "<f2").astype(np.float32)
-        return Encoding(text, widened, states, Tags(*_TAGS.unpack(tags)) if tags else Tags())
-
-    def sentences(self, encodings: Sequence[Encoding]) -> Floats:
-        return stack_vectors([one.states[_HEADER.itemsize : self._tags_start] for one in encodings])
-
-    def count_tokens(self, encoding: Encoding) -> int:
-        return (len(encoding.states) - self._tokens_start) // self._row.itemsize
-
-    def tokens(self, encodings: Sequence[Encoding]) -> tuple[Floats, list[int]]:
-        """All the texts' tokens end to end, and each text's length."""
-        blobs = [one.states[self._tokens_start :] for one in encodings]
         rows = np.frombuffer(b"".join(blobs), self._row)
         tokens = rows["values"].astype(np.float32)
         tokens *= rows["scale"][:, None]
-        return tokens, [len(blob) // self._row.itemsize for blob in blobs]
+        return (
+            headers["sentence"].astype(np.float32),
+            tokens,
+            [len(blob) // self._row.itemsize for blob in blobs],
+        )
+
+    def _headers(self, encodings: Sequence[Encoding]) -> NDArray[np.void]:
+        size = self._header.itemsize
+        return np.frombuffer(b"".join([encoding.states[:size] for encoding in encodings]), self._header)
+
+
+def _in_bytes(vector: Floats) -> NDArray[np.int8]:
+    return np.asarray(np.rint(vector * (127 / np.abs(vector).max(initial=1e-12))), np.int8)
+
+
+def _of_length_one(rows: NDArray[np.int8]) -> Floats:
+    vectors = rows.astype(np.float32)
+    vectors *= np.maximum(np.vecdot(vectors, vectors), 1)[:, None] ** -0.5
+    return vectors

@@ -1,8 +1,7 @@
-"""A prepared model: encoding texts, and matching a query against a shortlist."""
+"""A prepared model: encoding texts, and matching a query against some classes."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,27 +10,38 @@ from tokenizers import Tokenizer
 
 from intently_models.arrays import Floats
 from intently_models.artifact.folder import read_manifest
-from intently_models.errors import ModelError
 from intently_models.knowledge import load_knowledge
 from intently_models.packing import lay_out, pack_passes
 from intently_models.runtime.alignment import Alignment, align_words
 from intently_models.runtime.backend import Backend, MatcherInput
-from intently_models.runtime.encoding import Encoding, StateFormat
-from intently_models.runtime.matcher_vectors import MatcherVectors
-from intently_models.runtime.message import RELEVANT_ENOUGH, SHORT_TEXT, Message, Part, digest
+from intently_models.runtime.encoding import Encoding, StateFormat, stack_vectors
 from intently_models.runtime.onnx_backend import OnnxBackend
 from intently_models.runtime.prepared import MATCHER_TOKENIZER, RECEIPT, TOKENIZER, WIDTHS
-from intently_models.scoring.calibration import Calibration
-from intently_models.text.passages import Layout, Span, split_passages
-from intently_models.text.tags import RELEVANT
-from intently_models.text.tokenization import TextReader
+from intently_models.scoring.head import Head
+from intently_models.tags import RELEVANT
+from intently_models.text import segments
+from intently_models.text.terms import count_terms
+from intently_models.text.tokenization import TextReader, TokenizedText
 
-PADDING_TOKENS = 3  # a short text with so many is cut into sentences
+BYTES_PER_TOKEN = 3  # few texts have fewer, so a window of so many is seldom cut off
+LEADING_TOKENS = 5  # a text has a tag if so many of its tokens do
+MATCHER_WINDOWS = 3  # of a text, that the matcher's own encoder reads
+LEAST_WEIGHT = 0.1  # of a token that asks for nothing, in its text's first vector
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """A class on a shortlist, with its texts encoded."""
+class Window(NamedTuple):
+    """What the encoder makes of one stretch of a text."""
+
+    text: str
+    tokenized: TokenizedText
+    mean: Floats
+    second: Floats
+    tags: Floats  # [n_token, N_TAG]
+    for_matcher: tuple[Floats, Floats]  # a vector of the whole, and a row for each of the first tokens
+
+
+class Candidate(NamedTuple):
+    """A class, as the matcher reads it."""
 
     examples: Sequence[Encoding]  # nearest to the query first
     descriptors: Sequence[Encoding] = ()
@@ -41,107 +51,104 @@ class Candidate:
         return [*self.examples, *self.descriptors]
 
 
-class Match(NamedTuple):
-    """The matcher's verdict on each candidate."""
-
-    scores: Floats
-    opposed: Floats  # the probability that the query says the opposite of its examples
-
-
 class Runtime:
     """A prepared model, loaded. Safe to share between threads."""
 
     def __init__(self, prepared: Path, backend: Backend | None = None) -> None:
         self.manifest = manifest = read_manifest(prepared)
-        self.calibration = Calibration(manifest.calibration) if manifest.calibration else None
+        self.head = Head.of(manifest.head) if manifest.head else None
         self.fingerprint: str = json.loads((prepared / RECEIPT).read_bytes())["key"]
-        widths = json.loads((prepared / WIDTHS).read_bytes())
+        self._widths = widths = json.loads((prepared / WIDTHS).read_bytes())
         self.dimension: int = widths["vector"]
-        if manifest.discount and len(manifest.discount.background) != self.dimension:
-            raise ModelError(f"The model's discount needs a background of {self.dimension} numbers.")
-        self._format = StateFormat(
-            widths["token"], widths["sentence"], manifest.tagger is not None, widths.get("matcher_vector", 0)
+        self.format = StateFormat(
+            self.dimension, widths["sentence"], widths["token"], widths["matcher_vector"]
         )
-        self._key_width, self._key_scale = widths["key"], widths["key_scale"]
-        self._grid_step: int = widths["grid_step"]
         self._knowledge = load_knowledge(prepared, widths["knowledge"])
         self._no_knowledge = np.zeros(widths["knowledge"], np.float32)
         tokenizer = Tokenizer.from_file(str(prepared / TOKENIZER))
-        self._reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
+        self.reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
+        self.window_bytes = BYTES_PER_TOKEN * manifest.encoder.max_tokens
         self._backend = backend or OnnxBackend(prepared)
-        self.matcher_vectors: MatcherVectors | None = None
+        self._matcher_reader = None
         if spec := manifest.matcher_encoder:
-            own = Tokenizer.from_file(str(prepared / MATCHER_TOKENIZER))
-            self.matcher_vectors = MatcherVectors(
-                spec, own, widths["matcher_grid_step"], self._backend, self._format
-            )
+            self._matcher_reader = TextReader(Tokenizer.from_file(str(prepared / MATCHER_TOKENIZER)), spec, 1)
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
         """As examples, with all that is stored of them."""
-        encodings = self.encode_for_prior(texts)
-        return self.matcher_vectors.add_to(encodings) if self.matcher_vectors else encodings
-
-    def encode_for_prior(self, texts: Sequence[str]) -> list[Encoding]:
-        """Without the matcher's own encoder. With a tagger, a long text gets the encoding of its digest."""
-        encodings = iter(self.encode_whole([text for text in texts if not self._is_long(text)]))
-        return [self._read_long(text).whole if self._is_long(text) else next(encodings) for text in texts]
-
-    def read(self, texts: Sequence[str]) -> list[Message]:
-        """As queries."""
-        encodings = iter(self.encode_whole([text for text in texts if not self._is_long(text)]))
-        return [
-            self._read_long(text) if self._is_long(text) else self._read_short(next(encodings))
-            for text in texts
-        ]
-
-    def parts(self, visible: str, spans: Sequence[Span]) -> list[Part]:
-        texts = [visible[start:end] for start, end in spans]
-        distinct = list(dict.fromkeys(texts))
-        encodings = dict(zip(distinct, self.encode_whole(distinct), strict=True))
-        return [Part(span, encodings[text]) for span, text in zip(spans, texts, strict=True)]
-
-    def token_spans(self, part: Part) -> list[Span]:
-        """In the message, for each row of the part's `token_tags`."""
-        offset = part.span[0]
-        return [(offset + start, offset + end) for start, end in self._reader.token_spans(part.encoding.text)]
-
-    def near_spellings(self, word: str) -> list[str]:
-        return self._reader.speller.alternatives(word) if self._reader.speller else []
+        return self.with_matcher_vectors(self.encode_whole(texts))
 
     def encode_whole(self, texts: Sequence[str]) -> list[Encoding]:
-        tokenized_texts = [self._reader.read(text) for text in texts]
-        ids = [tokenized.tokens.ids for tokenized in tokenized_texts]
-        encodings = {}
-        for places, packing in pack_passes(ids, self._grid_step):
-            means, sentences, tokens, tags = self._backend.encode(packing)
-            for row, place in enumerate(places):
-                tokenized, own_tokens = tokenized_texts[place], tokens[packing.grid[row, 0] :]
-                own_tags = None if tags is None else tags[packing.grid[row, 0] :][1 : len(ids[place]) - 1]
-                encodings[place] = self._format.pack(
-                    texts[place],
-                    tokenized,
-                    means[row],
-                    sentences[row],
-                    own_tokens[tokenized.content],
-                    own_tags,
-                )
-        return [encodings[place] for place in range(len(texts))]
+        """Without the matcher's own encoder."""
+        layouts = [segments.lay_out(text, self.window_bytes) for text in texts]
+        rows = zip(texts, layouts, self.encode_layouts(layouts), strict=True)
+        return [self.pool(text, windows, layout.visible) for text, layout, windows in rows]
 
-    def vocabulary(self) -> list[str]:
-        return list(self._reader.tokenizer.get_vocab())
+    def with_matcher_vectors(self, encodings: Sequence[Encoding]) -> list[Encoding]:
+        if not self._matcher_reader:
+            return list(encodings)
+        owners = [place for place, encoding in enumerate(encodings) for _ in encoding.sources]
+        ids = [self._matcher_reader.read(text).tokens.ids for one in encodings for text in one.sources]
+        means: dict[int, Floats] = {}
+        for places, packing in pack_passes(ids, self._widths["matcher_grid_step"]):
+            means.update(zip(places, self._backend.encode_for_matcher(packing), strict=True))
+        sums = np.zeros((len(encodings), self._widths["matcher_vector"]), np.float32)
+        for row, owner in enumerate(owners):
+            sums[owner] += len(ids[row]) * means[row]
+        return list(map(self.format.with_matcher_vector, encodings, sums))
+
+    def encode_layouts(self, layouts: Sequence[segments.Layout]) -> list[list[Window]]:
+        texts = [
+            [visible[own[0].span[0] : own[-1].span[1]] for own in windows] for visible, windows in layouts
+        ]
+        encoded = iter(self.encode_windows([text for own in texts for text in own]))
+        return [[next(encoded) for _ in own] for own in texts]
+
+    def encode_windows(self, texts: Sequence[str]) -> list[Window]:
+        distinct = list(dict.fromkeys(texts))
+        read = [self.reader.read(text) for text in distinct]
+        windows = {}
+        for places, packing in pack_passes([one.tokens.ids for one in read], self._widths["grid_step"]):
+            output = self._backend.encode(packing)
+            for row, place in enumerate(places):
+                text, tokenized, start = distinct[place], read[place], packing.grid[row, 0]
+                windows[text] = Window(
+                    text,
+                    tokenized,
+                    output.means[row],
+                    output.seconds[row],
+                    output.tags[start + 1 : start + max(2, len(tokenized.tokens) - 1)],
+                    (output.sentences[row], output.tokens[start:][tokenized.content]),
+                )
+        return [windows[text] for text in texts]
+
+    def pool(self, text: str, windows: Sequence[Window], visible: str) -> Encoding:
+        """The first vector is mostly of the windows that ask for something, and the second of all alike."""
+        sizes = np.array([len(window.tags) for window in windows], np.float32)
+        asking = np.array([window.tags[:, RELEVANT].sum() for window in windows]) + LEAST_WEIGHT * sizes
+        tags = np.concatenate([window.tags for window in windows])
+        tags[:, RELEVANT + 1 :] *= tags[:, RELEVANT, None] ** 0.5
+        return self.format.pack(
+            text,
+            (
+                asking @ np.array([window.mean for window in windows]),
+                sizes @ np.array([window.second for window in windows]),
+            ),
+            count_terms(visible),
+            len(tags),
+            float(sizes @ [window.tokenized.known_share for window in windows]) / len(tags),
+            np.sort(tags, 0)[-LEADING_TOKENS:].mean(0),
+            windows[asking.argmax()].for_matcher,
+            [window.tokenized.source for window in windows[:MATCHER_WINDOWS]],
+        )
 
     def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:
-        return self._format.restore(text, vector, bytes(states))
+        return Encoding(text, stack_vectors([vector])[0], bytes(states))
 
-    def count_tokens(self, encoding: Encoding) -> int:
-        return self._format.count_tokens(encoding)
-
-    def match(self, query: Encoding, candidates: Sequence[Candidate]) -> Match:
-        """Its cost is quadratic in the candidates' texts."""
+    def match(self, query: Encoding, candidates: Sequence[Candidate]) -> Floats:
+        """[n_way, 1 or 2], as `Matcher.outputs`. Its cost is quadratic in the candidates' texts."""
         support = [text for one in candidates for text in one.texts]
         flags = [flag for one in candidates for flag in [0] * len(one.examples) + [1] * len(one.descriptors)]
-        tokens, lengths = self._format.tokens([query, *support])
-        sentences = self._format.sentences([query, *support])
+        sentences, tokens, lengths = self.format.for_matcher([query, *support])
         knowledge = self._knowledge
         inputs = MatcherInput(
             query_tokens=tokens[: lengths[0]],
@@ -152,57 +159,17 @@ class Runtime:
             is_descriptor=np.array(flags, np.float32),
             knowledge=knowledge.embed(one.text for one in support) if knowledge else self._no_knowledge,
         )
-        layout = lay_out(lengths[1:], [len(one.texts) for one in candidates])
-        scores, *opposed = self._backend.match(inputs, layout).reshape(len(candidates), -1).T
-        return Match(scores, (1 + np.tanh(opposed[0] / 2)) / 2 if opposed else np.zeros_like(scores))
+        return self._backend.match(inputs, lay_out(lengths[1:], [len(one.texts) for one in candidates]))
 
     def concepts(self, candidates: Sequence[Candidate]) -> list[str] | None:
         """What the model's knowledge finds in the candidates' texts. None if it has no knowledge."""
         texts = (text.text for one in candidates for text in one.texts)
         return self._knowledge.find(texts) if self._knowledge else None
 
-    def align(self, query: Encoding, example: Encoding) -> Alignment:
+    def align(self, query: str, example: str) -> Alignment:
         """MGIMN's instance-level attention. A matcher that reads no tokens spreads it evenly."""
-        # The states of a long text are those of its digest, whose words are not kept.
-        query, example = (
-            self.encode_whole([one.text])[0] if self._is_long(one.text) else one for one in (query, example)
+        windows = self.encode_windows([query, example])
+        ours, theirs = (window.for_matcher[1][:, : self._widths["key"]] for window in windows)
+        return align_words(
+            windows[0].tokenized, windows[1].tokenized, self._widths["key_scale"] * ours @ theirs.T
         )
-        tokens, (length, _) = self._format.tokens([query, example])
-        keys = tokens[:, : self._key_width]
-        scores = self._key_scale * keys[:length] @ keys[length:].T
-        return align_words(self._reader.read(query.text), self._reader.read(example.text), scores)
-
-    def _is_long(self, text: str) -> bool:
-        return self.manifest.tagger is not None and len(text) > SHORT_TEXT
-
-    def _read_short(self, whole: Encoding) -> Message:
-        text, tags = whole.text, whole.token_tags
-        if tags is None:
-            return Message(whole, text)
-        has_padding = sum(one < RELEVANT_ENOUGH for one in tags[:, RELEVANT].tolist()) >= PADDING_TOKENS
-        if not (has_padding or whole.truncated or "\n" in text or "<" in text):
-            return Message(whole, text)
-        layout = split_passages(text)
-        if [one.span for one in layout.passages] == [(0, len(text))] and layout.visible == text:
-            return Message(whole, text, [Part((0, len(text)), whole)])
-        return Message(whole, layout.visible, self._passages(layout), whole.truncated)
-
-    def _read_long(self, text: str) -> Message:
-        layout = split_passages(text)
-        passages = self._passages(layout)
-        brief = digest(layout.visible, passages) or text
-        same = (one.encoding for one in passages if one.encoding.text == brief)
-        summary = next(same, None) or self.encode_whole([brief])[0]
-        cut_off = any(
-            one.encoding.truncated and one.encoding.tags.relevant >= RELEVANT_ENOUGH for one in passages
-        )
-        truncated = cut_off or (summary.truncated and not passages)
-        return Message(
-            summary.standing_for(text, truncated=truncated), layout.visible, passages, is_long=True
-        )
-
-    def _passages(self, layout: Layout) -> list[Part]:
-        parts = self.parts(layout.visible, [one.span for one in layout.passages])
-        return [
-            part._replace(forwarded=one.forwarded) for part, one in zip(parts, layout.passages, strict=True)
-        ]

@@ -16,7 +16,7 @@ from intently_models.artifact.hub import locate_encoder
 from intently_models.errors import ModelError
 
 # Raise it when a change to the export or to `encoding` makes stored encodings unfit for use.
-ENCODING_VERSION = 2
+ENCODING_VERSION = 3
 
 ENCODER_GRAPH = "encoder.onnx"
 MATCHER_GRAPH = "matcher.onnx"

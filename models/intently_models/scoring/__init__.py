@@ -1,1 +1,1 @@
-"""The prior, the signals and the calibration. Serving and training run these same functions."""
+"""The ridge, its fit to a project, and the head. Serving and training run these same functions."""

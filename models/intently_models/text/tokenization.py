@@ -26,9 +26,8 @@ class TokenizedText(NamedTuple):
     source: str  # the text that `tokens` has offsets into
     tokens: Tokens
     content: slice  # the tokens that a matcher sees
-    seen: str  # the start of the text, as far as it was read, with its emoji
     truncated: bool
-    legibility: float  # the share of the characters that the encoder knows
+    known_share: float  # the share of the characters that the encoder knows
     corrections: Sequence[Correction] = ()  # where `source` is not as it was typed
 
 
@@ -58,15 +57,12 @@ class TextReader:
         tokens = self.tokenizer.encode(source)
         truncated = len(seen) < len(whole) or bool(tokens.overflowing)
         spans = tokens.offsets[1:-1]
-        if truncated and spans:
-            seen = seen[: spans[-1][1]]
         content = slice(1, 1 + min(max(1, len(spans)), self._matcher_tokens))
-        legibility = self._legibility(source, tokens.ids, spans)
-        return TokenizedText(source, tokens, content, seen, truncated, legibility, corrections)
+        known_share = self._known_share(source, tokens.ids, spans)
+        return TokenizedText(source, tokens, content, truncated, known_share, corrections)
 
-    def token_spans(self, text: str) -> list[tuple[int, int]]:
+    def token_spans(self, text: str, read: TokenizedText) -> list[tuple[int, int]]:
         """Where in the text each token stands, but for the two that enclose them all."""
-        read = self.read(text)
         places = [found.start() for found in islice(_VISIBLE.finditer(text), MOST_CHARACTERS)]
         if _loses_symbols(" ".join(text.split())[: self._encoder.max_tokens * CHARACTERS_PER_TOKEN]):
             places = [place for place in places if not _SYMBOLS.match(text[place])]
@@ -88,7 +84,7 @@ class TextReader:
             for start, end in read.tokens.offsets[1:-1]
         ]
 
-    def _legibility(self, source: str, ids: list[int], spans: list[tuple[int, int]]) -> float:
+    def _known_share(self, source: str, ids: list[int], spans: list[tuple[int, int]]) -> float:
         check_script = self._encoder.latin_only and not source.isascii()
         known = sum(
             end - start

@@ -9,11 +9,12 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import Parameter
 
-from intently_models.artifact.manifest import CalibrationSpec, Section
+from intently_models.artifact.manifest import Section
 from intently_models.network import Network
 from intently_models.network.matcher_encoder import MatcherEncoder
 from intently_models.training.domains import Domain, cap_examples, sample, with_queries
 from intently_models.training.encoder_tuning import unfreeze_layers
+from intently_models.training.head_training import with_shift
 from intently_models.training.loop import Run, average_rounds
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
 from intently_models.training.prototype_tuning import PrototypeTuner, PseudoLabels, Schedule
@@ -50,13 +51,13 @@ class Adaptation(Section):
     def self_trains(self, domain: Domain) -> bool:
         return len(domain.unlabelled) >= FEWEST_UNLABELLED and self.pile_steps > 0
 
-    def schedule(self, has_pile: bool) -> Schedule:
-        if has_pile:
+    def schedule(self, has_unlabelled: bool) -> Schedule:
+        if has_unlabelled:
             return Schedule(self.pile_steps, self.pile_rate, self.pile_scale, self.pile_anchor, self.typos)
         return Schedule(self.steps, self.rate, self.scale, self.anchor, self.typos)
 
-    def round_names(self, has_pile: bool) -> list[str]:
-        name, count = ("self-training", self.pile_rounds) if has_pile else ("encoder", self.rounds)
+    def round_names(self, has_unlabelled: bool) -> list[str]:
+        name, count = ("self-training", self.pile_rounds) if has_unlabelled else ("encoder", self.rounds)
         return [f"{name} {number}" for number in range(1, count + 1)]
 
 
@@ -70,7 +71,7 @@ def within_budget(domain: Domain, random: Random) -> Domain:
 def fit_on_all(
     base: Path,
     domain: Domain,
-    calibration: CalibrationSpec | None,
+    confidence_shift: Sequence[float],
     out: Path,
     adaptation: Adaptation,
     run: Run,
@@ -81,9 +82,9 @@ def fit_on_all(
     guessed = adapt(network, within_budget(domain, run.random("sample")), adaptation, run)
     manifest = network.manifest
     record = {"base": manifest.name, "adaptation": adaptation.model_dump(), "seed": run.seed}
-    network.manifest = manifest.model_copy(
-        update={"name": "retrained", "calibration": calibration or manifest.calibration, "training": record}
-    )
+    head = manifest.head and with_shift(manifest.head, confidence_shift)
+    network.manifest = manifest.model_copy(update={"name": "retrained", "head": head, "training": record})
+    run.progress("storing", 0, 1)
     network.save(out)
     return guessed
 
@@ -91,15 +92,15 @@ def fit_on_all(
 def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) -> int:
     """Returns how many unlabelled queries it guessed a label for, and learnt from."""
     # The matcher goes first: once the encoder knows the examples, their episodes have nothing to teach.
-    # One that reads tags is left alone, or a project that has no refusals would make it forget them.
+    # One that reads tags is left alone, or a project that has no negations would make it forget them.
     if not network.tagger and (episodic := with_queries([domain])):
         training = MatcherTraining(steps=adaptation.steps, rate=2e-4, projection_rate=2e-5)
         train_matcher(network, episodic, StateCache(network, [domain], run), training, run)
     tags = TagKeeper(network, domain, run) if network.tagger else None
     tuner = PrototypeTuner(network.vectors, _upper_layers(network, TUNED_SHARE), domain, run, tags)
-    has_pile = adaptation.self_trains(domain)
-    labeller = PseudoLabeller(network, domain, run) if has_pile else None
-    schedule, stages = adaptation.schedule(has_pile), adaptation.round_names(has_pile)
+    has_unlabelled = adaptation.self_trains(domain)
+    labeller = PseudoLabeller(network, domain, run) if has_unlabelled else None
+    schedule, stages = adaptation.schedule(has_unlabelled), adaptation.round_names(has_unlabelled)
 
     def train(number: int) -> None:
         # A round that went on from the last would learn its wrong guesses by heart. So each starts anew.

@@ -1,78 +1,183 @@
-"""Teaching a few of an encoder's layers to give the states that all of them give."""
+"""Teaching one encoder what several know.
 
-from collections.abc import Container, Sequence
+Its mean state learns the teachers' similarities, which tell requests apart. Tuning for that costs topics,
+so a projection of its states learns the vectors of the encoder as it was pretrained. A tagger learns with it.
+"""
+
+from collections.abc import Callable, Container, Sequence
 from random import Random
 
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.nn.functional import mse_loss, normalize
+from torch.nn.functional import kl_div, mse_loss, normalize
 
 from intently_models.artifact.manifest import Section
+from intently_models.matchers.base import MASKED
 from intently_models.network import Network
-from intently_models.network.transformer import encode
-from intently_models.training.domains import Domain, pick_domain, sample
-from intently_models.training.encoder_tuning import as_typed, unfreeze_layers
-from intently_models.training.grammar import Grammar
+from intently_models.network.transformer import load_pretrained
+from intently_models.training.distillation_texts import Texts, draw_texts, shortened
+from intently_models.training.domains import Domain, Intent, sample
+from intently_models.training.encoder_tuning import NEIGHBOUR_SCALE, as_typed, unfreeze_layers
 from intently_models.training.loop import Run, optimise
+from intently_models.training.messages.frames import Frames
+from intently_models.training.messages.pieces import Pieces
+from intently_models.training.tagger_training import tag_loss, token_tags
+from intently_models.training.teachers import Teacher, ensemble_vectors, mean_vectors
 
-TEXTS_PER_CLASS = 2
-REAL_CLASSES, REQUESTS, TOPICS = 22, 10, 6  # in a step
-TYPOS = 0.1
-VECTOR_WEIGHT, COSINE_WEIGHT = 2.0, 20.0  # against the tokens' states
+# The texts of a step.
+ANCHORS, NEIGHBOURS, NEAREST = 14, 7, 48
+MESSAGES, SALADS = 26, 14
+TYPOS = 0.08
+SIMILARITY_SCALE = 12.0
+ARGUMENT_SHARE = 0.3  # of a request's meaning
+FITTED_TEXTS = 6000  # for the projections that training starts from
+HEAD_RATE = 1e-3
+# Against the divergence of the similarities.
+COSINE_WEIGHT, VECTOR_WEIGHT, TOPIC_WEIGHT, TAG_WEIGHT, OPPOSITES_WEIGHT = 10.0, 1.0, 2.0, 0.5, 0.02
 
 
 class Distillation(Section):
-    layers: list[int] = Field(min_length=1)
-    """The teacher's layers that the student starts from, by their numbers from 0."""
+    teachers: list[Teacher] = Field(default_factory=list)
+    """By default, the recipe's `tuned_encoder` alone."""
+    layers: list[int] | None = Field(None, min_length=1)
+    """The layers of `tuned_encoder` that the student keeps, by their numbers from 0. By default all."""
+    texts: int = Field(60_000, ge=100)
     steps: int = Field(3000, ge=1)
-    rate: float = Field(5e-4, gt=0)
-    swapped: float = Field(0.12, ge=0, le=1)
-    """The share of words that are replaced at random, or it would forget all words but the data's."""
+    rate: float = Field(2e-4, gt=0)
 
 
 def distil(
     student: Network,
-    teacher: Network,
     domains: Sequence[Domain],
+    frames: Frames,
     distillation: Distillation,
-    run: Run,
+    resuming: Callable[..., Run],
     excluded: Container[str] = (),
 ) -> None:
-    for layer, number in zip(student.encoder.encoder.layer, distillation.layers, strict=True):
-        layer.load_state_dict(teacher.encoder.encoder.layer[number].state_dict())
-    grammar, ids = Grammar(), teacher.reader.tokenizer.get_vocab()
+    """`resuming` gives the run whose checkpoints belong to some settings."""
+    run = resuming(distillation.teachers, distillation.texts, student.manifest.encoder.files)
+    ids = student.reader.tokenizer.get_vocab()
     words = sorted((word for word in ids if word.isascii() and word.isalpha()), key=ids.__getitem__)
+    texts = draw_texts(domains, frames, words, distillation.texts, run.random("distilled"), excluded)
+    everything = texts.all
+    meanings = ensemble_vectors(distillation.teachers, texts.requests, run)
+    pretrained = load_pretrained(student.encoder_files)[0]
+    topics = mean_vectors(pretrained, student.reader, everything, "topic teacher", run)
 
-    def varied(text: str, random: Random) -> str:
-        # A vocabulary lists its frequent words first, and the square favours them.
-        share = random.choice([0, 2 * distillation.swapped])
-        return " ".join(
-            words[int(len(words) * random.random() ** 2)] if random.random() < share else word
-            for word in as_typed(text, TYPOS, random).split()
-        )
+    run = resuming(distillation, student.manifest)
+    targets = _start(student, texts, meanings, topics, run)
+    rows = {text: row for row, text in enumerate(texts.requests)}
+    first_salad = len(texts.requests) + len(texts.messages)
 
     def loss_of(random: Random) -> Tensor:
-        intents = [
-            *(random.choice(pick_domain(domains, random).intents) for _ in range(REAL_CLASSES)),
-            *grammar.requests(REQUESTS, TEXTS_PER_CLASS, random),
-            *grammar.topics(TOPICS, TEXTS_PER_CLASS, random),
+        near = _neighbourhoods(targets, random)
+        drawn = sample(range(len(texts.messages)), MESSAGES, random)
+        messages = [texts.messages[place] for place in drawn]
+        others = [len(texts.requests) + place for place in drawn]
+        others += sample(range(first_salad, len(everything)), SALADS, random)
+        opposites = [
+            (text, label)
+            for label, side in enumerate(_opposites(frames, random))
+            for text in side.examples
+            if text not in excluded
         ]
-        texts = [
-            varied(text, random) for one in intents for text in sample(one.texts, TEXTS_PER_CLASS, random)
-        ]
-        read = [teacher.reader.read(text) for text in texts if text not in excluded]
+        inputs = [as_typed(everything[row], TYPOS, random, most_words=None) for row in near]
+        inputs += [*(everything[row] for row in others), *(text for text, _ in opposites)]
         with run.autocast():
-            with torch.no_grad():
-                wanted = encode(teacher.encoder, read)
-            given = encode(student.encoder, read)
-        ours, theirs = (normalize(torch.stack([text.mean(0) for text in one])) for one in (given, wanted))
-        targets = torch.cat(wanted)
-        return (
-            mse_loss(torch.cat(given), targets) / targets.square().mean()
-            + VECTOR_WEIGHT * (1 - (ours * theirs).sum(1)).mean()
-            + COSINE_WEIGHT * mse_loss(ours @ ours.T, theirs @ theirs.T)
+            states = student.token_states([student.reader.read(text) for text in inputs])
+        vectors, seconds = student.both_vectors(states)
+        own, of_messages, _, of_opposites = vectors.split(
+            [len(near), len(messages), len(others) - len(messages), len(opposites)]
         )
+        wanted = torch.stack([_meaning(pieces, rows, targets) for pieces in messages])
+        loss = (
+            _similarity_loss(own, meanings[near])
+            + VECTOR_WEIGHT * (_distance(own, targets[near]) + _distance(of_messages, wanted) / 2)
+            + TOPIC_WEIGHT * _distance(seconds[: len(near)], topics[near]) / 3
+            + TOPIC_WEIGHT * _distance(seconds[len(near) :][: len(others)], topics[others])
+            + OPPOSITES_WEIGHT * _class_loss(of_opposites, [label for _, label in opposites])
+        )
+        if not student.tagger:
+            return loss
+        _, logits = student.tag(states[len(near) :][: len(messages)])
+        tags = torch.cat([token_tags(student, pieces) for pieces in messages])
+        return loss + TAG_WEIGHT * tag_loss(logits, tags.to(run.device))
 
-    trained = unfreeze_layers(student, frozen_layers=0)
-    optimise("distillation", [(distillation.rate, trained)], distillation.steps, loss_of, run)
+    layers = unfreeze_layers(student, frozen_layers=0)
+    rates = [(distillation.rate, layers)]
+    for part, rate in ((student.topics, distillation.rate), (student.tagger, HEAD_RATE)):
+        rates += [(rate, list(part.requires_grad_().parameters()))] if part else []
+    optimise("distillation", rates, distillation.steps, loss_of, run)
+    student.requires_grad_(False)
+
+
+@torch.no_grad()
+def _start(student: Network, texts: Texts, meanings: Tensor, topics: Tensor, run: Run) -> Tensor:
+    """Fit the projection for topics, and give the teachers' vectors as near to the student's as they turn."""
+    assert student.topics
+    everything = texts.all
+    rows = sorted(sample(range(len(everything)), FITTED_TEXTS, run.random("fitted")))
+    with run.autocast():
+        states = student.token_states([student.reader.read(everything[row]) for row in rows])
+    means = torch.stack([text.mean(0) for text in states]).cpu()
+    centred, wanted = (
+        means - means.mean(0),
+        topics[rows].cpu() * means[:, : student.dimension].norm(dim=1).mean(),
+    )
+    gram = centred.T @ centred
+    weights = torch.linalg.solve(
+        gram + 0.02 * gram.diagonal().mean() * torch.eye(len(gram)), centred.T @ wanted
+    )
+    student.topics.weight.copy_(weights.T)
+    student.topics.bias.copy_(wanted.mean(0) - means.mean(0) @ weights)
+
+    requests = [row for row in rows if row < len(meanings)]
+    own = normalize(means[: len(requests), : student.dimension], dim=1)
+    left, _, right = torch.linalg.svd(meanings[requests].cpu().T @ own, full_matrices=False)
+    return normalize(meanings @ (left @ right).to(meanings), dim=1)
+
+
+def _neighbourhoods(vectors: Tensor, random: Random) -> list[int]:
+    """Texts at random have little to teach, since the student tells them apart already."""
+    anchors = sample(range(len(vectors)), ANCHORS, random)
+    nearest = (vectors[anchors] @ vectors.T).topk(min(NEAREST, len(vectors))).indices.tolist()
+    return sorted({*anchors, *(row for rows in nearest for row in sample(rows, NEIGHBOURS, random))})
+
+
+def _opposites(frames: Frames, random: Random) -> list[Intent]:
+    """The teachers take "warmer" for "cooler" too, so these are learnt from their labels."""
+    if random.random() < 0.7:
+        return frames.opposites(5, random, alike=random.random() < 0.4)
+    return [Intent("", texts) for texts in random.choice(frames.problems)]
+
+
+def _meaning(pieces: Pieces, rows: dict[str, int], vectors: Tensor) -> Tensor:
+    """That of what a message asks. Zero if it asks for nothing."""
+    total = torch.zeros_like(vectors[0])
+    for piece in pieces:
+        if (row := rows.get(shortened(piece.meaning or ""))) is not None:
+            total = total + (ARGUMENT_SHARE if piece.argument else 1) * vectors[row]
+    return normalize(total, dim=0)
+
+
+def _distance(vectors: Tensor, wanted: Tensor) -> Tensor:
+    return (1 - (vectors * wanted).sum(1)).mean()
+
+
+def _similarity_loss(vectors: Tensor, wanted: Tensor) -> Tensor:
+    ours, theirs = vectors @ vectors.T, wanted @ wanted.T
+    itself = MASKED * torch.eye(len(ours), device=ours.device)
+    given, true = ((SIMILARITY_SCALE * cosines + itself).log_softmax(1) for cosines in (ours, theirs))
+    return kl_div(given, true, reduction="batchmean", log_target=True) + COSINE_WEIGHT * mse_loss(
+        ours, theirs
+    )
+
+
+def _class_loss(vectors: Tensor, labels: list[int]) -> Tensor:
+    """Each text must be nearer to every other of its class than to those of the other class."""
+    label = torch.tensor(labels, device=vectors.device)
+    same = label[:, None] == label
+    scores = NEIGHBOUR_SCALE * vectors @ vectors.T
+    rivals = scores.masked_fill(same, MASKED).logsumexp(1, keepdim=True)
+    return (torch.nn.functional.softplus(rivals - scores) * same).sum() / same.sum().clamp_min(1)

@@ -16,7 +16,7 @@ class Intent:
     name: str
     examples: Sequence[str]
     description: str | None = None
-    refusals: Sequence[str] = field(default=(), repr=False)  # texts that decline it, which are never support
+    negations: Sequence[str] = field(default=(), repr=False)  # texts that decline it, which are never support
 
     @cached_property
     def descriptors(self) -> list[str]:
@@ -72,4 +72,4 @@ def hold_out_classes(
 
 
 def sample(items: Sequence[T], most: int, random: Random) -> list[T]:
-    return random.sample(items, min(most, len(items)))
+    return random.sample(items, max(0, min(most, len(items))))

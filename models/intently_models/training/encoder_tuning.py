@@ -14,8 +14,8 @@ from intently_models.artifact.manifest import Section
 from intently_models.matchers.base import MASKED
 from intently_models.network import Network
 from intently_models.network.matcher_encoder import MatcherEncoder
-from intently_models.scoring import prior
-from intently_models.scoring.calibration import BASE_SCALE
+from intently_models.network.transformer import layers_of
+from intently_models.scoring import ridge
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 from intently_models.training.grammar import Grammar
 from intently_models.training.loop import Run, average_rounds, optimise
@@ -64,7 +64,7 @@ def tune_encoder(
     grammar = Grammar()
     trained = unfreeze_layers(network, tuning.frozen_layers)
 
-    def loss_of(by_prior: bool, random: Random) -> Tensor:
+    def loss_of(by_ridge: bool, random: Random) -> Tensor:
         drawn = _draw(domains, grammar, tuning, random)
         # A text that is made up, clipped or mistyped may be a test set's by chance.
         texts, labels, spaces = zip(*(row for row in drawn if row.text not in excluded), strict=True)
@@ -72,11 +72,13 @@ def tune_encoder(
             vectors = network.vectors(texts)
         label, space = torch.tensor([labels, spaces], device=run.device)
         cosines = vectors @ vectors.T
-        if by_prior:
-            scores = prior.leave_one_out(cosines, one_hot(label).float(), network.manifest.prior, torch)
+        if by_ridge:
+            spec = network.manifest.ridge
+            inverse = ridge.invert(ridge.vector_kernel(cosines, spec, torch), spec, torch)
+            scores = ridge.leave_one_out(inverse, one_hot(label).float())
             # One column for each text, so a class's first text stands for it.
             rivals = (space[:, None] == space) & (label.diff(prepend=label[:1] - 1) > 0)
-            return neighbour_loss(BASE_SCALE * scores[:, label], rivals, rivals & (label[:, None] == label))
+            return neighbour_loss(spec.scale * scores[:, label], rivals, rivals & (label[:, None] == label))
         # A text's cosine with itself is of no use, so its place stands for "none of these".
         itself = torch.eye(len(texts), dtype=torch.bool, device=run.device)
         cosines = cosines.masked_fill(itself, NONE_COSINE)
@@ -94,9 +96,7 @@ def tune_encoder(
 def unfreeze_layers(network: Network | MatcherEncoder, frozen_layers: int) -> list[nn.Parameter]:
     """The embeddings stay as they are, or the words of the training text would drift from all others."""
     network.requires_grad_(False)
-    for name, parameter in network.encoder.named_parameters():
-        layer = name.partition("layer.")[2].partition(".")[0]
-        parameter.requires_grad_(layer.isdigit() and int(layer) >= frozen_layers)
+    layers_of(network.encoder)[frozen_layers:].requires_grad_()
     return [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
 
 
@@ -106,8 +106,8 @@ def neighbour_loss(scores: Tensor, rivals: Tensor, positives: Tensor) -> Tensor:
     return -(chances.masked_fill(~positives, MASKED).logsumexp(1) * positives.any(1)).mean()
 
 
-def as_typed(text: str, typos: float, random: Random) -> str:
-    short = " ".join(text.split()[:MOST_WORDS])
+def as_typed(text: str, typos: float, random: Random, most_words: int | None = MOST_WORDS) -> str:
+    short = " ".join(text.split()[:most_words])
     return mistype(short, random) if random.random() < typos else short
 
 

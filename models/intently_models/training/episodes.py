@@ -14,7 +14,7 @@ from intently_models.network.transformer import States
 from intently_models.packing import lay_out
 from intently_models.training.domains import Domain, Intent, pick_domain, sample
 
-TWIN_SHARE = 0.3  # of the episodes, which have a class of refusals beside the class that they decline
+TWIN_SHARE = 0.3  # of the episodes, which have a class of negations beside the class that they decline
 ABSENT = -1  # the target of a query whose class is not in the episode
 
 
@@ -78,17 +78,19 @@ class ShortlistEpisodes:
             pool += [(text, target, ABSENT) for text in texts[shots:]]
         others = [random.choice(intent.examples) for intent in near[n_way:]]
         absent = sample([*others, *sample(domain.out_of_scope, 4, random)], n_query // 5, random)
-        refusals = [(text, ABSENT, place) for place, one in enumerate(near[:n_way]) for text in one.refusals]
+        negations = [
+            (text, ABSENT, place) for place, one in enumerate(near[:n_way]) for text in one.negations
+        ]
         rows = [(text, ABSENT, ABSENT) for text in absent]
         place = random.randrange(len(support))
-        if len(near[place].refusals) > 1 and random.random() < TWIN_SHARE:
-            query, *examples = sample(near[place].refusals, len(near[place].refusals), random)
+        if len(near[place].negations) > 1 and random.random() < TWIN_SHARE:
+            query, *examples = sample(near[place].negations, len(near[place].negations), random)
             asking = [(text, place, len(support)) for text, target, _ in pool if target == place]
             rows += [(query, len(support), place), *asking[:1]]
             pool = [row for row in pool if row[1] != place]
-            refusals = [row for row in refusals if row[2] != place]
+            negations = [row for row in negations if row[2] != place]
             support.append(Intent("", examples))
-        rows += sample(refusals, n_query // 5, random)
+        rows += sample(negations, n_query // 5, random)
         rows += sample(pool, max(1, n_query - len(rows)), random)
         queries, targets, opposed = map(list, zip(*rows, strict=True))
         return Episode(support, queries, targets, opposed)

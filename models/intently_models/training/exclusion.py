@@ -23,7 +23,7 @@ class Exclusion:
                 "" if any(text in self for text in descriptors(one.name, None)) else one.name,
                 [text for text in one.examples if text not in self],
                 None if one.description in self else one.description,
-                [text for text in one.refusals if text not in self],
+                [text for text in one.negations if text not in self],
             )
             for one in domain.intents
         ]

@@ -6,37 +6,44 @@ The rival is the model that serves. Each held-out example is asked as it is stor
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from random import Random
-from statistics import mean, pstdev
+from statistics import fmean, mean, pstdev
 from typing import NamedTuple
 
-from intently_models.artifact.manifest import CalibrationSpec, Section
+from pydantic import Field
+
+from intently_models.artifact.manifest import Section
+from intently_models.engine import Query
 from intently_models.errors import ModelError
 from intently_models.network import Network
+from intently_models.runtime import Runtime
 from intently_models.training.adaptation import FEWEST_UNLABELLED, Adaptation, adapt, within_budget
-from intently_models.training.calibrating import fit_calibration, negative_samples
 from intently_models.training.domains import Domain, sample
+from intently_models.training.head_training import fit_shift, vocabulary_of
 from intently_models.training.loop import Run
-from intently_models.training.noise import roughen
-from intently_models.training.simulation import ExportedModel, Serving, SimulatedProject
+from intently_models.training.noise import junk, roughen
+from intently_models.training.simulation import ExportedModel, Question, Serving, SimulatedProject, Trial
 
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
 ENOUGH_HELD_OUT = 120  # with fewer, other examples are held out in further comparisons
 MOST_COMPARISONS = 3
 ROUGH_COPIES = 2
+MOST_TRIALS = 200  # of one comparison, for the fit of confidence
+TEXTS_PER_REPORT = 64
 LOG_LOSS_SLACK = 0.01
 SHARPNESSES = [2 ** (step / 4) for step in range(-8, 3)]
 
-HeldOut = list[tuple[str, int]]  # a text, and its class's place in the domain
+HeldOut = list[tuple[str, list[int]]]  # a text, and the places in the domain of the classes that hold it
 
 
 class Result(NamedTuple):
     """Of one query."""
 
     is_right: bool
-    share: float  # of the classes' confidence, which its own class has
+    share: float  # the probability of the right answer, given that the query is in scope
 
 
 class Figures(Section):
@@ -51,7 +58,7 @@ class Verdict(Section):
     held_out: int
     before: Figures | None = None
     after: Figures | None = None
-    calibration: CalibrationSpec | None = None
+    confidence_shift: list[float] = Field(default_factory=lambda: [0.0, 0.0])
     """Fitted on the held-out examples, which the final model will have seen."""
 
 
@@ -70,11 +77,15 @@ def judge(
     domain: Domain,
     adaptation: Adaptation,
     run: Run,
+    runtime_of: Callable[[Path], Runtime],
     encoder_dir: Path | None = None,
     serving: Serving | None = None,
     incumbent: Incumbent | None = None,
 ) -> Verdict:
-    """The number of comparisons depends on the project's size alone, and never on how one turns out."""
+    """The number of comparisons depends on the project's size alone, and never on how one turns out.
+
+    `runtime_of` gives a model folder as it is served, which spares exporting it again.
+    """
     domain, random = within_budget(domain, run.random("sample")), run.random("held out")
     kept, held = _hold_out(domain, [], random)
     if len(kept.intents) < 2 or len(held) < FEWEST_HELD_OUT:
@@ -84,17 +95,23 @@ def judge(
             "a larger class one in five. Add examples."
         )
         return Verdict(accepted=False, reason=reason, held_out=len(held))
-    has_pile = len(domain.unlabelled) >= FEWEST_UNLABELLED
+    has_unlabelled = len(domain.unlabelled) >= FEWEST_UNLABELLED
     one_round = {"rounds": 1, "pile_rounds": 1}  # further ones mostly steady the first
     splits = [(kept, held)]
-    while len(splits) < (1 if has_pile else min(MOST_COMPARISONS, math.ceil(ENOUGH_HELD_OUT / len(held)))):
+    while len(splits) < (
+        1 if has_unlabelled else min(MOST_COMPARISONS, math.ceil(ENOUGH_HELD_OUT / len(held)))
+    ):
         splits.append(_hold_out(domain, [row for _, rows in splits for row in rows], random))
 
-    def rival(kept: Domain, held: HeldOut) -> Network:
+    @cache
+    def exported(folder: Path) -> ExportedModel:
+        return ExportedModel(runtime_of(folder))
+
+    def rival(kept: Domain, held: HeldOut) -> ExportedModel:
         if incumbent is None:
-            return Network.load(base, encoder_dir)
+            return exported(base)
         if not any(incumbent.has_seen(text) for text, _ in held):
-            return Network.load(incumbent.folder, encoder_dir)
+            return exported(incumbent.folder)
         # It knows these examples by heart, so it is trained again as it was, but without them.
         seen = [replace(one, examples=list(filter(incumbent.has_seen, one.examples))) for one in kept.intents]
         earlier = Domain(
@@ -102,37 +119,57 @@ def judge(
         )
         network = Network.load(base, encoder_dir).to(run.device)
         adapt(network, earlier, incumbent.adaptation.model_copy(update=one_round), run)
-        return network
+        return ExportedModel.of(network)
 
     old: list[Result] = []
     new: list[Result] = []
-    samples = []
+    trials: list[Trial] = []
     for kept, held in splits:
-        asked = held + [(roughen(text, random), label) for text, label in held * ROUGH_COPIES]
-        old += _results(SimulatedProject(ExportedModel(rival(kept, held)), kept, serving), asked, run)
+        asked = held + [(roughen(text, random), labels) for text, labels in held * ROUGH_COPIES]
+        run.progress("testing", 0, 1)
+        old += _results(SimulatedProject(rival(kept, held), kept, serving), asked, run)
         network = Network.load(base, encoder_dir).to(run.device)
         adapt(network, kept, adaptation.model_copy(update=one_round), run)
-        project = SimulatedProject(ExportedModel(network), kept, serving)
-        new += _results(project, asked, run)  # still with the base's calibration
-        samples += [project.sample(text, label) for text, label in asked[: 2 * len(held)]]
-        samples += negative_samples(project, asked[: 2 * len(held)], run.random("negatives"))
-    if (start := network.manifest.calibration) is None:
-        raise ModelError("The base model has no calibration: its training did not finish.")
-    verdict = _verdict(old, new, sum(len(held) for _, held in splits), has_pile)
-    return verdict.model_copy(update={"calibration": fit_calibration(samples, start.matcher_weight, start)})
+        run.progress("exporting", 0, 1)
+        model = ExportedModel.of(network)
+        new += _results(project := SimulatedProject(model, kept, serving), asked, run)
+        run.progress("calibrating", 0, 1)
+        trials += _trials(
+            project, sample(asked[: 2 * len(held)], MOST_TRIALS, random), vocabulary_of(model), random
+        )
+    if (head := network.manifest.head) is None:
+        raise ModelError("The base model has no head: its training did not finish.")
+    verdict = _verdict(old, new, sum(len(held) for _, held in splits), has_unlabelled)
+    return verdict.model_copy(update={"confidence_shift": fit_shift(head, trials)})
+
+
+def _trials(
+    project: SimulatedProject, held: HeldOut, vocabulary: Sequence[str], random: Random
+) -> list[Trial]:
+    """A fifth are out of scope, as in the head's training: junk, and examples whose classes are left out."""
+    questions = [Question(Query(text), labels) for text, labels in held]
+    questions += [Question(Query(junk(vocabulary, random))) for _ in range(len(held) // 8)]
+    trials = project.trials(questions)
+    for text, labels in sample(held, len(held) // 8, random):
+        if len(labels) < len(project.index.classes):
+            trials += project.trials([Question(Query(text))], left_out=set(labels))
+    return trials
 
 
 def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, HeldOut]:
+    labels: dict[str, list[int]] = {}
+    for label, intent in enumerate(domain.intents):
+        for text in intent.examples:
+            labels.setdefault(text, []).append(label)
+    taken = {text for text, _ in used}
     spare = [
-        (text, label)
-        for label, intent in enumerate(domain.intents)
+        text
+        for intent in domain.intents
         for text in sample(
-            [one for one in intent.examples if (one, label) not in used],
-            (len(intent.examples) + 2) // 5,
-            random,
+            [one for one in intent.examples if one not in taken], (len(intent.examples) + 2) // 5, random
         )
     ]
-    held = sample(spare, MOST_HELD_OUT, random)
+    held = [(text, labels[text]) for text in sample(list(dict.fromkeys(spare)), MOST_HELD_OUT, random)]
     # From every class, since one that stores a query's very text wins it under any model.
     gone = {text for text, _ in held}
     intents = [
@@ -144,26 +181,39 @@ def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, He
 
 
 def _results(project: SimulatedProject, held: HeldOut, run: Run) -> list[Result]:
-    rankings = []
-    for done, (text, label) in enumerate(held, 1):
-        rankings.append((project.confidences(text), project.index.classes[label].stored.name))
-        run.progress("testing", done, len(held))
-    return _at_best_sharpness(rankings)
+    rankings: list[dict[int, float]] = []
+    for start in range(0, len(held), TEXTS_PER_REPORT):
+        run.progress("testing", start, len(held))
+        rankings += project.confidences([text for text, _ in held[start : start + TEXTS_PER_REPORT]])
+    overlap = project.index.project.multi_label
+    return _at_best_sharpness(rankings, held, _of_overlapping_labels if overlap else _of_one_label)
 
 
-def _at_best_sharpness(rankings: Sequence[tuple[dict[str, float], str]]) -> list[Result]:
-    """Training widens all margins. That is the calibration's to mend, and no loss."""
+def _at_best_sharpness(
+    rankings: Sequence[dict[int, float]],
+    held: HeldOut,
+    result: Callable[[dict[int, float], list[int], float], Result],
+) -> list[Result]:
+    """Training widens all margins. That is for the fit of confidence to mend, and no loss."""
+    tries = (
+        [result(ranking, labels, power) for ranking, (_, labels) in zip(rankings, held, strict=True)]
+        for power in SHARPNESSES
+    )
+    return min(tries, key=lambda results: fmean(map(_log_loss, results)))
 
-    def results(power: float) -> list[Result]:
-        return [
-            Result(
-                next(iter(ranking)) == name,
-                ranking.get(name, 0) ** power / sum(one**power for one in ranking.values()),
-            )
-            for ranking, name in rankings
-        ]
 
-    return min(map(results, SHARPNESSES), key=lambda own: mean(map(_log_loss, own)))
+def _of_one_label(ranking: dict[int, float], labels: list[int], power: float) -> Result:
+    own, total = (sum(ranking.get(label, 0) ** power for label in some) for some in (labels, ranking))
+    return Result(next(iter(ranking)) in labels, own / total)
+
+
+def _of_overlapping_labels(ranking: dict[int, float], labels: list[int], power: float) -> Result:
+    """Each label is a yes or a no, and all must be right."""
+    chances = dict.fromkeys(labels, 0.0) | ranking
+    rights = [chance if label in labels else 1 - chance for label, chance in chances.items()]
+    return Result(
+        min(rights) > 0.5, math.prod(one**power / (one**power + (1 - one) ** power) for one in rights)
+    )
 
 
 def _log_loss(result: Result) -> float:
@@ -175,7 +225,9 @@ def _figures(results: Sequence[Result]) -> Figures:
     return Figures(accuracy=mean(right for right, _ in results), log_loss=mean(map(_log_loss, results)))
 
 
-def _verdict(old: Sequence[Result], new: Sequence[Result], held_out: int, has_pile: bool = False) -> Verdict:
+def _verdict(
+    old: Sequence[Result], new: Sequence[Result], held_out: int, has_unlabelled: bool = False
+) -> Verdict:
     """A gap in accuracy that chance cannot explain decides, either way. Otherwise log loss does."""
     before, after = _figures(old), _figures(new)
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
@@ -183,7 +235,7 @@ def _verdict(old: Sequence[Result], new: Sequence[Result], held_out: int, has_pi
     # An example's copies tend to be right or wrong together, so they count as one in the standard error.
     by_chance = abs(won - lost) <= ((won + lost) * len(old) / held_out) ** 0.5
     slack = LOG_LOSS_SLACK
-    if has_pile:  # judged once, on few examples, and nearly always a gain: a loss must be beyond chance
+    if has_unlabelled:  # judged once, on few examples, and nearly always a gain: a loss must be beyond chance
         rises = [_log_loss(now) - _log_loss(then) for then, now in zip(old, new, strict=True)]
         slack = max(slack, pstdev(rises) / held_out**0.5)
     accepted = after.log_loss <= before.log_loss + slack if by_chance else won > lost

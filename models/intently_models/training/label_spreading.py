@@ -6,22 +6,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot, pad
 
-from intently_models.artifact.manifest import PriorSpec
-from intently_models.scoring import prior
-from intently_models.scoring.signals import SUBJECT_COHESION
-
 NEIGHBOURS = 8
 SPREAD = 0.6  # the share of a query's label that comes from its neighbours
 ITERATIONS = 15
-SCALE = 20.0  # of the prior's scores
+SCALE = 20.0  # of the ridge's scores
+LOOSE_COHESION = 0.425  # the mean cosine within a class: between that of subjects and that of intents
 KEPT_SHARE = 0.95  # of each class's guesses, the surest
 MOST_PER_CLASS = 200
 FAR_QUANTILE, FAR_SLACK = 0.05, 0.03  # a query further from its class than nearly all examples are is of none
 LEAST_REACH, LOOSE = 0.55, 0.6  # of the median query's reach; a cosine below which that matters
-MOST_SOLVED = 3000
 BIAS_VARIANCE = 0.12  # of the log of the classes' guessed sizes, where their true sizes are equal
 MOST_BALANCE, BALANCING_STEPS = 0.85, 30
-DISCRIMINANT_STEPS, SHRINKAGE, PRIOR_SHARE = 3, 1.0, 0.4
+DISCRIMINANT_STEPS, SHRINKAGE, RIDGE_SHARE = 3, 1.0, 0.4
 
 
 class Guesses(NamedTuple):
@@ -30,7 +26,7 @@ class Guesses(NamedTuple):
 
 
 def may_belong(examples: Tensor, labels: Tensor, queries: Tensor, n_class: int) -> Tensor:
-    """[n_query, n_class]: which labels a query may get. The rows are `prior.features`."""
+    """[n_query, n_class]: which labels a query may get."""
     sums = one_hot(labels, n_class).T.to(examples) @ examples
     has_others = labels.bincount()[labels] > 1
     own = (normalize(sums[labels] - examples, dim=-1) * examples).sum(1)[has_others]
@@ -49,7 +45,7 @@ def has_loose_classes(examples: Tensor, labels: Tensor, n_class: int) -> bool:
     members = one_hot(labels, n_class + 1).T[:n_class].to(examples)
     sizes = members.sum(1)
     cohesions = ((members @ examples).square().sum(1) - sizes) / (sizes * (sizes - 1))
-    return bool(cohesions[sizes > 1].mean() < sum(SUBJECT_COHESION) / 2)
+    return bool(cohesions[sizes > 1].mean() < LOOSE_COHESION)
 
 
 def guess_labels(
@@ -57,15 +53,12 @@ def guess_labels(
     labels: Tensor,
     queries: Tensor,
     is_near: Tensor,
-    spec: PriorSpec,
+    scores: Tensor,
     is_loose: bool = False,
 ) -> Guesses:
-    """The last class is out of scope. `is_near` is what `may_belong` gives."""
+    """The last class is out of scope. `is_near` is what `may_belong` gives, and `scores` are the ridge's."""
     n_class = is_near.shape[1]
     known = one_hot(labels, n_class).to(examples)
-    solved = slice(None, None, 1 + len(examples) // MOST_SOLVED)
-    texts = examples[solved]
-    scores = prior.predict(queries @ texts.T, texts @ texts.T, known[solved], spec, torch).scores
     counted = is_near.any(1)
 
     def smoothed(scores: Tensor) -> Tensor:
@@ -76,7 +69,7 @@ def guess_labels(
     for _ in range(DISCRIMINANT_STEPS if is_loose else 0):
         members = torch.cat([normalize(shares.square(), p=1, dim=1) * counted[:, None], known])
         cosines = _discriminant_cosines(torch.cat([queries, examples]), members)
-        shares = smoothed(cosines[: len(queries)] + PRIOR_SHARE * scores)
+        shares = smoothed(cosines[: len(queries)] + RIDGE_SHARE * scores)
 
     sureness, guessed = shares.max(1)
     is_member = is_near.gather(1, guessed[:, None])[:, 0] & (guessed < n_class - 1)
@@ -108,7 +101,7 @@ def _discriminant_cosines(rows: Tensor, members: Tensor) -> Tensor:
 
 def _balanced(shares: Tensor, counted: Tensor) -> Tensor:
     """A class with lucky examples takes its neighbours' queries. So the sizes are evened out, as far as luck
-    explains them: hardly at all in a skewed pile. The last class, out of scope, is left as it is.
+    explains them: hardly at all where the queries are skewed. The last class, out of scope, is left as it is.
     """
 
     def weighted() -> Tensor:

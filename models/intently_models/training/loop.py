@@ -31,14 +31,14 @@ class Run:
     def random(self, purpose: str) -> Random:
         return Random(f"{self.seed} {purpose}")
 
+    def has_bfloat16(self) -> bool:
+        """It needs no loss scaling, and pays only where the hardware has it."""
+        if torch.device(self.device).type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return self.device.startswith("cpu") and bool(torch.cpu._is_avx512_bf16_supported())
+
     def autocast(self) -> torch.autocast:
-        """bfloat16 needs no loss scaling, and pays only where the hardware has it."""
-        kind = torch.device(self.device).type
-        native = {
-            "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
-            "cpu": torch.cpu._is_avx512_bf16_supported,
-        }
-        return torch.autocast(kind, torch.bfloat16, enabled=kind in native and native[kind]())
+        return torch.autocast(torch.device(self.device).type, torch.bfloat16, enabled=self.has_bfloat16())
 
 
 def choose_device(wanted: str | None = None) -> str:
@@ -54,7 +54,7 @@ def choose_device(wanted: str | None = None) -> str:
 
 def optimise(
     stage: str,
-    rates: Sequence[tuple[float, Sequence[nn.Parameter]]],
+    rates: Sequence[tuple[float, Sequence[Tensor]]],
     steps: int,
     loss_of: Callable[[Random], Tensor],
     run: Run,
@@ -101,7 +101,7 @@ def average_rounds(
     vector_to_parameters(start + keep * change, parameters)
 
 
-def _save(path: Path, step: int, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
+def _save(path: Path, step: int, parameters: list[Tensor], optimiser: torch.optim.Optimizer) -> None:
     tensors = {"step": torch.tensor(step)}
     for index, parameter in enumerate(parameters):
         tensors[f"{index}"] = parameter.detach().clone()
@@ -112,7 +112,7 @@ def _save(path: Path, step: int, parameters: list[nn.Parameter], optimiser: torc
     partial.replace(path)
 
 
-def _resume(path: Path, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> int:
+def _resume(path: Path, parameters: list[Tensor], optimiser: torch.optim.Optimizer) -> int:
     tensors = load_file(path)
     step = int(tensors.pop("step"))
     state: dict[int, dict[str, Tensor]] = {}

@@ -3,17 +3,11 @@
 from fnmatch import fnmatch
 from typing import Literal, Self
 
-from pydantic import Field, JsonValue, PositiveFloat, field_validator, model_validator
+from pydantic import Field, JsonValue, PositiveFloat, model_validator
 
-from intently_models.artifact.manifest import (
-    PriorSpec,
-    Section,
-    TaggerSpec,
-)
-from intently_models.scoring.signals import SIGNALS
+from intently_models.artifact.manifest import RidgeSpec, Section, TaggerSpec
 from intently_models.training.distillation import Distillation
 from intently_models.training.domains import Domain
-from intently_models.training.emphasis import EMPHASIS_SIGNALS, Emphasis
 from intently_models.training.encoder_tuning import EncoderTuning
 from intently_models.training.matcher_encoder_tuning import MatcherEncoderRecipe
 from intently_models.training.matcher_training import MatcherTraining
@@ -28,7 +22,7 @@ class Recipe(Section):
     base: str | None = None
     """A model whose encoder, tagger and matcher are all taken as they are, with their settings."""
     distillation: Distillation | None = None
-    """Makes a smaller encoder, with `tuned_encoder` as its teacher."""
+    """Teaches `tuned_encoder`, or some of its layers, what other encoders know."""
     latin_only: bool = False
     mend_typos: bool = False
     """For English, with an encoder whose tokens are word pieces."""
@@ -40,46 +34,32 @@ class Recipe(Section):
     matcher_encoder: MatcherEncoderRecipe | None = None
     shots: int = Field(3, ge=1, le=12)
     clear_margin: float | None = Field(None, gt=0)
-    subject_margin: float | None = Field(None, gt=0)
     tagger: TaggerSpec | None = None
-    """For long messages, refusals and several requests in one. It needs the matcher `mgimn`."""
+    """For long messages, negations and several requests in one. It needs the matcher `mgimn`."""
     tagger_training: TaggerTraining = TaggerTraining()
-    prior: PriorSpec = PriorSpec()
+    prior: RidgeSpec = RidgeSpec()
     encoder_tuning: EncoderTuning = EncoderTuning()
     matcher_training: MatcherTraining = MatcherTraining()
     matcher_weight: float | None = None
     """In serving, if not that of training. A matcher does less well on classes that it has not seen."""
-    subject_weight: float | None = None
     examples_per_class: int = Field(30, ge=2)
-    """The most that the matcher and the calibration use. The encoder is tuned on all."""
+    """The most that the matcher and the head use. The encoder is tuned on all."""
     held_out_share: float = Field(0.15, gt=0, le=0.5)
     trials: int = Field(3000, ge=100)
-    ignored_signals: list[str] = Field(default_factory=list)
-    """Which the calibration must do without, since what they say of the training data does not carry over."""
-    emphasis: Emphasis | None = None
-    discount: float | None = Field(None, gt=0, le=0.9)
-    """Of confidence, in projects of one narrow field."""
+    """Made-up queries that the head is fitted on."""
+    head_from: str | None = "fast"
+    """The model whose head that fit starts from. A head from scratch needs some 30,000 trials."""
     threshold: float = Field(0.5, ge=0, le=1)
+    out_of_scope_share: float = Field(0.1, ge=0, le=0.9)
     file_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
     """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
 
-    @field_validator("ignored_signals")
-    @classmethod
-    def _known_signals(cls, names: list[str]) -> list[str]:
-        if unknown := [name for name in names if name not in SIGNALS]:
-            raise ValueError(f"{unknown[0]!r} is no signal. The signals are {', '.join(SIGNALS)}")
-        return names
-
     @model_validator(mode="after")
-    def _emphasis_has_its_signals(self) -> Self:
-        if self.emphasis and (lacking := [one for one in EMPHASIS_SIGNALS if one in self.ignored_signals]):
-            raise ValueError(f"emphasis reads the signal {lacking[0]!r}, so it cannot be ignored")
-        return self
-
-    @model_validator(mode="after")
-    def _base_stands_alone(self) -> Self:
+    def _one_source_of_the_encoder(self) -> Self:
         if self.base and (self.tuned_encoder or self.distillation):
             raise ValueError("base gives the encoder, so it cannot go with tuned_encoder or distillation")
+        if self.distillation and not self.tuned_encoder:
+            raise ValueError("distillation needs a tuned_encoder, which the student starts from")
         return self
 
     def weight_of(self, domain: Domain) -> float:

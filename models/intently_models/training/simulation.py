@@ -17,16 +17,18 @@ from intently_models.engine import (
     Options,
     ProjectIndex,
     ProjectState,
+    Query,
     Retriever,
     StoredClass,
 )
+from intently_models.engine.retrieval import retrieve
 from intently_models.network import Network
 from intently_models.onnx.export import export
 from intently_models.runtime import Runtime
 from intently_models.runtime.prepared import write_receipt
-from intently_models.scoring.signals import Evidence
+from intently_models.scoring.head import ASKS, NEGATES, NEITHER, Evidence
+from intently_models.text.segments import Span
 from intently_models.training.domains import Domain, Intent
-from intently_models.training.episodes import ABSENT
 
 
 class Serving(NamedTuple):
@@ -34,65 +36,94 @@ class Serving(NamedTuple):
 
     engine: Engine = Engine()
     retriever: Retriever = "faiss"
+    multi_label: bool = False
 
 
-class Sample(NamedTuple):
-    """One query with a known answer, as the calibration is fitted on it."""
+class Question(NamedTuple):
+    """A query whose answer is known. A label is a class's place in its domain."""
+
+    query: Query
+    asked: Sequence[int] = ()
+    negated: Sequence[int] = ()
+    spans: Sequence[tuple[int, Span]] = ()  # where in the text each label is asked for or negated
+
+
+class Trial(NamedTuple):
+    """A question as the head meets it. The arrays are of the classes that were scored."""
 
     evidence: Evidence
-    may_win: list[bool]  # for each entry of the shortlist; out-of-scope examples may not
-    target: int  # the right class's place on the shortlist, or ABSENT
-    in_scope: bool
+    outcome: int  # ASKS, NEGATES or NEITHER
+    right: Floats  # [n_class]: 1 for each that it would be right to choose
+    asked: Floats  # [n_reading, n_class]
+    negated: Floats  # [n_class]
 
 
 class ExportedModel:
     """A network as it would be served, with the texts that it has encoded."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime, self.encodings = runtime, MemoryEncodings(runtime)
+
+    @classmethod
+    def of(cls, network: Network) -> "ExportedModel":
         with tempfile.TemporaryDirectory() as folder:
             export(network, Path(folder))
             write_receipt(Path(folder), network.manifest.name)
-            self.runtime = Runtime(Path(folder))
-        self.encodings = MemoryEncodings(self.runtime)
+            return cls(Runtime(Path(folder)))
 
     def centres(self, intents: Sequence[Intent]) -> Floats:
+        self.encodings.load(sorted({text for intent in intents for text in intent.texts}, key=len))
         means = np.array([self.encodings.vectors(intent.texts).mean(0, np.float32) for intent in intents])
         return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
 
 
 class SimulatedProject:
-    """A domain's classes under a model. A label is a class's place in the domain."""
+    """A domain's classes under a model."""
 
     def __init__(self, model: ExportedModel, domain: Domain, serving: Serving | None = None) -> None:
-        self._engine, retriever = serving or Serving()
+        self.engine, retriever, multi_label = serving or Serving()
         ids = count()
         classes = [
-            StoredClass(label, one.name, one.description, examples={next(ids): text for text in one.examples})
-            for label, one in enumerate(domain.intents)
+            StoredClass(
+                label,
+                # Made-up classes may share a name, or have none. Spaces after one say nothing.
+                intent.name + " " * label,
+                intent.description,
+                examples={next(ids): text for text in dict.fromkeys(intent.examples)},
+            )
+            for label, intent in enumerate(domain.intents)
         ]
         self.index = ProjectIndex.build(
             Model(model.runtime.manifest.name, model.runtime),
             model.encodings,
-            ProjectState(name=domain.name, retriever=retriever),
+            ProjectState(name=domain.name, retriever=retriever, multi_label=multi_label),
             Contents(classes, {next(ids): text for text in dict.fromkeys(domain.out_of_scope)}),
         )
 
-    def sample(self, text: str, label: int | None, left_out: Set[int] = frozenset()) -> Sample:
-        """No label is out of scope. At least one class must be left."""
-        query = self.index.encodings.load([text])[text]
-        compared = self._engine.scorer(self.index, Options(left_out=left_out)).compare(query)
-        labels = [entry.owner.id if entry.owner else ABSENT for entry in compared.shortlist.entries]
-        target = labels.index(label) if label is not None and label in labels else ABSENT
-        return Sample(compared.evidence, [one != ABSENT for one in labels], target, label is not None)
+    def trials(self, questions: Sequence[Question], left_out: Set[int] = frozenset()) -> list[Trial]:
+        """At least one class must be left."""
+        engine, options, trials = self.engine, Options(left_out=left_out), []
+        messages = engine.read(self.index.model, [question.query for question in questions])
+        for question, message in zip(questions, messages, strict=True):
+            shortlist = retrieve(self.index, message, options, engine.shortlist_size)
+            scores, evidence = engine.compare(self.index, message, shortlist)
+            labels = np.array([column.owner.id if column.owner else -1 for column in scores.columns])
+            asked = np.zeros(evidence.logits.shape, np.float32)
+            for row, reading in enumerate(message.readings):
+                start, end = reading.span or (0, 0)
+                own = [
+                    label for label, (first, last) in question.spans if min(end, last) - max(start, first) > 1
+                ]
+                asked[row] = np.isin(labels, [label for label in own if label in question.asked])
+            outcome = ASKS if question.asked else NEGATES if question.negated else NEITHER
+            right, negated = np.isin(labels, question.asked or [-1]), np.isin(labels, question.negated)
+            trials.append(
+                Trial(evidence, outcome, right.astype(np.float32), asked, negated.astype(np.float32))
+            )
+        return trials
 
-    def confidences(self, text: str) -> dict[str, float]:
-        """The whole ranking that a user would get, by class name, on the model's own scale."""
-        options = Options(top_k=self._engine.shortlist_size)
-        [outcome] = self._engine.classify(self.index, options, [text])
-        return {ranked.label: self.index.scaling.undo(ranked.confidence) for ranked in outcome.answer.ranking}
-
-
-def accuracy(samples: Sequence[Sample], scores: Sequence[Floats]) -> float:
-    """The share of the in-scope samples whose highest score is on the right class."""
-    pairs = zip(samples, scores, strict=True)
-    return float(np.mean([ranks.argmax() == sample.target for sample, ranks in pairs if sample.in_scope]))
+    def confidences(self, texts: Sequence[str]) -> list[dict[int, float]]:
+        """The whole rankings that a user would get, by label."""
+        outcomes = self.engine.classify(self.index, Options(top_k=self.engine.shortlist_size), texts)
+        labels = self.index.ids_by_name
+        return [{labels[one.label]: one.confidence for one in outcome.answer.ranking} for outcome in outcomes]

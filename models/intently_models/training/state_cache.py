@@ -17,7 +17,7 @@ class StateCache:
         self._rows: dict[str, tuple[Tensor, ...]] = {}  # as in `States`
         texts = {text for domain in domains for intent in domain.intents for text in intent.texts}
         texts |= {text for domain in domains for text in domain.out_of_scope}
-        texts |= {text for domain in domains for intent in domain.intents for text in intent.refusals}
+        texts |= {text for domain in domains for intent in domain.intents for text in intent.negations}
         distinct = sorted(texts, key=lambda text: (len(text), text))
         for start in range(0, len(distinct), TEXTS_PER_PASS):
             run.progress("encoding", start, len(distinct))

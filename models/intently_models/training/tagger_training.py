@@ -14,16 +14,17 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout, mse_l
 from intently_models.artifact.manifest import Section
 from intently_models.network import Network
 from intently_models.network.transformer import TEXTS_PER_PASS
-from intently_models.text.tags import N_TAG
+from intently_models.tags import N_TAG
 from intently_models.training.domains import Domain
 from intently_models.training.loop import Run, optimise
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.tagged import Message, TaggedMessages
+from intently_models.training.messages.pieces import Pieces, text_of
+from intently_models.training.messages.tagged import TaggedMessages
 
 UNKNOWN = -1.0
 MESSAGES_PER_STEP = 48
 KEPT_MESSAGES, KEPT_PER_STEP = 400, 8
-TAG_WEIGHTS = (1.0, 1.0, 0.5, 4.0)  # few tokens start a request
+TAG_WEIGHTS = (1.0, 1.5, 0.5, 5.0, 1.0, 1.0, 0.7)  # few tokens start a request
 DROPPED_FEATURES = 0.2  # or it learns the templates' words, and not their kind
 
 
@@ -75,26 +76,23 @@ def train_tagger(
     network.tagger.requires_grad_(False)
 
 
-def text_of(message: Message) -> str:
-    return "".join(piece.text for piece in message)
-
-
-def token_tags(network: Network, message: Message) -> Tensor:
+def token_tags(network: Network, message: Pieces) -> Tensor:
     """[n_token, N_TAG], with UNKNOWN where a piece does not say."""
     ends = list(accumulate(len(piece.text) for piece in message))
     rows, previous = [[UNKNOWN] * N_TAG], -1
-    for start, _ in network.reader.token_spans(text_of(message)):
+    text = text_of(message)
+    for start, _ in network.reader.token_spans(text, network.reader.read(text)):
         place = min(bisect_right(ends, start), len(message) - 1)
         piece = message[place]
-        tags = (piece.relevant, piece.declines, piece.excess, piece.starts if place != previous else False)
-        rows.append([UNKNOWN if tag is None else float(tag) for tag in tags])
+        tags = (piece if place != previous else piece._replace(starts=False))[1 : 1 + N_TAG]
+        rows.append([UNKNOWN if tag is None else float(tag is True) for tag in tags])
         previous = place
     return torch.tensor([*rows, rows[0]])
 
 
 def tag_loss(logits: Tensor, targets: Tensor) -> Tensor:
     weights = (targets != UNKNOWN) * torch.tensor(TAG_WEIGHTS, device=targets.device)
-    return N_TAG * binary_cross_entropy_with_logits(logits, targets.clamp_min(0), weights)
+    return 4 * binary_cross_entropy_with_logits(logits, targets.clamp_min(0), weights)
 
 
 class TagKeeper:
@@ -103,7 +101,8 @@ class TagKeeper:
     def __init__(self, network: Network, domain: Domain, run: Run) -> None:
         self._network, random = network, run.random("kept tags")
         domains = [replace(domain, intents=[one for one in domain.intents if one.examples])]
-        source = TaggedMessages(Frames(text for one in domain.intents for text in one.examples), domains)
+        frames = Frames(text for one in domain.intents for text in one.examples)
+        source = TaggedMessages(frames, domains, frames.grammar.bots(KEPT_MESSAGES // 10, random))
         self._texts = [network.reader.read(text_of(source.draw(random))[:200]) for _ in range(KEPT_MESSAGES)]
         with torch.no_grad(), run.autocast():
             states = network.token_states(self._texts)

@@ -62,10 +62,12 @@ def train(
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
     from intently_models.knowledge.facts import read_facts
+    from intently_models.retrieval.vectors import search_without_faiss
     from intently_models.training import recipe as recipes
     from intently_models.training.knowledge_tables import learn_knowledge
     from intently_models.training.loop import Run, choose_device
 
+    search_without_faiss()
     bars = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
     tasks: dict[str, TaskID] = {}
 
@@ -89,7 +91,7 @@ def train(
             result = recipes.train(domains, out, settings, run, learned, excluded)
     typer.echo(
         f"Accuracy on {result.classes} held-out classes: {result.together:.1%} "
-        f"(the prior alone {result.prior:.1%}, the matcher alone {result.matcher:.1%}).\n"
+        f"(the ridge alone {result.ridge:.1%}).\n"
         f"Serve it with: intently serve --model {out}"
     )
 

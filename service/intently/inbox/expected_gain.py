@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from intently.inbox.grouping import Vectors
 from intently_models.engine import ProjectIndex
-from intently_models.scoring import prior
+from intently_models.scoring import ridge
 
 MOST_CANDIDATES = 1500
 MOST_EXAMPLES = 1500
@@ -29,8 +29,8 @@ def by_expected_gain(
     doubts = in_scope * np.exp(-MARGIN_SHARPNESS * margins) * (1 + np.log(counts, dtype=np.float32))
     order = dict.fromkeys([*first, *np.argsort(-doubts, kind="stable").tolist()])
     kept = list(order)[: max(MOST_CANDIDATES, limit)]
-    spec = index.model.runtime.manifest.prior
-    covariance = prior.covariance(vectors[kept], examples, spec)
+    spec = index.model.runtime.manifest.ridge
+    covariance = ridge.covariance(vectors[kept], examples, spec)
     chosen = _greedy(covariance, spec.ridge, doubts[kept], in_scope[kept], len(first), limit)
     return [kept[place] for place in chosen]
 

@@ -83,7 +83,7 @@ def _known_class(index: ProjectIndex, classify: Classify, typical: Sequence[str]
     for outcome in classify(index, asked, Options(top_k=1)):
         votes.update(
             {
-                ranked.label: round(1000 * index.scaling.undo(ranked.confidence))
+                ranked.label: round(1000 * index.project.scaling.undo(ranked.confidence))
                 for ranked in outcome.answer.ranking
             }
         )

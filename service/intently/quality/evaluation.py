@@ -13,7 +13,7 @@ from intently.quality.scores import Prediction
 from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText, OperatingPoint
 from intently.text import wording
 from intently_models.engine import Answer, Options, Outcome
-from intently_models.engine.decision import model_threshold
+from intently_models.engine.decoding import model_threshold
 from intently_models.engine.index import ProjectIndex
 
 TEXTS_PER_STEP = 32
@@ -216,7 +216,7 @@ def _evaluation(
         project_curve=project_curve,
         curve=curve,
         calibration=scores.calibration(predictions),
-        suggested_scaling=scores.suggested_scaling(predictions, index.scaling) if can_scale else None,
+        suggested_scaling=scores.suggested_scaling(predictions, index.project.scaling) if can_scale else None,
         classes=classes,
         confusion=confusion,
         confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],

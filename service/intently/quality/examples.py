@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from intently.text import wording as wording
+from intently.text import wording
 from intently_models.engine.index import ProjectIndex
 
 

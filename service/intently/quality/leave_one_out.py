@@ -1,29 +1,30 @@
-"""Where the prior would put a stored example if it were not stored.
+"""Where the ridge would put a stored example if it were not stored.
 
 Each example is solved on its own shortlist, as a query is, so its cost does not grow with the project.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from intently.quality.examples import LabelledExample, wording
+from intently.quality.examples import LabelledExample
+from intently.text import wording
 from intently_models.arrays import Floats
-from intently_models.engine import Options, ProjectIndex
-from intently_models.engine.decision import weigh
-from intently_models.engine.shortlist import Entry, gather, retrieve
+from intently_models.engine import ProjectIndex
+from intently_models.engine.retrieval import nearest_out_of_scope, nearest_texts, search
+from intently_models.engine.support import Column, Solution, Support
+from intently_models.runtime import Encoding
 
 NEIGHBOURS = 8  # of each class
 EVIDENCE = 3
-_OPTIONS = Options(retriever="faiss")
 
 
 @dataclass(frozen=True, slots=True)
 class Placement:
     example: LabelledExample
     rival: str | None  # the label that fits best beside its own
-    lead: float  # of the rival's prior over its own label's
+    lead: float  # of the rival's score over its own label's
     pull: float  # how much nearer it is to the rival's centre than to that of the rest of its class
     nearest: list[tuple[str | None, str, float]]  # label, text and cosine: the rival's, then its own label's
 
@@ -47,43 +48,41 @@ class LeaveOneOut:
         return [placement for example in examples if (placement := self._place(example))]
 
     def _place(self, example: LabelledExample) -> Placement | None:
-        index = self._index
+        index, runtime = self._index, self._index.model.runtime
         query = index.encodings.load([example.text])[example.text]
-        entries: dict[str | None, Entry] = {}
-        for entry in retrieve(index, query, _OPTIONS, self._shortlist_size).entries:
-            label = entry.owner.name if entry.owner else None
-            rest = _nearest_but(entry, example.text if label == example.label else None)
-            if rest.examples or rest.descriptors:
-                entries[label] = rest
-        if len(entries) < 2 or example.label not in entries:
+        columns = self._columns(example, query)
+        if len(columns) < 2 or example.label not in columns:
             return None
 
-        evidence = weigh(index.model.runtime, query, gather(index, list(entries.values())))
-        priors = dict(zip(entries, evidence.prior.tolist(), strict=True))
-        own = priors.pop(example.label)
-        rival = max(priors, key=lambda label: priors[label])
+        support = Support(list(columns.values()), index.encodings, runtime)
+        solution = Solution(support, index.sample.fit(index.encodings, runtime).spec)
+        prediction = solution.predict(runtime.format.features([query]))
+        scores = dict(zip(columns, prediction.scores[0].tolist(), strict=True))
+        own = scores.pop(example.label)
+        rival = max(scores, key=lambda label: scores[label])
         pull = 0.0  # out-of-scope examples have no centre
         if rival is not None and example.label is not None:
             centre = self._sums[rival]
             pull = float(query.vector @ centre / np.linalg.norm(centre)) - self.typicality[example.id]
+        cosines = dict(zip(support.texts, prediction.cosines[0].tolist(), strict=True))
         nearest = [
-            (label, text, cosine)
+            (label, text, cosines[text])
             for label, count in ((rival, EVIDENCE), (example.label, 1))
-            for text, cosine in zip(
-                entries[label].examples[:count], entries[label].similarities, strict=False
-            )
+            for text in sorted(columns[label].examples, key=cosines.__getitem__, reverse=True)[:count]
         ]
-        return Placement(example, rival, priors[rival] - own, pull, nearest)
+        return Placement(example, rival, scores[rival] - own, pull, nearest)
 
-
-def _nearest_but(entry: Entry, left_out: str | None) -> Entry:
-    rows = list(range(len(entry.examples)))
-    if left_out is not None:
-        own = wording(left_out)
-        rows = [row for row in rows if wording(entry.examples[row]) != own]
-    rows = rows[:NEIGHBOURS]
-    return replace(
-        entry,
-        examples=[entry.examples[row] for row in rows],
-        similarities=[entry.similarities[row] for row in rows],
-    )
+    def _columns(self, example: LabelledExample, query: Encoding) -> dict[str | None, Column]:
+        """By label. Its own label is among them, without any copy of it."""
+        index = self._index
+        ids = [key for key, _ in search(index, query, "faiss", self._shortlist_size, None)]
+        classes = [index.classes[key] for key in (*index.holders.get(example.text, ()), *ids)]
+        columns: dict[str | None, Column] = {
+            indexed.stored.name: nearest_texts(index, indexed, [query], NEIGHBOURS + 1) for indexed in classes
+        }
+        if index.out_of_scope:
+            columns[None] = nearest_out_of_scope(index, query, NEIGHBOURS)
+        if own := columns.get(example.label):
+            others = [text for text in own.examples if wording(text) != wording(example.text)]
+            columns[example.label] = own._replace(examples=others)
+        return {label: column for label, column in columns.items() if column.examples or column.descriptors}

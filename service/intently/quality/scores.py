@@ -19,7 +19,6 @@ from intently.schemas.evaluation import (
     OperatingPoint,
     SuggestedScaling,
 )
-from intently_models.scoring.discount import Scaling
 from intently_models.scoring.platt import PlattScaling
 
 BINS = 10
@@ -159,7 +158,7 @@ def calibration(predictions: Sequence[Prediction]) -> Calibration:
     return Calibration(error=gaps / len(predictions), bins=bins)
 
 
-def suggested_scaling(predictions: Sequence[Prediction], in_force: Scaling) -> SuggestedScaling:
+def suggested_scaling(predictions: Sequence[Prediction], in_force: PlattScaling) -> SuggestedScaling:
     unscaled = [in_force.undo(one.confidence) for one in predictions]
     fitted = PlattScaling.fit(unscaled, [one.ranked_right for one in predictions])
     scaled = [

@@ -147,7 +147,7 @@ class EncodingStore:
 
     def query_vectors(self, model: Model, texts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """Quicker than `encode`, where nothing else is kept of a text."""
-        encodings = self._inference.map(model.runtime.encode_for_prior, sorted(texts, key=len))
+        encodings = self._inference.map(model.runtime.encode_whole, sorted(texts, key=len))
         return ((one.text, one.vector_bytes) for one in encodings)
 
     def store(self, project_id: int, model: Model, rows: Sequence[stored.Row]) -> None:

@@ -125,7 +125,7 @@ class QueryService:
         check_seconds = (perf_counter() - taken) / len(requests)
         for model, ready in by_model.items():
             started = perf_counter()
-            queries = model.runtime.read([request.texts[0] for request, _ in ready])
+            queries = self._engine.read(model, [request.texts[0] for request, _ in ready])
             encode_seconds = (perf_counter() - started) / len(ready)
             for (request, view), query in zip(ready, queries, strict=True):
                 try:

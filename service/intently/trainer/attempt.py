@@ -21,6 +21,7 @@ from intently.store.jobs import LeaseLost
 from intently.store.write import Write
 from intently.trainer.lease import Lease
 from intently_models.errors import ModelError
+from intently_models.retrieval.vectors import search_without_faiss
 
 log = logging.getLogger("intently.trainer.attempt")
 
@@ -110,6 +111,7 @@ def _explain(error: Exception) -> str:
 
 def main(job_id: int, token: int) -> None:
     children.detach_as_child()
+    search_without_faiss()
     settings = Settings()
     configure_logs(settings)
     with closing(Database(settings.database_url)) as database:

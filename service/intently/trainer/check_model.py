@@ -16,6 +16,7 @@ from intently_models.engine import (
     StoredClass,
 )
 from intently_models.errors import ModelError
+from intently_models.retrieval.vectors import search_without_faiss
 from intently_models.runtime import Runtime
 from intently_models.runtime.prepared import write_receipt
 
@@ -59,4 +60,5 @@ def _check_upload(folder: str, into: str, encoder_dir: str | None = None) -> Non
 
 
 if __name__ == "__main__":
+    search_without_faiss()
     children.check(_check_upload)

@@ -22,6 +22,7 @@ from intently.store.database import Database
 from intently.trainer.check_model import export_and_try
 from intently.trainer.lease import Lease
 from intently_models.artifact.folder import read_manifest
+from intently_models.runtime import Runtime
 from intently_models.training import gate
 from intently_models.training.adaptation import MATCHER_ENCODER_STAGE, MOST_UNLABELLED, Adaptation, fit_on_all
 from intently_models.training.domains import Domain, Intent, sample
@@ -60,6 +61,9 @@ def retrain(
 
         return Run(options.seed, device, progress)
 
+    def runtime_of(folder: Path) -> Runtime:
+        return models.load(base_id if folder == base else lease.job.replaces_id).runtime
+
     base_id = lease.job.base_id or lease.job.replaces_id
     with models.folder(base_id) as base, TemporaryDirectory() as scratch:
         if lease.job.verdict:
@@ -69,14 +73,21 @@ def retrain(
         else:
             with _incumbent(lease, base_id, database, models, ids) as incumbent:
                 verdict = gate.judge(
-                    base, domain, adaptation, run("judging", JUDGING), encoder_dir, serving, incumbent
+                    base,
+                    domain,
+                    adaptation,
+                    run("judging", JUDGING),
+                    runtime_of,
+                    encoder_dir,
+                    serving,
+                    incumbent,
                 )
             lease.save(verdict=verdict.model_dump(mode="json") | facts)
         if not verdict.accepted:
             return Retrained(None, verdict.reason)
         folder, exported = Path(scratch, "model"), Path(scratch, "exported")
         guessed = fit_on_all(
-            base, domain, verdict.calibration, folder, adaptation, run("fitting", FITTING), encoder_dir
+            base, domain, verdict.confidence_shift, folder, adaptation, run("fitting", FITTING), encoder_dir
         )
         lease.report("publishing", FITTING[1])
         export_and_try(folder, exported, encoder_dir)
@@ -101,14 +112,17 @@ def _project(
         contents = changes.everything(connection, project)
         rows = [] if use_queries is False else query_log.waiting(connection, project)
         wanted = [row.id for row in rows if row.uploaded or use_queries]
-        pile = query_log.texts(connection, project, sample(wanted, MOST_UNLABELLED, Random(0)))
+        unlabelled = query_log.texts(connection, project, sample(wanted, MOST_UNLABELLED, Random(0)))
     intents = [Intent(one.name, list(one.examples.values()), one.description) for one in contents.classes]
     domain = Domain(
-        name, intents, list(contents.out_of_scope.values()), unlabelled=[pile[key] for key in sorted(pile)]
+        name,
+        intents,
+        list(contents.out_of_scope.values()),
+        unlabelled=[unlabelled[key] for key in sorted(unlabelled)],
     )
     groups = [*(one.examples for one in contents.classes), contents.out_of_scope]
     ids = {text: key for examples in groups for key, text in examples.items()}
-    return domain, Serving(engine_of(settings), project.retriever), ids
+    return domain, Serving(engine_of(settings), project.retriever, project.multi_label), ids
 
 
 @contextmanager

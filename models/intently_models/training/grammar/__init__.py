@@ -15,6 +15,7 @@ from intently_models.training.domains import Intent, sample
 
 FILES = ("phrases", "requests", "businesses", "topics")
 THINGS_PER_DRAW = 3
+CLASSES_PER_BOT = 12
 CHATTY_SHARE = 0.15
 
 _PHRASE = re.compile(r"<(\w+)>")
@@ -54,6 +55,11 @@ class Grammar:
             self._intent(name, say.splitlines(), examples, random)
             for name, say in sample(intents, classes, random)
         ]
+
+    def bots(self, count: int, random: Random, examples: int = 3) -> list[list[Intent]]:
+        """Two in three are of requests, and the others of topics."""
+        kinds = [self.requests, self.requests, self.topics]
+        return [kinds[number % 3](CLASSES_PER_BOT, examples, random) for number in range(count)]
 
     def things(self) -> list[str]:
         """Every name of every business's things."""

@@ -11,8 +11,7 @@ from intently_models.training.messages.frames import Frames
 
 CLASSES = 12
 EXAMPLES = 8
-REFUSALS = 3  # of each class
-CALIBRATED_BOTS = 8  # of each kind
+NEGATIONS = 3  # of each class
 MADE_UP_WEIGHT = 1.5
 SUBJECT_NAMED = 0.8  # the share of a subject's texts that name it
 
@@ -27,30 +26,25 @@ class Contrasts:
 
     def for_training(self, count: int, random: Random) -> list[Domain]:
         """The real domains and so many made-up ones, which together come up about as often."""
-        bots = [self.with_refusals(domain, random) for domain in self._domains]
-        kinds = [self._requests] * 4 + [self._topics] + [self._subjects] * 4 + [self._codes] * 2
+        bots = [self.with_negations(domain, random) for domain in self._domains]
+        kinds = [self._requests] * 4 + [self._topics] + [self.subjects] * 4 + [self.codes] * 2
         weight = MADE_UP_WEIGHT * sum(domain.weight for domain in self._domains) / max(1, count)
-        for number, kind in zip(range(count), cycle([*kinds, self._directions, self._problems])):
+        for number, kind in zip(
+            range(count), cycle([*kinds, self._directions, self._opposites, *[self.problems] * 2])
+        ):
             bot = Domain(f"made up {number}", kind(random), weight=weight)
-            bots.append(self.with_refusals(bot, random) if kind in (self._requests, self._topics) else bot)
+            bots.append(self.with_negations(bot, random) if kind in (self._requests, self._topics) else bot)
         return bots
 
-    def for_calibration(self, random: Random) -> list[Domain]:
-        """Bots of subjects and of codes, which the corpus lacks."""
-        kinds = [self._subjects, self._subjects, self._codes] * CALIBRATED_BOTS
-        return [
-            Domain(f"made up {n}", kind(random), weight=1 / CALIBRATED_BOTS) for n, kind in enumerate(kinds)
-        ]
-
-    def with_refusals(self, domain: Domain, random: Random) -> Domain:
+    def with_negations(self, domain: Domain, random: Random) -> Domain:
         """Each class gets texts that decline it, and an example that only sounds as if it did."""
         frames, intents = self._frames, []
         for intent in domain.intents:
-            texts = sample(intent.examples, 2 * REFUSALS, random)
-            refusals = [text for one in texts if (text := frames.refusal_in_context(one, random))]
+            texts = sample(intent.examples, 2 * NEGATIONS, random)
+            negations = [text for one in texts if (text := frames.negation_in_context(one, random))]
             complaint = frames.complaint(random.choice(texts), random) if random.random() < 0.6 else None
             examples = [*intent.examples, *filter(None, [complaint])]
-            intents.append(replace(intent, examples=examples, refusals=refusals[:REFUSALS]))
+            intents.append(replace(intent, examples=examples, negations=negations[:NEGATIONS]))
         return replace(domain, intents=intents)
 
     def _requests(self, random: Random, classes: int = CLASSES) -> list[Intent]:
@@ -59,15 +53,21 @@ class Contrasts:
     def _topics(self, random: Random) -> list[Intent]:
         return self._frames.grammar.topics(CLASSES, EXAMPLES, random)
 
-    def _problems(self, random: Random) -> list[Intent]:
+    def _opposites(self, random: Random) -> list[Intent]:
+        pairs = {
+            sides[0].name: sides for sides in (self._frames.opposites(EXAMPLES, random) for _ in range(4))
+        }
+        return [side for sides in pairs.values() for side in sides]
+
+    def problems(self, random: Random) -> list[Intent]:
         """Neighbours in the file, which are of one trade."""
         start = random.randrange(len(self._frames.problems) - CLASSES + 1)
         return [
-            Intent("", reports, refusals=denials)
+            Intent("", reports, negations=denials)
             for reports, denials in self._frames.problems[start : start + CLASSES]
         ]
 
-    def _subjects(self, random: Random) -> list[Intent]:
+    def subjects(self, random: Random) -> list[Intent]:
         """Tickets that are routed by what they are about, whatever they ask."""
         subjects = [[self._name(random) for _ in range(random.choice([1, 1, 2, 3]))] for _ in range(CLASSES)]
 
@@ -81,7 +81,7 @@ class Contrasts:
 
         return [Intent(names[0], [ticket(names) for _ in range(EXAMPLES)]) for names in subjects]
 
-    def _codes(self, random: Random) -> list[Intent]:
+    def codes(self, random: Random) -> list[Intent]:
         noun = self._frames.fill("coded_noun", random)
         first = random.choice(["", "", "", random.choice(string.ascii_lowercase)]) + str(
             random.choice([*range(1, 100), ""])

@@ -1,4 +1,4 @@
-"""The templates that are put around requests, and the refusals that they make of them."""
+"""The templates that are put around requests, and the negations that they make of them."""
 
 import re
 import tomllib
@@ -7,14 +7,21 @@ from importlib.resources import files
 from random import Random
 from typing import NamedTuple
 
+from intently_models.training.domains import Intent
 from intently_models.training.grammar import Grammar, expand
 from intently_models.training.messages import rewriting
 
-FILES = ("padding", "asides", "requests", "problems", "languages")
-ASIDE_SHARE = 0.35  # of the padding
+FILES = (
+    *("padding", "requests", "mail", "conversations", "second_thoughts", "arguments"),
+    *("asides", "problems", "opposites", "languages"),
+)
+ASIDE_SHARE = 0.4  # of the padding
 BRIEF_SHARE = 0.15  # of the declined actions, which name nothing but their verb
 _SLOT = re.compile(r"\$([a-z]+)")
 _ENDING = re.compile(r"\b(cancel|close|delete|end|stop|remove|terminate|unsubscribe|return|rid)\b")
+_CHAT = ("introduction", "apology", "small_talk", "small_talk", "anecdote", "anecdote", "praise")
+_AMOUNT = "(by <number>|a bit|a little|a lot|<number> (percent|degrees|steps|notches)|"
+_AMOUNT += "by (two|five|ten)|slightly||||)"
 
 
 class Problem(NamedTuple):
@@ -26,18 +33,28 @@ class Frames:
     def __init__(self, texts: Iterable[str]) -> None:
         """`texts` are requests, from which the verbs of commands are learnt."""
         self.sources = [(files(__package__) / f"{name}.toml").read_text(encoding="utf-8") for name in FILES]
-        padding, asides, requests, problems, self.languages = map(tomllib.loads, self.sources)
-        self.grammar = Grammar()
-        self._phrases = self.grammar.phrases | padding["phrases"] | requests["phrases"]
-        self._padding = [line for kind in padding["kinds"].values() for line in kind.splitlines()]
-        self._asides = asides["asides"].splitlines()
+        read = dict(zip(FILES, map(tomllib.loads, self.sources), strict=True))
+        self.grammar, self.languages = Grammar(), read["languages"]
         self.problems = [
             Problem(*(side.split(" / ") for side in line.split(" => ")))
-            for line in problems.pop("problems").splitlines()
+            for line in read["problems"].pop("problems").splitlines()
         ]
-        self._kinds = {name: kind.splitlines() for name, kind in (requests["kinds"] | problems).items()}
-        self._qualities = requests["words"]["qualities"].split()
-        self._verbs = rewriting.common_verbs(texts)
+        self.carriers: list[str] = list(read["arguments"]["carriers"])
+        self._phrases, kinds = dict(self.grammar.phrases), read["problems"] | read["arguments"]["carriers"]
+        for file in read.values():
+            self._phrases |= file.get("phrases", {})
+            kinds |= file.get("kinds", {})
+        self._kinds = {name: kind.splitlines() for name, kind in kinds.items()}
+        self._padding = [line for name in read["padding"]["kinds"] for line in self._kinds[name]]
+        self._asides = read["asides"]["asides"].splitlines()
+        self._opposites = read["opposites"]["pairs"]
+        self._qualities = read["requests"]["words"]["qualities"].split()
+        self.short_forms = [
+            pair.split(" = ") for line in self._kinds["short_forms"] for pair in line.split(" / ")
+        ]
+        self._verbs = rewriting.common_verbs(texts) | {
+            wording.split()[0] for wording in self.opposite_names() if wording.split()[0][-2:] != "er"
+        }
         self.nouns = self.grammar.things()
         longest_first = sorted(self.nouns, key=len, reverse=True)
         self.noun_phrase = re.compile(rf"\b(?:my|the|an?|this) ({'|'.join(map(re.escape, longest_first))})\b")
@@ -47,11 +64,41 @@ class Frames:
         return self.expand(random.choice(self._kinds[kind]), random, **slots)
 
     def expand(self, template: str, random: Random, **slots: str) -> str:
-        return _SLOT.sub(lambda found: slots.get(found[1], found[0]), expand(template, self._phrases, random))
+        text = expand(template, self._phrases, random).replace("¶", "\n")
+        return _SLOT.sub(lambda found: slots.get(found[1], found[0]), text)
 
     def padding(self, random: Random) -> str:
         templates = self._asides if random.random() < ASIDE_SHARE else self._padding
         return self.expand(random.choice(templates), random)
+
+    def aside(self, random: Random) -> str:
+        """A sentence of small talk, as it stands in the body of a mail."""
+        if random.random() < 0.6:
+            return self.expand(random.choice(self._asides), random)
+        return self.fill(random.choice(_CHAT), random)
+
+    def opposite_names(self) -> list[str]:
+        return [pair[side].partition(" / ")[0] for pair in self._opposites for side in ("one", "other")]
+
+    def opposites(self, examples: int, random: Random, alike: bool = False) -> list[Intent]:
+        """Two classes. Unless they are to be `alike`, each text has its own thing and amount."""
+        pair = random.choice(self._opposites)
+        things = random.choice(pair["things"].split("|")) if alike else f"({pair['things']})"
+
+        def side(line: str) -> Intent:
+            name, *wordings = line.replace("$thing", things).replace("$much", _AMOUNT).split(" / ")
+            lead = "(please|can you|could you||||||) "
+            texts = [
+                self.expand(lead * ("too " not in wording and wording[:2] != "i ") + wording, random)
+                for wording in random.choices(wordings, k=examples)
+            ]
+            return Intent(name, list(dict.fromkeys(texts)))
+
+        return [side(pair["one"]), side(pair["other"])]
+
+    def action(self, text: str) -> str | None:
+        """What a request asks to have done, as it would follow "to"."""
+        return rewriting.action(rewriting.first_clause(text), self._verbs)
 
     def command(self, random: Random) -> str:
         """Such as "cancel my plan". Declining an ending is a double negative, which takes many examples."""
@@ -62,7 +109,7 @@ class Frames:
             "excess", random, noun=random.choice(self.nouns), quality=random.choice(self._qualities)
         )
 
-    def refusal(self, text: str, random: Random) -> str | None:
+    def negation(self, text: str, random: Random) -> str | None:
         """A text that no longer asks for what this one does."""
         clause = rewriting.first_clause(text)
         slots = self._slots(clause, random)
@@ -81,25 +128,25 @@ class Frames:
         }
         return self._fill_one_of(weights, slots, random)
 
-    def refusal_in_context(self, text: str, random: Random) -> str | None:
-        """As `refusal`, but a report before the request may stay, and "keep it" may answer "end it"."""
+    def negation_in_context(self, text: str, random: Random) -> str | None:
+        """As `negation`, but a report before the request may stay, and "keep it" may answer "end it"."""
         clause = rewriting.first_clause(text)
         if (noun := self.noun_phrase.search(clause)) and _ENDING.search(clause) and random.random() < 0.5:
             return self.fill("kept_thing", random, noun=noun[1])
         rest = text.lower().partition(clause)[2].lstrip(" .,?!-") if clause else ""
-        if rewriting.is_statement(clause) and (refusal := rest and self.refusal(rest, random)):
+        if rewriting.is_statement(clause) and (negation := rest and self.negation(rest, random)):
             report = (random.random() < 0.5 and rewriting.reverse(clause, random)) or clause
-            return report + random.choice([", ", ". ", " and ", " but ", ", so "]) + refusal
-        return self.refusal(text, random)
+            return report + random.choice([", ", ". ", " and ", " but ", ", so "]) + negation
+        return self.negation(text, random)
 
     def complaint(self, text: str, random: Random) -> str | None:
-        """A text that asks for the same, in words that a refusal might use."""
+        """A text that asks for the same, in words that a negation might use."""
         slots = self._slots(rewriting.first_clause(text), random)
         weights = {"still_asked_action": 2.0 * ("do" in slots), "still_asked_question": "question" in slots}
         return self._fill_one_of(weights, slots, random)
 
     def fragment(self, text: str, random: Random) -> str | None:
-        """A refusal with no verb of its own: "not a refund"."""
+        """A negation with no verb of its own: "not a refund"."""
         slots = self._slots(rewriting.first_clause(text), random)
         if "noun" in slots:
             slots.setdefault("thing", f"{random.choice(['the', 'a', 'my'])} {slots['noun']}")

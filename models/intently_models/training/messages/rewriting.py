@@ -44,6 +44,15 @@ _FINITE = re.compile(r"\b(is|are|was|were|am|has(?= \w+(?:ed|en)\b)|have(?= \w+(
 _PAST = re.compile(r"\b(got|lost|forgot|took|stole|broke|left|went|sent|paid|keeps|\w{3,}(?<!e)ed)\b")
 _BASE_FORMS = {"got": "get", "lost": "lose", "forgot": "forget", "took": "take", "stole": "steal"}
 _BASE_FORMS |= {"broke": "break", "left": "leave", "went": "go", "sent": "send", "paid": "pay"}
+_PARTICIPLES = {base: past for past, base in _BASE_FORMS.items()} | {"make": "made", "buy": "bought"}
+_PARTICIPLES |= {
+    "take": "taken",
+    "give": "given",
+    "find": "found",
+    "tell": "told",
+    "set": "set",
+    "put": "put",
+}
 
 
 def without_greeting(text: str) -> str:
@@ -77,6 +86,17 @@ def gerund(phrase: str) -> str:
     if re.fullmatch(r"[^aeiou]*[aeiou][bgmnpt]", verb):
         verb += verb[-1]
     return f"{re.sub(r'(?<=..)(?<!e)e$', '', verb)}ing {rest}"
+
+
+def participle(phrase: str) -> str:
+    verb, _, rest = phrase.partition(" ")
+    return f"{_PARTICIPLES.get(verb) or gerund(verb).strip().removesuffix('ing') + 'ed'} {rest}"
+
+
+def with_pronoun(text: str, earlier: str) -> str:
+    """With "it" for the thing that the earlier text has named."""
+    things = (found[0] for found in re.finditer(r"\b(?:the|my) \w+", text))
+    return next((text.replace(thing, "it", 1) for thing in things if thing in earlier), text)
 
 
 def thing(clause: str) -> str | None:

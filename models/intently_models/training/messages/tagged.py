@@ -1,13 +1,15 @@
-"""Texts whose every piece has known tags, for the tagger to learn from."""
+"""The mixture of made-up messages that the tagger learns from."""
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from random import Random
-from typing import NamedTuple
 
 from intently_models.training.domains import Domain, Intent, pick_domain
 from intently_models.training.messages import rewriting
+from intently_models.training.messages.composer import Composer, as_prose, meaning_of
 from intently_models.training.messages.frames import Frames
+from intently_models.training.messages.pieces import Piece, Pieces, padding, untagged
 from intently_models.training.noise import clip, mistype
 
 # Classes of the training files that are courtesies or small talk, and so are no sure example of a request.
@@ -15,195 +17,134 @@ NO_REQUEST = re.compile(
     r"greet|thank|bye|confirm|affirm|reject|deny|inform$|smalltalk|chitchat|mood|General\.|Respond",
     re.IGNORECASE,
 )
-COMMAND_SHARE = 0.12
 
 
-class Piece(NamedTuple):
-    """A tag that is `None` is not known."""
-
-    text: str
-    relevant: bool | None = True
-    declines: bool | None = False
-    excess: bool | None = False
-    starts: bool | None = False  # its first token opens a request of its own
+def requests_only(domains: Sequence[Domain]) -> list[Domain]:
+    kept = [
+        replace(domain, intents=[one for one in domain.intents if is_request(domain, one)])
+        for domain in domains
+    ]
+    return [domain for domain in kept if domain.intents]
 
 
-Message = list[Piece]
-
-
-def _padding(text: str) -> Piece:
-    return Piece(text, relevant=False, declines=None, excess=None)
+def is_request(domain: Domain, intent: Intent) -> bool:
+    return bool(intent.examples) and not NO_REQUEST.search(f"{domain.name} {intent.name}")
 
 
 class TaggedMessages:
-    def __init__(self, frames: Frames, domains: Sequence[Domain], foreign_share: float = 0) -> None:
-        self._frames = frames
-        asking = [
-            Domain(one.name, intents, weight=one.weight)
-            for one in domains
-            if (
-                intents := [
-                    intent for intent in one.intents if not NO_REQUEST.search(f"{one.name} {intent.name}")
-                ]
-            )
-        ]
-        self._domains = asking
-        self._others = [text for one in domains for intent in one.intents for text in intent.examples]
-        self._kinds: dict[Callable[[Random], Message | None], float] = {
-            self._plain: 17,
+    def __init__(
+        self, frames: Frames, domains: Sequence[Domain], bots: Sequence[Sequence[Intent]], foreign: float = 0
+    ) -> None:
+        """`bots` are made-up classes. `foreign` is the share of the messages in other languages."""
+        self._frames, self._domains, self._bots = frames, requests_only(domains), bots
+        self._texts = [text for domain in domains for intent in domain.intents for text in intent.examples]
+        self._composer = composer = Composer(frames, self._intents)
+        self._kinds: dict[Callable[[Random], Pieces | None], float] = {
+            composer.plain: 16,
+            composer.spoken: 3,
+            composer.with_value: 3,
+            composer.small_talk: 11,
+            composer.padded: 8,
+            composer.ticket: 3,
+            composer.automatic: 2,
+            composer.negation: 20,
+            composer.complaint: 11,
+            composer.withdrawn: 6,
+            composer.corrected: 4,
+            composer.contrast: 9,
+            composer.several: 14,
+            composer.hypothetical: 5,
+            composer.follow_up: 7,
+            composer.closing: 2,
+            self._switch: 2,
+            self._nested: 9,
+            self._mail: 9,
             self._any_text: 3,
-            self._only_padding: 21,
-            self._padded: 12,
-            self._refusal: 18,
-            self._complaint: 10,
-            self._order: 3,
             self._fault: 5,
             self._problem: 9,
             self._freely_worded: 3,
             self._terse: 2,
-            self._contrast: 11,
-            self._two_requests: 18,
-            self._one_long_request: 8,
+            self._one_long_request: 6,
             self._two_nouns: 2,
             self._excess: 1,
-            self._foreign: 100 * foreign_share / (1 - foreign_share),
+            self._corrected_opposite: 2,
+            self._short_form: 1,
         }
+        self._kinds[self._foreign] = sum(self._kinds.values()) * foreign / (1 - foreign)
 
-    def draw(self, random: Random) -> Message:
-        """The pieces are joined as they are, so each brings its own spaces."""
+    def draw(self, random: Random) -> Pieces:
         (kind,) = random.choices(list(self._kinds), list(self._kinds.values()))
-        message = next(filter(None, (kind(random) for _ in range(50))), None) or self._plain(random)
-        last = message[-1].text.rstrip(".?!,") or message[-1].text
-        if last != message[-1].text and random.random() < 0.6:
-            last = message[-1].text
-        elif random.random() < 0.5:
-            last += random.choice("....!")
-        message[-1] = message[-1]._replace(text=last)
+        pieces = next(filter(None, (kind(random) for _ in range(50))), None) or self._composer.plain(random)
+        pieces = [_as_typed(piece, random) for piece in pieces]
+        first, last = pieces[0].text, pieces[-1].text
         if random.random() < 0.5:
-            message[0] = message[0]._replace(text=message[0].text[:1].upper() + message[0].text[1:])
-        return message
+            pieces[0] = pieces[0]._replace(text=first[:1].upper() + first[1:])
+        if random.random() < 0.4:
+            stop = random.choice(["", ".", ".", "!"])
+            pieces[-1] = pieces[-1]._replace(text=(pieces[-1].text.rstrip(".?!, \n") or last) + stop)
+        return pieces
 
     def _intents(self, count: int, random: Random) -> list[Intent]:
-        """Of one bot, if it has as many."""
-        chance, grammar = random.random(), self._frames.grammar
-        if chance < 0.4 and self._domains:
-            intents = pick_domain(self._domains, random).intents
-            return random.sample(intents, min(count, len(intents)))
-        return (grammar.requests if chance < 0.8 else grammar.topics)(count, 1, random)
-
-    def _requests(self, count: int, random: Random) -> list[str]:
-        intents = self._intents(count, random) if random.random() < 0.5 else []
+        """Of one bot or of several."""
+        intents: list[Intent] = []
         while len(intents) < count:
-            intents += self._intents(1, random)
-        texts = [" ".join(random.choice(one.examples).split()[:30]) for one in intents]
-        texts = [rewriting.without_greeting(text) or text for text in texts]  # which is padding
-        texts = [self._command(random) if random.random() < COMMAND_SHARE else text for text in texts]
-        texts = [clip(text, random) if random.random() < 0.05 else text for text in texts]
-        return [mistype(text, random) if random.random() < 0.05 else text for text in texts]
+            chance = random.random()
+            if chance < 0.45 and self._domains:
+                own = pick_domain(self._domains, random).intents
+            elif chance < 0.9:
+                own = random.choice(self._bots)
+            else:  # declining an ending is a double negative, which takes many examples
+                command = self._frames.command(random)
+                own = [Intent("", [command, rewriting.action(command, set()) or command])]
+            intents += random.sample(own, min(len(own), random.choice([1, count])))
+        return intents[:count]
 
-    def _command(self, random: Random) -> str:
-        text = self._frames.command(random)
-        return (random.random() < 0.4 and rewriting.action(text, set())) or text
+    def _switch(self, random: Random) -> Pieces:
+        return self._composer.switch(self._composer.plain(random)[0], random)
 
-    def _request(self, random: Random) -> str:
-        return self._requests(1, random)[0]
+    def _nested(self, random: Random) -> Pieces | None:
+        return self._composer.nested(Intent(random.choice(self._frames.carriers), []), random)
 
-    def _plain(self, random: Random) -> Message:
-        return [Piece(self._request(random))]
+    def _mail(self, random: Random) -> Pieces | None:
+        """One window of it, which may start anywhere and hold no request."""
+        composer = self._composer
+        kinds = [composer.plain] * 4 + [composer.negation, composer.withdrawn, composer.ticket, self._problem]
+        kinds += [composer.complaint, self._one_long_request]
+        body = [] if random.random() < 0.25 else random.choice(kinds)(random)
+        if body is None:
+            return None
+        pieces = composer.mail(body, random.randint(1, 6), random)
+        return pieces[random.random() < 0.4 : None if random.random() < 0.5 else -2]
 
-    def _any_text(self, random: Random) -> Message:
-        return [
-            Piece(
-                random.choice(self._others or [self._request(random)]),
-                relevant=None,
-                declines=None,
-                excess=None,
-            )
-        ]
+    def _any_text(self, random: Random) -> Pieces | None:
+        return (
+            [untagged(random.choice(self._texts))._replace(starts=False, meaning=None)]
+            if self._texts
+            else None
+        )
 
-    def _only_padding(self, random: Random) -> Message:
-        return [_padding(self._padding_text(random))]
-
-    def _padding_text(self, random: Random) -> str:
-        texts = [self._frames.padding(random) for _ in range(random.choice([1, 1, 1, 2]))]
-        return random.choice([", ", ", and ", ", and ", " ", ". ", " - ", " but "]).join(texts)
-
-    def _padded(self, random: Random) -> Message:
-        frames, gaps = self._frames, [". ", ". ", ", ", " ", " "]
-        message = (random.random() < 0.15 and self._refusal(random)) or self._plain(random)
-        if random.random() < 0.1:
-            greeting = frames.expand("(hi|hello|hey|good morning) (there|||)(,|!|.|)", random)
-            return [_padding(f"{greeting} "), *message]
-        before, after = random.choice([(1, 0), (1, 0), (0, 1), (0, 1), (1, 1)])
-        if before:
-            lead = frames.fill("lead_in", random) + " " if random.random() < 0.25 else None
-            message.insert(0, _padding(lead or self._padding_text(random) + random.choice(gaps)))
-        if after:
-            message.append(_padding(random.choice(gaps) + self._padding_text(random)))
-        return message
-
-    def _refusal(self, random: Random) -> Message | None:
-        if random.random() < 0.04:
-            text: str | None = self._frames.fill("kept_thing", random, noun=random.choice(self._frames.nouns))
-        else:
-            text = self._frames.refusal(self._request(random), random)
-        return [Piece(text, declines=True)] if text else None
-
-    def _complaint(self, random: Random) -> Message | None:
-        return [Piece(text)] if (text := self._frames.complaint(self._request(random), random)) else None
-
-    def _order(self, random: Random) -> Message | None:
-        """Verbs of ending come mostly in refusals, and would be taken for a sign of one."""
-        text = self._frames.complaint(self._frames.command(random), random)
-        return [Piece(text)] if text else None
-
-    def _fault(self, random: Random) -> Message:
+    def _fault(self, random: Random) -> Pieces:
         return [Piece(self._frames.fill("unsettled", random, noun=random.choice(self._frames.nouns)))]
 
-    def _problem(self, random: Random) -> Message:
+    def _problem(self, random: Random) -> Pieces:
         problem, is_denied = random.choice(self._frames.problems), random.random() < 0.35
-        return [Piece(random.choice(problem.denials if is_denied else problem.reports), declines=is_denied)]
+        return [Piece(random.choice(problem.denials if is_denied else problem.reports), negated=is_denied)]
 
-    def _freely_worded(self, random: Random) -> Message:
-        declines = random.random() < 0.4
-        return [Piece(self._frames.fill("declining" if declines else "asking", random), declines=declines)]
+    def _freely_worded(self, random: Random) -> Pieces:
+        if random.random() < 0.06:
+            kept = self._frames.fill("kept_thing", random, noun=random.choice(self._frames.nouns))
+            return [Piece(kept, negated=True)]
+        negated = random.random() < 0.4
+        text = self._frames.fill("declining" if negated else "asking", random)
+        return [Piece(text, negated=negated, hypothetical=None)]
 
-    def _terse(self, random: Random) -> Message:
+    def _terse(self, random: Random) -> Pieces:
         return [Piece(self._frames.fill("terse", random, noun=random.choice(self._frames.nouns)))]
 
-    def _contrast(self, random: Random) -> Message | None:
-        unwanted, wanted = self._requests(2, random)
-        refusal = (self._frames.fragment if random.random() < 0.35 else self._frames.refusal)(
-            unwanted, random
-        )
-        if not refusal:
-            return None
-        wanted = rewriting.first_clause(wanted) or wanted
-        noun = random.choice(self._frames.nouns)
-        pieces = {
-            "$no": Piece(refusal, declines=True, starts=None),
-            "$yes": Piece((random.random() < 0.4 and rewriting.thing(wanted)) or wanted, starts=None),
-            "$other": Piece(self._frames.fill("other_thing", random, noun=noun), starts=None),
-        }
-        parts = re.split(r"(\$no|\$yes|\$other)", self._frames.fill("contrast", random))
-        return [pieces.get(part) or Piece(part, None, None, starts=None) for part in parts if part]
-
-    def _two_requests(self, random: Random) -> Message:
-        first, *others = self._requests(random.choice([2] * 9 + [3]), random)
-        message = [Piece(first)]
-        for text in others:
-            joint = self._frames.fill("joint", random)
-            joint = joint if joint[:1] in ".,?!;" else f" {joint}"
-            if joint[:1] in tuple(".,?!;") or random.random() < 0.7:
-                message[-1] = message[-1]._replace(text=message[-1].text.rstrip(".?!") or "?")
-            message += [Piece(f"{joint} ", relevant=None), Piece(text, starts=True)]
-        return message
-
-    def _one_long_request(self, random: Random) -> Message | None:
+    def _one_long_request(self, random: Random) -> Pieces | None:
         """A report, and then more about the same thing."""
         frames = self._frames
-        intents = frames.grammar.requests(12, 2, random)
-        clauses = [rewriting.first_clause(text) for one in intents for text in one.examples]
+        clauses = [rewriting.first_clause(text) for one in random.choice(self._bots) for text in one.examples]
         reports = [one for one in clauses if rewriting.is_statement(one) and frames.noun_phrase.search(one)]
         if not reports:
             return None
@@ -219,21 +160,30 @@ class TaggedMessages:
         if random.random() < 0.3:
             clauses.append(frames.expand("<huh>", random))
         gaps = [". ", ". ", ". ", ", ", " and ", " but ", ", so ", " ", "? ", " because "]
-        return [Piece("".join(one + random.choice(gaps) for one in clauses[:-1]) + clauses[-1])]
+        text = "".join(clause + random.choice(gaps) for clause in clauses[:-1]) + clauses[-1]
+        return [Piece(text, hypothetical=None)]
 
-    def _two_nouns(self, random: Random) -> Message | None:
-        text, frames = self._request(random), self._frames
-        if found := frames.noun_phrase.search(text):
-            other = frames.expand(
-                "(and|and|or|and the|and my|&) (<food>|$n|$n|$n)", random, n=random.choice(frames.nouns)
-            )
-            return [Piece(f"{text[: found.end()]} {other}{text[found.end() :]}")]
-        return None
+    def _two_nouns(self, random: Random) -> Pieces | None:
+        frames, [request] = self._frames, self._composer.plain(random)
+        if not (found := frames.noun_phrase.search(text := request.text)):
+            return None
+        noun = random.choice(frames.nouns)
+        other = frames.expand("(and|and|or|and the|and my|&) (<food>|$n|$n|$n)", random, n=noun)
+        return [request._replace(text=f"{text[: found.end()]} {other}{text[found.end() :]}")]
 
-    def _excess(self, random: Random) -> Message:
-        return [Piece(self._frames.excess(random), declines=None, excess=True)]
+    def _excess(self, random: Random) -> Pieces:
+        return [Piece(self._frames.excess(random), negated=None, excess=True, meaning="")]
 
-    def _foreign(self, random: Random) -> Message:
+    def _corrected_opposite(self, random: Random) -> Pieces:
+        sides = random.sample(self._frames.opposites(1, random, alike=True), 2)
+        first, meant = (self._composer.request_of(side, random)._replace(excess=None) for side in sides)
+        return self._composer.correcting(first, meant, random)
+
+    def _short_form(self, random: Random) -> Pieces:
+        short, meaning = random.choice(self._frames.short_forms)
+        return [untagged(short)._replace(meaning=meaning)]
+
+    def _foreign(self, random: Random) -> Pieces:
         frames = self._frames
         language = random.choice(list(frames.languages.values()))
 
@@ -241,19 +191,28 @@ class TaggedMessages:
             slots = {name: frames.expand(language[name], random) for name in ("do", "thing")}
             return frames.expand(random.choice(language[kind].splitlines()), random, **slots)
 
-        asked, declined = Piece(say("asked")), Piece(say("declined"), declines=True)
-        joint = Piece(say("joint"), relevant=None)
-        joint = joint._replace(text=f"{' ' * joint.text[0].isalpha()}{joint.text} ")
+        asked, declined = Piece(say("asked")), Piece(say("declined"), negated=True)
+        # The encoder reads all languages alike, and the English requests are far more varied.
+        either = random.choice([asked, *self._composer.plain(random)])
+        joint, aside = say("joint"), [padding(say("padding"))]
         return random.choice(
             [
                 [asked],
                 [asked],
                 [declined],
                 [declined],
-                [_padding(say("padding"))],
-                [_padding(say("padding"))],
-                [_padding(say("padding") + " "), asked],
-                [asked, joint, Piece(say("asked"), starts=True)],
-                [declined, Piece(", ", None, None), asked._replace(starts=None)],
+                aside,
+                as_prose(random.sample([aside, [padding(say("padding"))], [either]], 3), random),
+                [asked, untagged(f"{' ' * joint[0].isalpha()}{joint} "), Piece(say("asked"), starts=True)],
+                [declined, untagged(", "), asked._replace(starts=None)],
+                [Piece(say("declining_preface") + " ", negated=True), either._replace(negated=True)],
+                [either._replace(negated=True), Piece(". " + say("retraction"), negated=True)],
             ]
         )
+
+
+def _as_typed(piece: Piece, random: Random) -> Piece:
+    text, chance = piece.text, random.random()
+    if piece.asks and text == text.strip() and chance < 0.1:
+        text = clip(text, random) if chance < 0.05 else mistype(text, random)
+    return piece._replace(text=text, meaning=meaning_of(piece))

@@ -1,0 +1,115 @@
+"""Step 5: all that is known of each reading and each class, as the head reads it (`scoring/features.py`)."""
+
+import math
+
+import numpy as np
+import regex
+
+from intently_models.arrays import Floats
+from intently_models.engine.matching import Matches
+from intently_models.engine.reading import Message
+from intently_models.engine.regression import Scores
+from intently_models.scoring.features import PAIR_FEATURES, PROJECT_FEATURES
+from intently_models.scoring.head import Evidence
+from intently_models.tags import HYPOTHETICAL, NEGATED, RELEVANT, STARTS
+
+_LETTER = regex.compile(r"[\p{L}\p{M}]")
+_EXTENTS = ("whole", "request", "clause", "turn")
+_KINDS = ("subject", "header", "quote", "forward", "signature", "code")
+
+
+def collect(message: Message, scores: Scores, matches: Matches) -> Evidence:
+    total = scores.scores + matches.scores
+    logits = np.float32(scores.fit.spec.scale) * total
+    return Evidence(_of_pairs(scores, matches, total, logits), _of_readings(message, scores, total), logits)
+
+
+def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats) -> Floats:
+    prediction, support = scores.prediction, scores.solution.support
+    texts = support.features
+    # Each class's texts in a run, so that one call takes the greatest or the sum for all classes.
+    places, rows = support.labels.targets[:, scores.places].T.nonzero()
+    sizes = np.bincount(places)
+    starts = sizes.cumsum() - sizes
+    cosines = prediction.cosines[:, rows]
+    similarities = np.array(
+        [cosines, prediction.similarities.second[:, rows], prediction.similarities.terms[:, rows]]
+    )
+    nearest = np.maximum.reduceat(similarities, starts, 2)
+    tags = texts.tags[rows]
+    closeness = np.exp(20 * (cosines - nearest[0][:, places]))
+    examples = np.array([column.size for column in scores.columns], np.float32)
+    shares = np.exp(logits - logits.max(1, keepdims=True))
+    columns = [
+        total,
+        (total - _best_other(total.T).T).clip(-0.5),
+        shares / shares.sum(1, keepdims=True),
+        total[0],
+        _best_other(total),
+        *nearest,
+        nearest[0] - scores.fit.figures["typical nearest"],
+        np.add.reduceat(cosines, starts, 1) / sizes,
+        prediction.name_cosines[:, scores.places],
+        matches.is_judged,
+        matches.scores,
+        matches.opposed,
+        np.add.reduceat(closeness * tags[:, NEGATED], starts, 1) / np.add.reduceat(closeness, starts, 1),
+        np.log(scores.readings.n_token)[:, None]
+        - np.add.reduceat(np.log(texts.n_token[rows]), starts) / sizes,
+        np.log1p(examples.clip(max=100)),
+        examples == 0,
+        scores.solution.regression.cohesion[scores.places],
+        np.maximum.reduceat(tags[:, HYPOTHETICAL], starts),
+        *(np.add.reduceat(tags, starts).T / sizes),
+    ]
+    pairs = np.empty((*total.shape, len(PAIR_FEATURES)), np.float32)
+    for feature, column in enumerate(columns):
+        pairs[..., feature] = column
+    return pairs
+
+
+def _best_other(values: Floats) -> Floats:
+    """For each row, the greatest value in the other rows; 0 if there are none."""
+    if len(values) == 1:
+        return np.zeros_like(values)
+    second, first = np.sort(values, 0)[-2:]
+    return np.asarray(np.where(values == first, second, first))
+
+
+def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
+    readings, own, figures = message.readings, scores.readings, scores.fit.figures
+    merits = (total.max(1) * own.tags[:, RELEVANT] * (1 - own.tags[:, NEGATED])).tolist()
+    clauses = [row for row, one in enumerate(readings) if one.extent == "clause" and one.kind == "body"]
+    shared = [
+        math.log(len(readings)),
+        readings[-1].turns_back > 0,
+        message.own_share,
+        math.log(min(own.n_token[0], 500)),
+        math.log(len(scores.columns)),
+        max((readings[row].tags[STARTS] for row in clauses), default=0),
+        *readings[0].tags,
+        *(figures[name] for name in PROJECT_FEATURES),
+    ]
+    rows = []
+    for row, reading in enumerate(readings):
+        start = reading.encoding.text[:100].replace(" ", "")
+        explained = math.log(max(0, scores.prediction.explained[row]) + 0.01)
+        later = (
+            merit for merit, one in zip(merits, readings, strict=True) if one.turns_back < reading.turns_back
+        )
+        values = [
+            *(reading.extent == extent for extent in _EXTENTS),
+            *(reading.kind == kind for kind in _KINDS),
+            math.log1p(reading.turns_back),
+            [row] == clauses[-1:],
+            len(_LETTER.findall(start)) / max(1, len(start)),
+            " " not in reading.encoding.text and start.isascii(),
+            explained,
+            explained - figures["typical explained"],
+            math.log(min(own.n_token[row], 500)),
+            own.known_share[row],
+            max(later, default=0),
+            max((merits[other] for other in clauses if other != row), default=0),
+        ]
+        rows.append([*values, *reading.tags.tolist(), *own.tags[row].tolist(), *shared])
+    return np.array(rows, np.float32)

@@ -1,0 +1,72 @@
+"""Step 6: from the head's judgement of each reading to the probabilities of the message."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from intently_models.engine.regression import Scores
+from intently_models.engine.retrieval import Shortlist
+from intently_models.scoring.head import ASKS, NEGATES, NEITHER, TRAINED_SHARE, Evidence, Judgement
+
+EXAMPLE_CONFIDENCE = 0.99
+CONTESTED_CONFIDENCE = 0.6  # shared by several classes that store the very text
+
+MatchedBy = Literal["example", "pattern", "model"]
+Doubles = NDArray[np.float64]
+
+
+class Probabilities(NamedTuple):
+    classes: Doubles  # [n_class]: that it is right. What they lack of 1 is "none of these"
+    by_reading: Doubles  # [n_reading, n_class]: how each reading contributes to that
+    asked: Doubles  # [n_reading, n_class]: that this part asks for the class, whatever other parts do
+    negated: Doubles  # [n_class]
+    only_negates: bool
+    matched_by: MatchedBy
+
+
+def probabilities(
+    judgement: Judgement, evidence: Evidence, scores: Scores, shortlist: Shortlist, assumed_share: float
+) -> Probabilities:
+    """An owner's word comes before the model's: a stored example's very text, and then a pattern."""
+    project = shortlist.project
+    share = assumed_share if project.out_of_scope_share is None else project.out_of_scope_share
+    outcome = judgement.trust[:, None].astype(float) * judgement.outcome + 1e-30
+    outcome[:, NEITHER] *= (
+        share / (1 - share) * (1 - TRAINED_SHARE) / TRAINED_SHARE
+    )  # Bayes, for another prior
+    outcome /= outcome.sum()
+    which, asked = judgement.which.astype(float), judgement.asked.astype(float)
+    if project.multi_label:  # each label is a yes or a no of its own
+        logits = evidence.logits - scores.fit.spec.scale * scores.fit.even_score
+        which = (1 + np.tanh(logits / 2)) / 2 * (1 - judgement.negated)
+        asked = which * asked.sum(1, keepdims=True)
+    by_reading = outcome[:, ASKS, None] * (
+        which if project.multi_label else which / which.sum(1, keepdims=True)
+    )
+    classes, totals = by_reading.sum(0), outcome.sum(0)
+    model = Probabilities(
+        classes, by_reading, asked, judgement.negated.max(0), totals[NEGATES] > 0.5, "model"
+    )
+
+    if exact := scores.exact_matches:
+        stated = np.isin(np.arange(len(classes)), exact)
+        sure = (
+            EXAMPLE_CONFIDENCE if project.multi_label or not exact[1:] else CONTESTED_CONFIDENCE / len(exact)
+        )
+        return _stated(model, (1 - EXAMPLE_CONFIDENCE) * classes + sure * stated, "example")
+    if shortlist.by_pattern:
+        stated = np.array(
+            [bool(one.owner and one.owner.id in shortlist.by_pattern) for one in scores.columns]
+        )
+        if project.multi_label:
+            return _stated(model, np.maximum(classes, stated), "pattern")
+        return _stated(
+            model, np.eye(len(classes))[np.where(stated, classes, -1).argmax()], "pattern"
+        )._replace(asked=asked)
+    return model
+
+
+def _stated(model: Probabilities, classes: Doubles, matched_by: MatchedBy) -> Probabilities:
+    nothing = np.zeros_like(model.asked)
+    return Probabilities(classes, nothing, nothing, nothing[0], False, matched_by)

@@ -1,0 +1,30 @@
+"""What the head reads, by name and in order. `engine/evidence.py` computes them."""
+
+_TAGS = ("relevant", "negated", "excess", "starts", "argument", "hypothetical", "follow-up")
+
+# Of one reading and one class.
+PAIR_FEATURES = (
+    *("score", "margin", "share", "score of the whole", "best score elsewhere"),
+    *("nearest", "nearest by second vector", "nearest by terms", "nearest over typical", "mean cosine"),
+    *("name cosine", "matched", "matcher", "opposed", "nearest is negated", "length over the class's"),
+    *("examples", "no examples", "cohesion", "class has hypothetical"),
+    *(f"class is {tag}" for tag in _TAGS),
+)
+PROJECT_FEATURES = (
+    *("spelling_weight", "second_weight", "name_weight", "scale", "tested", "accuracy"),
+    *("typical score", "typical explained", "spread of explained", "typical nearest", "typical rival"),
+    *("typical length", "typical relevance"),
+)
+READING_FEATURES = (
+    *("whole", "request", "clause", "turn"),
+    *("subject", "header", "quote", "forward", "signature", "code", "turns back", "last clause"),
+    *("letters", "one word", "explained", "explained over typical", "tokens", "known share"),
+    *("best later merit", "best other merit"),
+    *(f"{tag} in context" for tag in _TAGS),
+    *(f"{tag} alone" for tag in _TAGS),
+    # Of the message, and so the same for each of its readings.
+    *("readings", "conversation", "own share", "message tokens", "classes", "most starts"),
+    *(f"message is {tag}" for tag in _TAGS),
+    *PROJECT_FEATURES,
+)
+FEATURES = (*PAIR_FEATURES, *READING_FEATURES)

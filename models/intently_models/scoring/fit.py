@@ -1,0 +1,118 @@
+"""Fitting the ridge to one project: how much terms, vectors and names count, and how sharp its scores are.
+
+Each example is left out in turn and predicted from the others. Settings that predict well weigh more, and the
+model's defaults weigh most where there are few examples.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from intently_models.arrays import Floats
+from intently_models.artifact.manifest import RidgeSpec
+from intently_models.scoring.regression import Labels
+from intently_models.scoring.ridge import invert, leave_one_out
+from intently_models.scoring.texts import TextFeatures, Texts
+from intently_models.tags import RELEVANT
+
+# What is tried, against the model's defaults: factors of the odds of a share, and of a weight.
+SPELLING_FACTORS, SECOND_FACTORS, NAME_FACTORS = (0.5, 1.4, 4.0), (0.4, 1.5, 6.0), (0.0, 1.0, 2.5, 5.0)
+SCALE_FACTORS = np.geomspace(0.4, 3, 8, dtype=np.float32)
+EVEN_SCORES = np.linspace(
+    0.25, 0.55, 7, dtype=np.float32
+)  # at which an overlapping label is as likely as not
+EVIDENCE = 0.3  # of one example's log loss. They are not independent, and are tidier than queries
+WRONG_LABELS = 0.02  # so that one mislabelled example does not blunt every confidence
+
+
+class ProjectFit(NamedTuple):
+    spec: RidgeSpec
+    even_score: float  # for overlapping labels
+    figures: dict[str, float]  # what the head may know of the project
+
+
+def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping: bool) -> ProjectFit:
+    among, targets = Texts(features).among_themselves(), labels.targets
+    tested = ~labels.is_descriptor & (targets @ targets.sum(0) > targets.sum(1))  # its class has another text
+    settings, scores, unexplained = [], [], []
+    for spelling, second in product(SPELLING_FACTORS, SECOND_FACTORS):
+        shares = _moved(default.spelling_weight, spelling), _moved(default.second_weight, second)
+        spec = default.model_copy(update=dict(zip(("spelling_weight", "second_weight"), shares, strict=True)))
+        inverse, names = invert(among.kernel(spec), spec), labels.name_cosines(among.cosines(spec))
+        plain, of_names = leave_one_out(inverse, targets), names - leave_one_out(inverse, names)
+        for factor in NAME_FACTORS:
+            settings.append((*shares, factor * default.name_weight))
+            scores.append((plain + factor * default.name_weight * of_names)[tested])
+            unexplained.append(1 / inverse.diagonal()[tested] - default.ridge)
+
+    left_out, scales = np.array(scores), default.scale * SCALE_FACTORS
+    evens = EVEN_SCORES if overlapping else EVEN_SCORES[3:4]
+    losses = (
+        _binary_losses(left_out, targets[tested], scales)
+        if overlapping
+        else _losses(left_out, targets[tested], scales)
+    )
+    log_weights = -EVIDENCE * losses - 2 * np.log(SCALE_FACTORS)[:, None] ** 2  # [setting, scale, even score]
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    by_setting = weights.sum((1, 2))
+    spelling, second, name = (by_setting @ np.array(settings)).tolist()
+    scale = float(np.exp(weights.sum((0, 2)) @ np.log(scales)))
+    fitted = {"spelling_weight": spelling, "second_weight": second, "name_weight": name, "scale": scale}
+    spec = default.model_copy(update=fitted)
+    mean_scores, explained = np.tensordot(by_setting, left_out, 1), 1 - by_setting @ np.array(unexplained)
+    figures = _figures(features, labels, tested, among.cosines(spec), mean_scores, explained)
+    return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures | {"scale": np.log(scale)})
+
+
+def _moved(share: float, factor: float) -> float:
+    return factor * share / (factor * share + 1 - share)
+
+
+def _losses(scores: Floats, targets: Floats, scales: Floats) -> Floats:
+    """[n_setting, n_scale, 1], from scores [n_setting, n_text, n_class]."""
+    margins, losses = scores - scores.max(-1, keepdims=True, initial=-1e9), []
+    for scale in scales:
+        shares = np.exp(scale * margins)
+        losses.append(-np.log(np.vecdot(shares, targets) / shares.sum(-1) + WRONG_LABELS).sum(1))
+    return np.stack(losses, 1)[..., None]
+
+
+def _binary_losses(scores: Floats, targets: Floats, scales: Floats) -> Floats:
+    """[n_setting, n_scale, n_even], where each label is a yes or a no."""
+    doubtful = (scores.max(0, initial=0) > EVEN_SCORES[0] / 2) | (targets > 0)
+    margins = (scores[:, doubtful][:, None] - EVEN_SCORES[:, None]) * (2 * targets[doubtful] - 1)
+    return np.stack([np.log1p(np.exp(-scale * margins.clip(-2, 2))).sum(-1) for scale in scales], 1)
+
+
+def _figures(
+    features: TextFeatures,
+    labels: Labels,
+    tested: NDArray[np.bool_],
+    cosines: Floats,
+    scores: Floats,
+    explained: Floats,
+) -> dict[str, float]:
+    """What a query of one of the classes is like, as far as the examples that were left out show it."""
+
+    def typical(values: NDArray[np.generic], default: float) -> float:
+        return float((values.sum() + 3 * default) / (len(values) + 3))
+
+    targets = labels.targets
+    same = (targets[tested] @ targets.T > 0) & (np.arange(len(targets)) != np.flatnonzero(tested)[:, None])
+    others = targets[tested] @ targets.T == 0
+    log_explained = np.log(explained.clip(0) + 0.01)
+    centre = typical(log_explained, -1.0)
+    return {
+        "tested": np.log1p(tested.sum()),
+        "accuracy": typical(targets[tested][np.arange(len(scores)), scores.argmax(1)], 0.8),
+        "typical score": typical(scores.max(1), 0.55),
+        "typical explained": centre,
+        "spread of explained": typical((log_explained - centre) ** 2, 0.3) ** 0.5,
+        "typical nearest": typical(np.where(same, cosines[tested], 0).max(1), 0.7),
+        "typical rival": typical(np.where(others, cosines[tested], 0).max(1), 0.4),
+        "typical length": typical(np.log(features.n_token[~labels.is_descriptor]), 2.2),
+        "typical relevance": typical(features.tags[~labels.is_descriptor, RELEVANT], 0.9),
+    }

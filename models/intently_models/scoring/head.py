@@ -1,0 +1,101 @@
+"""The head: a small network that judges each reading of a message against each class.
+
+It reads scores and tags, and no encoder's states, so one head serves any encoder. `xp` is NumPy when serving,
+and torch in training, where the arrays have a leading axis of messages.
+"""
+
+from types import ModuleType
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from intently_models.arrays import Array
+from intently_models.artifact.manifest import HeadSpec
+from intently_models.errors import ModelError
+from intently_models.scoring.features import FEATURES, PAIR_FEATURES, READING_FEATURES
+
+ASKS, NEGATES, NEITHER = range(3)
+SHARPNESS, TRUST, OUTCOMES = range(3)  # where they start among a reading's outputs
+TRAINED_SHARE = 0.2  # of the plain queries that it learns from, those that fit no class
+MOST_CORRECTION = 4.0  # of a class's logit
+
+
+class Evidence(NamedTuple):
+    pairs: Array  # [n_reading, n_class, PAIR_FEATURES]
+    readings: Array  # [n_reading, READING_FEATURES]
+    logits: Array  # [n_reading, n_class]: the ridge's and the matcher's scores, at the project's scale
+    padding: Array = 0.0  # [n_reading], far below 0 for a reading that only fills out a batch
+
+
+class Judgement(NamedTuple):
+    """Probabilities."""
+
+    trust: Array  # [n_reading]: that it is the one to go by
+    outcome: Array  # [n_reading, 3]: that by it the message ASKS for a class, only NEGATES some, or NEITHER
+    which: Array  # [n_reading, n_class]: the class, if it asks for any
+    asked: Array  # [n_reading, n_class]: that this part of the message asks for the class
+    negated: Array  # [n_reading, n_class]: that it declines the class
+    corrections: Array  # [n_reading, n_class]: what was added to the logits
+
+
+class Head(NamedTuple):
+    """Each matrix is [inputs, outputs], and its last row is a bias."""
+
+    of_pairs: Array
+    of_readings: Array
+    attention: Array
+    within_pair: Array
+    across_classes: Array
+    across_readings: Array
+    pair_outputs: Array
+    reading_outputs: Array
+
+    @classmethod
+    def of(cls, spec: HeadSpec, xp: ModuleType = np) -> Self:
+        if tuple(spec.features) != FEATURES:
+            raise ModelError("The model's head reads other features than this release gives.")
+        try:
+            head = cls(**{name: np.array(rows, np.float32) for name, rows in spec.weights.items()})
+            shapes = (2, 3, len(PAIR_FEATURES)), (2, len(READING_FEATURES)), (2, 3)
+            head.judge(Evidence(*(np.zeros(shape, np.float32) for shape in shapes)))
+        except (TypeError, ValueError, IndexError) as error:
+            raise ModelError(f"The model's head has the wrong shape: {error}") from error
+        return cls(*map(xp.asarray, head))
+
+    def judge(self, evidence: Evidence, xp: ModuleType = np) -> Judgement:
+        pairs, readings, logits, padding = evidence
+        shares = _softmax(logits, xp)[..., None, :]
+
+        def by_reading(hidden: Array) -> Array:
+            """Mostly of its leading class."""
+            return (shares @ hidden)[..., 0, :]
+
+        hidden = (_dense(pairs, self.of_pairs) + _dense(readings, self.of_readings)[..., None, :]).clip(0)
+        rows = by_reading(hidden)
+        attention = _softmax(_dense(rows, self.attention)[..., 0] + padding, xp)[..., None]
+        columns, message = (attention[..., None] * hidden).sum(-3), (attention * rows).sum(-2)
+        context = _dense(xp.concatenate([rows, rows - message[..., None, :]], -1), self.across_classes)
+        across = _dense(columns, self.across_readings)[..., None, :, :]
+        hidden = hidden + (_dense(hidden, self.within_pair) + context[..., None, :] + across).clip(0)
+
+        of_pair, of_reading = (
+            _dense(hidden, self.pair_outputs),
+            _dense(by_reading(hidden), self.reading_outputs),
+        )
+        corrections = MOST_CORRECTION * xp.tanh(of_pair[..., 0] / MOST_CORRECTION)
+        which = _softmax(xp.exp(xp.tanh(of_reading[..., SHARPNESS, None])) * logits + corrections, xp)
+        chances = (1 + xp.tanh(of_pair[..., 1:] / 2)) / 2
+        trust, outcome = (
+            _softmax(of_reading[..., TRUST] + padding, xp),
+            _softmax(of_reading[..., OUTCOMES:], xp),
+        )
+        return Judgement(trust, outcome, which, chances[..., 0] * which, chances[..., 1], corrections)
+
+
+def _dense(inputs: Array, weights: Array) -> Array:
+    return inputs @ weights[:-1] + weights[-1]
+
+
+def _softmax(logits: Array, xp: ModuleType) -> Array:
+    shares = xp.exp(logits - xp.amax(logits, -1)[..., None])
+    return shares / shares.sum(-1)[..., None]

@@ -1,0 +1,199 @@
+"""Training the head on made-up projects, through the engine that serves."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from intently_models.artifact.manifest import HeadSpec
+from intently_models.matchers.base import MASKED
+from intently_models.scoring.features import FEATURES, PAIR_FEATURES, READING_FEATURES
+from intently_models.scoring.head import ASKS, NEITHER, OUTCOMES, SHARPNESS, Evidence, Head, Judgement
+from intently_models.training.domains import Domain
+from intently_models.training.exclusion import Exclusion
+from intently_models.training.loop import Run, optimise
+from intently_models.training.made_up_projects import MadeUpProjects
+from intently_models.training.made_up_questions import MadeUpQuestions
+from intently_models.training.messages.frames import Frames
+from intently_models.training.simulation import ExportedModel, SimulatedProject, Trial
+
+QUESTIONS_PER_PROJECT = 24
+WIDTH = 40
+TRIALS_PER_STEP, EPOCHS = 128, 16
+RATE, ADAPTING_RATE = 5e-3, 5e-4
+DECAY = 3e-4  # what separates the training files' queries finely does not carry over
+RESTRAINT = 0.01  # of the corrections, so that the ridge's order stands where the head knows no better
+WRONG_LABELS = 0.02  # they are explained by this, and not by blunting every confidence
+PULL_TO_START = 20.0  # of a project's own fit, in trials
+
+
+class Batch(NamedTuple):
+    """Trials, filled out to one shape."""
+
+    evidence: Evidence
+    outcome: Tensor
+    right: Tensor
+    asked: Tensor
+    negated: Tensor
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial]) -> "Batch":
+        def stacked(arrays: Sequence[np.ndarray], filler: float = 0) -> Tensor:
+            result = np.full((len(arrays), *np.max([one.shape for one in arrays], 0)), filler, np.float32)
+            for row, array in zip(result, arrays, strict=True):
+                row[tuple(map(slice, array.shape))] = array
+            return torch.from_numpy(result)
+
+        evidence, outcome, *truths = zip(*trials, strict=True)
+        pairs, readings, logits, _ = zip(*evidence, strict=True)
+        padding = stacked([np.zeros(len(rows)) for rows in readings], MASKED)
+        filled = Evidence(stacked(pairs), stacked(readings), stacked(logits, MASKED), padding)
+        return cls(filled, torch.tensor(outcome), *map(stacked, truths))
+
+
+def draw_trials(
+    model: ExportedModel,
+    frames: Frames,
+    domains: Sequence[Domain],
+    unseen: Sequence[Domain],
+    count: int,
+    run: Run,
+    exclusion: Exclusion,
+) -> list[Trial]:
+    projects, random = MadeUpProjects(model, frames, domains, unseen), run.random("trials")
+    vocabulary = vocabulary_of(model)
+    trials: list[Trial] = []
+    while len(trials) < count:
+        run.progress("trials", len(trials), count)
+        project = projects.draw(random)
+        source = MadeUpQuestions(project, frames, vocabulary)
+        drawn = filter(
+            None, (source.draw(random) for _ in range(QUESTIONS_PER_PROJECT * bool(project.asked)))
+        )
+        questions = [one for one in drawn if one.query.text.strip() and one.query.text not in exclusion]
+        stored = exclusion.remove_from(project.stored)
+        if all(intent.examples or intent.name for intent in stored.intents):
+            trials += SimulatedProject(model, stored).trials(questions)
+    run.progress("trials", count, count)
+    return trials
+
+
+def vocabulary_of(model: ExportedModel) -> list[str]:
+    tokens = model.runtime.reader.tokenizer.get_vocab()
+    return sorted(word for word in tokens if word.isalpha() and len(word) > 3) or ["word"]
+
+
+def train_head(trials: Sequence[Trial], start: HeadSpec | None, run: Run) -> HeadSpec:
+    """From `start`, it learns slowly and stays near. Its inputs are standardised only while it learns."""
+    by_size = sorted(trials, key=lambda trial: len(trial.evidence.logits))  # which need little padding
+    size = TRIALS_PER_STEP // 4
+    batches = [Batch.of(by_size[first : first + size]) for first in range(0, len(trials), size)]
+    standardisers = [
+        _standardiser(np.concatenate([one.evidence[part].reshape(-1, len(names)) for one in trials]))
+        for part, names in enumerate((PAIR_FEATURES, READING_FEATURES))
+    ]
+    torch.manual_seed(run.seed)
+    changes = [torch.zeros_like(one) for one in Head.of(start, torch)] if start else list(_random_head())
+    origin = Head.of(start, torch) if start else [torch.zeros_like(one) for one in changes]
+
+    def current() -> Head:
+        moved = [*map(torch.matmul, standardisers, changes), *changes[2:]]
+        return Head(*map(torch.add, origin, moved))
+
+    def loss_of(random: Random) -> Tensor:
+        head, drawn = current(), random.choices(batches, k=4)
+        misfit = torch.cat([_losses(head.judge(batch.evidence, torch), batch) for batch in drawn]).mean()
+        return misfit + DECAY * sum(one[:-1].square().sum() for one in changes)
+
+    rates = [(ADAPTING_RATE if start else RATE, [one.requires_grad_() for one in changes])]
+    optimise(
+        "head",
+        rates,
+        1 + EPOCHS * len(trials) // TRIALS_PER_STEP,
+        loss_of,
+        Run(run.seed, "cpu", run.progress),
+    )
+    return _spec(current())
+
+
+def fit_shift(start: HeadSpec, trials: Sequence[Trial]) -> list[float]:
+    """How much sharper the head should be, and how much likelier "none of these". It does not move far.
+
+    A project's few trials show how sure to be, and not what tells its queries from others.
+    """
+    head, batch = Head.of(start, torch), Batch.of(trials)
+    shift = torch.zeros(2, requires_grad=True)
+    optimiser = torch.optim.LBFGS([shift], max_iter=8, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        chances = _chances(_shifted(head, shift).judge(batch.evidence, torch), batch)
+        total = (PULL_TO_START * shift.square().sum() - (chances + WRONG_LABELS).log().sum()) / len(trials)
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return shift.detach().tolist()
+
+
+def with_shift(head: HeadSpec, shift: Sequence[float]) -> HeadSpec:
+    return _spec(_shifted(Head.of(head, torch), torch.tensor(shift)))
+
+
+def _shifted(head: Head, shift: Tensor) -> Head:
+    biases = torch.zeros(2, *head.reading_outputs.shape)
+    biases[0, -1, SHARPNESS] = biases[1, -1, OUTCOMES + NEITHER] = 1
+    return head._replace(reading_outputs=head.reading_outputs + torch.tensordot(shift, biases, 1))
+
+
+def _chances(judgement: Judgement, batch: Batch) -> Tensor:
+    """The probability of a right answer. Of several that are right, it must choose one."""
+    outcomes = judgement.trust[..., None] * judgement.outcome
+    classes = (outcomes[..., ASKS, None] * judgement.which).sum(1) * batch.right
+    own = outcomes.sum(1).gather(1, batch.outcome[:, None])[:, 0]
+    if_asking = torch.where(
+        batch.right.any(1), classes.amax(1), own
+    )  # the class may have missed the shortlist
+    return torch.where(batch.outcome == ASKS, if_asking, own + classes.sum(1))
+
+
+def _losses(judgement: Judgement, batch: Batch) -> Tensor:
+    def log_loss(chances: Tensor, truths: Tensor) -> Tensor:
+        return -(torch.where(truths > 0, chances, 1 - chances) + WRONG_LABELS / 2).log()
+
+    is_real = (batch.evidence.logits > MASKED / 2).float()
+    is_clause = batch.evidence.readings[..., READING_FEATURES.index("clause"), None]
+    # The other intents are listed only beside a label, and their loss must not blunt its confidence.
+    chances = judgement.asked / judgement.which.clamp_min(1e-9) * judgement.which.detach()
+    asked = (log_loss(chances, batch.asked) * is_real * is_clause).sum((1, 2)) * (batch.outcome == ASKS)
+    negated = (log_loss((judgement.negated * is_real).amax(1), batch.negated) * is_real[:, 0]).sum(1)
+    restraint = (judgement.corrections.square() * is_real).sum((1, 2)) / is_real.sum((1, 2))
+    misfit = -(_chances(judgement, batch) + WRONG_LABELS).log()
+    return torch.add(misfit, (asked + negated) / 2 + RESTRAINT * restraint)
+
+
+def _standardiser(rows: np.ndarray) -> Tensor:
+    """Turns a layer that reads standardised features into one that reads them as they are."""
+    centre, spread = torch.from_numpy(rows.mean(0)), torch.from_numpy(rows.std(0)) + 0.05
+    matrix = torch.diag(torch.cat([1 / spread, torch.ones(1)]))
+    matrix[-1, :-1] = -centre / spread
+    return matrix
+
+
+def _random_head() -> Head:
+    inputs = [len(PAIR_FEATURES), len(READING_FEATURES), WIDTH, WIDTH, 2 * WIDTH, WIDTH, WIDTH, WIDTH]
+    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 5]
+    return Head(
+        *(
+            0.3 * torch.randn(rows + 1, columns) / rows**0.5
+            for rows, columns in zip(inputs, outputs, strict=True)
+        )
+    )
+
+
+def _spec(head: Head) -> HeadSpec:
+    weights = {name: one.detach().double().round(decimals=5).tolist() for name, one in head._asdict().items()}
+    return HeadSpec(features=list(FEATURES), weights=weights)

@@ -1,0 +1,212 @@
+"""The queries that a made-up project gets, each with its right answer."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from random import Random
+
+from intently_models.engine import Query, Turn
+from intently_models.scoring.head import TRAINED_SHARE
+from intently_models.text.terms import words
+from intently_models.training.domains import Intent, sample
+from intently_models.training.made_up_projects import MadeUpProject
+from intently_models.training.messages.composer import Composer, as_prose
+from intently_models.training.messages.frames import Frames
+from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of
+from intently_models.training.noise import junk, mistype, roughen
+from intently_models.training.simulation import Question
+
+PLAIN_SHARE = 0.48
+
+
+class MadeUpQuestions:
+    def __init__(self, project: MadeUpProject, frames: Frames, vocabulary: Sequence[str]) -> None:
+        self._project, self._frames, self._vocabulary = project, frames, vocabulary
+        self._labels = {intent: label for label, intent in enumerate(project.held)}
+        self._composer = composer = Composer(frames, self._intents)
+        self._bodies: dict[Callable[[Random], Pieces | None], float] = {
+            composer.negation: 6,
+            composer.complaint: 3,
+            self._withdrawn: 2.5,
+            composer.corrected: 2,
+            composer.contrast: 2.5,
+            composer.several: 6,
+            composer.hypothetical: 2,
+            self._nested: 3.5,
+            composer.spoken: 1.5,
+            composer.with_value: 2.5,
+            composer.padded: 2,
+            composer.ticket: 5,
+            composer.automatic: 1.5,
+            self._mail: 9,
+            self._reply: 5,
+        }
+
+    def draw(self, random: Random) -> Question | None:
+        project = self._project
+        if random.random() < PLAIN_SHARE or project.is_long or not project.requests:
+            return self._plain(random)
+        if (chance := random.random()) < 0.17:
+            return self._conversation(random)
+        if chance < 0.22:
+            return self._with_subject(random)
+        pieces = random.choices(list(self._bodies), list(self._bodies.values()))[0](random)
+        return self._question(pieces) if pieces else None
+
+    def _intents(self, count: int, random: Random) -> list[Intent]:
+        """A message too may ask for what the project does not know."""
+        project = self._project
+        intents = [project.held[label] for label in sample(project.requests, count, random)]
+        while len(intents) < count or (random.random() < TRAINED_SHARE / 2 and project.foreign):
+            intents.insert(random.randint(0, count - 1), random.choice(project.foreign or project.held))
+        return intents[:count]
+
+    def _question(self, pieces: Pieces, subject: str | None = None) -> Question:
+        asked: list[int] = []
+        negated: list[int] = []
+        spans, roles = [], self._project.roles
+        ends = list(accumulate(len(piece.text) for piece in pieces))
+        for piece, end in zip(pieces, ends, strict=True):
+            if piece.intent and (label := self._labels.get(piece.intent)) is not None:
+                (negated if piece.negated else asked).append(label)
+                spans.append((label, (end - len(piece.text), end)))
+        if not asked and "opposed" in roles and roles["opposed to"] in negated:
+            asked.append(roles["opposed"])
+        negated = [label for label in negated if label not in asked]
+        return Question(Query(text_of(pieces).rstrip(), subject), asked, negated, spans)
+
+    def _plain(self, random: Random) -> Question | None:
+        project = self._project
+        if random.random() < TRAINED_SHARE:
+            return Question(Query(text)) if (text := self._out_of_scope(random)) else None
+        intent = project.held[random.choice(project.asked)]
+        text, chance = random.choice(intent.examples), random.random()
+        text = mistype(text, random) if chance < 0.06 else roughen(text, random) if chance < 0.12 else text
+        return self._question([Piece(text, intent=intent)])
+
+    def _out_of_scope(self, random: Random) -> str | None:
+        project = self._project
+        own = project.stored.intents[random.choice(project.asked)]
+        kinds = {
+            "near": 4 * bool(project.siblings),
+            "far": 3,
+            "lookalike": 2,
+            "junk": 1.2,
+            "word": 0.5,
+            "aside": 0.7,
+        }
+        (kind,) = random.choices(list(kinds), list(kinds.values()))
+        if kind == "junk":
+            return junk(self._vocabulary, random)
+        if kind == "word":
+            return _incidental_word(own, random)
+        if kind == "aside" or not project.foreign:
+            return self._frames.aside(random)
+        if project.is_long and random.random() < 0.7:
+            other = random.choice(project.foreign)
+            return text_of(Composer(self._frames, lambda count, random: [other]).ticket(random)).strip()
+        if kind == "lookalike":
+            return _lookalike(random.choice(own.texts), project.foreign, random)
+        return random.choice(random.choice(project.siblings if kind == "near" else project.foreign).examples)
+
+    def _withdrawn(self, random: Random) -> Pieces:
+        request, retraction = self._composer.withdrawn(random)
+        if (label := self._project.roles.get("retraction")) is not None:
+            retraction = retraction._replace(negated=False, intent=self._project.held[label])
+        return [request, retraction]
+
+    def _nested(self, random: Random) -> Pieces | None:
+        if (label := self._project.roles.get("carrier")) is not None:
+            return self._composer.nested(self._project.held[label], random)
+        return (
+            self._composer.nested(Intent(random.choice(self._frames.carriers), []), random)
+            if random.random() < 0.4
+            else None
+        )
+
+    def _mail(self, random: Random) -> Pieces | None:
+        composer = self._composer
+        kinds = [composer.negation, composer.withdrawn, composer.several, composer.several]
+        kinds += [composer.plain] * 10 + [composer.ticket] * 3
+        body = [] if random.random() < 0.2 else random.choice(kinds)(random)
+        if body is None:
+            return None
+        if body and random.random() < 0.12:
+            body = [padding(self._frames.fill("form", random) + "\n"), *body]
+        return composer.mail(
+            body, random.choice([0, 0, 1, 2, 4, 6, 9]) if body else random.randint(2, 9), random
+        )
+
+    def _reply(self, random: Random) -> Pieces:
+        """An earlier mail's request counts only where the sender's own words point to it."""
+        frames, (new, old) = self._frames, self._composer.requests(2, random)
+        kind = random.choices(["request", "pointer", "closing_turn", "passing_on"], [7, 1, 1, 1.5])[0]
+        own = new if kind == "request" else padding(frames.fill(kind, random).lstrip(",.! "))
+        if kind == "closing_turn" and kind in self._project.roles:
+            own = own._replace(intent=self._project.held[self._project.roles[kind]], negated=False)
+        is_forwarded = kind == "passing_on" or random.random() < 0.1
+        header = frames.fill("forward_header" if is_forwarded else "quote_header", random)
+        mark = "> " * header.endswith("wrote:")
+        old = old if kind in ("pointer", "passing_on") else old._replace(intent=None)
+        earlier = as_prose(
+            [[old], *[[padding(frames.fill("background", random))]] * random.randint(0, 1)], random
+        )
+        quoted = [
+            padding(f"\n\n{header}\n{mark or chr(10)}"),
+            *(one._replace(text=one.text.strip() + " ") for one in earlier),
+        ]
+        reply = self._composer.mail([own], random.randint(0, 1), random) if random.random() < 0.5 else [own]
+        if mark and random.random() < 0.3:
+            return [quoted[0]._replace(text=quoted[0].text.lstrip()), *quoted[1:], padding("\n\n"), *reply]
+        return reply + quoted
+
+    def _with_subject(self, random: Random) -> Question:
+        composer, frames, (request, other) = self._composer, self._frames, self._composer.requests(2, random)
+        assert request.intent
+        same = composer.request_of(request.intent, random).text
+        kind = random.choices(["alone", "same", "vague", "stale"], [3, 3, 2, 1.5])[0]
+        subjects = {"alone": request.text, "same": same, "vague": frames.fill("vague_subject", random)}
+        body = [request]
+        if kind == "alone":
+            body = [padding(frames.fill(random.choice(["pointer", "pointer", "background"]), random))]
+        body = composer.mail(body, random.randint(0, 1), random) if random.random() < 0.6 else body
+        question = self._question(body, subjects.get(kind, f"Re: {other.text}"))
+        return question._replace(asked=self._question([request]).asked)
+
+    def _conversation(self, random: Random) -> Question:
+        """A follow-up belongs to the last request, and a closing to none."""
+        turns: list[Pieces] = []
+        composer, current = self._composer, []
+        for request in composer.requests(random.choice([1, 1, 2, 2, 3]), random):
+            turns.append(composer.switch(request, random) if turns else [request])
+            turns += [composer.follow_up(random) for _ in range(random.choice([0, 0, 1, 1, 2, 3]))]
+            current = [request]
+        kind = random.choices(["follow-up", "request", "closing"], [4, 4, 2])[0]
+        last = composer.follow_up(random)
+        if kind == "request":
+            last = current = composer.switch(composer.plain(random)[0], random)
+        elif kind == "closing":
+            last, label = composer.closing(random), self._project.roles.get("closing_turn")
+            current = [] if label is None else [Piece("", intent=self._project.held[label])]
+        earlier = tuple(Turn("user", text_of(turn), 2 * place) for place, turn in enumerate(turns))
+        question = self._question(last)
+        query = Query(question.query.text, earlier=earlier, turn=2 * len(turns))
+        return question._replace(query=query, asked=self._question(current).asked)
+
+
+def _lookalike(text: str, foreign: Sequence[Intent], random: Random) -> str:
+    """Of many texts about other things, the one that is worded most like this one."""
+    own = set(words(text))
+
+    def overlap(other: str) -> float:
+        theirs = set(words(other))
+        return len(own & theirs) / max(1, len(own | theirs))
+
+    return max((random.choice(random.choice(foreign).examples) for _ in range(150)), key=overlap)
+
+
+def _incidental_word(intent: Intent, random: Random) -> str | None:
+    """One that only a single text of the class has, such as a colour or a day, and so does not ask for it."""
+    counts = Counter(word for text in intent.texts for word in dict.fromkeys(words(text)) if word.isalpha())
+    rare = [word for word, count in counts.items() if count == 1 and word not in intent.name.lower()]
+    return random.choice(rare) if rare and len(intent.examples) > 2 else None
