@@ -77,6 +77,8 @@ projects = sa.Table(
     sa.Column("log_redact", sa.Boolean, nullable=False, default=True),
     sa.Column("confidence_slope", sa.Double, nullable=False, default=1.0),
     sa.Column("confidence_intercept", sa.Double, nullable=False, default=0.0),
+    sa.Column("out_of_scope_share", sa.Double),
+    sa.Column("guarantee", sa.JSON(none_as_null=True)),
     sqlite_autoincrement=True,
 )
 
@@ -89,6 +91,8 @@ classes = sa.Table(
     sa.Column("description", sa.Text),
     sa.Column("threshold", sa.Double),
     sa.Column("metadata", sa.Text),  # JSON, as text: SQLite's JSON type would turn 1.0 into 1
+    sa.Column("group", sa.Text),
+    sa.Column("patterns", sa.Text),  # a JSON list
     sa.Column("example_count", sa.Integer, nullable=False),
     sa.UniqueConstraint("project_id", "name"),
     sqlite_autoincrement=True,
