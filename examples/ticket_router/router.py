@@ -16,22 +16,29 @@ class Route:
     suggestions: list[str] = field(default_factory=list)
 
 
-def route(intently: Client, mail: str) -> list[Route]:
-    """A mail that asks for two things becomes two tickets."""
-    answer = intently.classify(mail, top_k=2, multi=True)
+def route(intently: Client, mail: bytes) -> list[Route]:
+    """A raw mail that asks for two things becomes two tickets, and an automatic one becomes none."""
+    answer = intently.classify(mail, multi=True)
+
+    def excerpt(span: tuple[int, int] | None) -> str:
+        return (answer.text or "")[slice(*span)] if span else "(see the subject)"
+
+    if answer.automatic:
+        return []
     if answer.intents:
-        return [Route(excerpt=mail[slice(*one.span)], **one.metadata) for one in answer.intents]
-    suggestions = [one.label for one in answer.ranking] if answer.reason == "ambiguous" else []
-    return [Route("triage", mail[slice(*answer.span)], suggestions=suggestions)]
+        return [Route(excerpt=excerpt(intent.span), **intent.metadata) for intent in answer.intents]
+    return [Route("triage", excerpt(answer.span), suggestions=answer.options)]
 
 
 def main() -> None:
     with Client(project="tickets") as intently:
         intently.import_file(HERE / "classes.json")
-        for name in ("outage", "invoice", "two_requests", "erasure"):
-            routes = route(intently, (HERE / "mail" / f"{name}.txt").read_text(encoding="utf-8"))
-            for one in routes:
-                print(f"{name}: {one.excerpt} -> {one.queue}")
+        for name in ("outage", "invoice", "two_requests", "holiday", "erasure"):
+            routes = route(intently, (HERE / "mail" / f"{name}.eml").read_bytes())
+            for ticket in routes:
+                print(f"{name}: {ticket.excerpt} -> {ticket.queue}")
+            if not routes:
+                print(f"{name}: automatic, so no ticket")
 
         print("A person in triage gives that kind of ticket a queue. Nothing is retrained.")
         intently.put_class(
@@ -39,10 +46,9 @@ def main() -> None:
             [routes[0].excerpt, "Please delete all the data you hold about me"],
             metadata={"queue": "privacy"},
         )
-        [one] = route(
-            intently, "Hello again, and sorry to bother you. I want you to delete my personal data."
-        )
-        print(f"{one.excerpt} -> {one.queue}")
+        mail = b"Subject: Hello again\n\nSorry to bother you. I want you to delete my personal data."
+        for ticket in route(intently, mail):
+            print(f"{ticket.excerpt} -> {ticket.queue}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import typer
 
 from intently.commands import history, keys, queries
+from intently.commands.calibrate import calibrate
 from intently.commands.classify import classify
 from intently.commands.common import show_version
 from intently.commands.evaluate import evaluate
@@ -24,6 +25,7 @@ app.command()(classify)
 app.command("import")(import_data)
 app.command()(export)
 app.command()(evaluate)
+app.command()(calibrate)
 app.command()(queries.discover)
 app.command()(queries.stats)
 for command in (history.history, history.diff, history.revert, history.promote, history.erase):

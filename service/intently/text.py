@@ -83,8 +83,8 @@ def check_lengths(texts: Iterable[str], limit: int) -> None:
             )
 
 
-def check_total_length(texts: Iterable[str], limit: int) -> None:
-    if (total := sum(map(len, texts))) > limit:
+def check_total_length(total: int, limit: int) -> None:
+    if total > limit:
         raise Invalid(
             f"The texts have {total:,} characters together, and the limit is {limit:,}. "
             "Send them in parts, or raise INTENTLY_MAX_REQUEST_CHARACTERS.",

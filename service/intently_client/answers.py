@@ -1,24 +1,32 @@
 """What the server answers. Fields that are not declared here are kept too, untyped."""
 
+import operator
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Result(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True)
 
 
+class CloseExample(Result):
+    id: int
+    text: str
+    score: float
+
+
 class Ranked(Result):
     label: str
     confidence: float
+    examples: list[CloseExample] = Field(default_factory=list, exclude_if=operator.not_)  # with `explain`
 
 
 class Requested(Result):
     label: str
     confidence: float
     metadata: Any
-    span: tuple[int, int]
+    span: tuple[int, int] | None
 
 
 class BadText(Result):
@@ -38,11 +46,19 @@ class Answer(Result):
     model: str
     revision: int
     warnings: list[str] = []
-    # A server of release 0.2 sends none of these.
+    # An older server does not send all of these.
     id: str = ""
-    span: tuple[int, int] = (0, 0)  # text[slice(*span)] is the part that decided
+    span: tuple[int, int] | None = None  # text[slice(*span)] is the part that decided, unless a subject did
     negated: str | None = None
     intents: list[Requested] | None = None  # with `multi`
+    in_scope: float | None = None
+    matched_by: str | None = None  # example, pattern or model
+    options: list[str] = []  # for a "did you mean"
+    group: str | None = None
+    group_confidence: float | None = None
+    turn: int | None = None  # of a conversation: the message that `span` is in
+    text: str | None = None  # of a mail: its decoded body
+    automatic: bool = False
 
 
 class OtherExample(Result):
@@ -64,6 +80,8 @@ class Class(Result):
     description: str | None
     threshold: float | None
     metadata: Any
+    group: str | None = None
+    patterns: list[str] = []
     elsewhere: list[OtherExample] = []  # as an example's, for all of them
 
 
@@ -104,11 +122,29 @@ class SuggestedScaling(Result):
     error: float
 
 
+class Guarantee(Result):
+    precision: float
+    lower_bound: float
+    coverage: float
+    queries: int
+    revision: int
+    stale: bool
+
+
+class Calibrated(Result):
+    threshold: float
+    guarantee: Guarantee
+    warnings: list[str]
+    dry_run: bool
+    revision: int
+
+
 class Evaluation(Result):
     examples: int
     accuracy: float | None
     macro_f1: float | None
     micro_f1: float | None = None
+    group_accuracy: float | None = None
     out_of_scope_recall: float | None
     at_threshold: OperatingPoint
     suggested: OperatingPoint | None

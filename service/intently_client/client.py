@@ -7,12 +7,14 @@ from urllib.parse import quote
 
 import httpx
 
-from intently_client.answers import Answer, BadText, Class, Evaluation, Example, ImportReport
+from intently_client.answers import Answer, BadText, Calibrated, Class, Evaluation, Example, ImportReport
+from intently_client.forms import Query, query_fields
 from intently_client.history import Diff, Erasure, HistoryEntry, Promoted, Reverted
 from intently_client.queries import FeedbackReceipt, Group, NextQuery, Stats, StoredQuery, UploadReport
 from intently_client.transport import Connected, checked, given, pause
 
 Item = TypeVar("Item")
+Labelled = tuple[Query, str | Sequence[str] | None]
 
 BATCH = 256
 BATCH_CHARACTERS = 500_000  # at six bytes each, the most that JSON makes of one, a body is within its limit
@@ -37,32 +39,24 @@ class Client(Connected[httpx.Client]):
 
     _http_type = httpx.Client
 
-    def classify(self, text: str, **options: Unpack[Options]) -> Answer:
-        return Answer(**self.request("POST", "/classify", {"text": text, **options}))
+    def classify(self, text: Query, *, subject: str | None = None, **options: Unpack[Options]) -> Answer:
+        return Answer(
+            **self.request("POST", "/classify", query_fields(text) | given(subject=subject, **options))
+        )
 
-    def classify_batch(self, texts: Sequence[str], **options: Unpack[Options]) -> list[Answer]:
+    def classify_batch(self, texts: Sequence[Query], **options: Unpack[Options]) -> list[Answer]:
         """Any number of texts: they are sent in batches."""
         answers = (self.request("POST", "/classify/batch", body) for body in _batches(texts, options))
         return [Answer(**result) for answer in answers for result in answer["results"]]
 
-    def classify_partial(self, texts: Sequence[str], **options: Unpack[Options]) -> list[Answer | BadText]:
+    def classify_partial(self, texts: Sequence[Query], **options: Unpack[Options]) -> list[Answer | BadText]:
         """As `classify_batch`, but a bad text gets a `BadText` and the others are answered."""
         bodies = ({**body, "partial": True} for body in _batches(texts, options))
         return _partial_results(self.request("POST", "/classify/batch", body) for body in bodies)
 
-    def put_class(
-        self,
-        name: str,
-        examples: Sequence[str] = (),
-        *,
-        description: str | None = None,
-        threshold: float | None = None,
-        metadata: Any = None,
-    ) -> Class:
-        """Create the class, or replace all that it holds."""
-        body = given(
-            examples=_listed(examples), description=description, threshold=threshold, metadata=metadata
-        )
+    def put_class(self, name: str, examples: Sequence[str] = (), **fields: Any) -> Class:
+        """Create the class, or replace all that it holds. `fields` are the route's, such as `group`."""
+        body = given(examples=_listed(examples), **fields)
         return Class(**self.request("PUT", _class_path(name), body))
 
     def get_class(self, name: str) -> Class:
@@ -97,18 +91,18 @@ class Client(Connected[httpx.Client]):
     ) -> bytes:
         return self._send("GET", "/export", {"format": format, "revision": revision}).content
 
-    def evaluate(
-        self, examples: Iterable[tuple[str, str | Sequence[str] | None]] | None = None, **options: Any
-    ) -> Evaluation:
-        """Pairs of a text and its label or labels. With none, the stored examples are cross-validated."""
+    def evaluate(self, examples: Iterable[Labelled] | None = None, **options: Any) -> Evaluation:
+        """Pairs of a query and its label or labels. With none, the stored examples are cross-validated."""
         if examples is not None:
-            options["examples"] = [
-                {"text": text, "label": label}
-                if isinstance(label, str | None)
-                else {"text": text, "labels": list(label)}
-                for text, label in _listed(examples)
-            ]
+            options["examples"] = _labelled_rows(examples)
         return Evaluation(**self._send("POST", "/evaluate", {}, json=options, timeout=None).json())
+
+    def calibrate(
+        self, examples: Iterable[Labelled], *, precision: float = 0.95, **safeguards: Unpack[Safeguards]
+    ) -> Calibrated:
+        """Set the threshold that answers most while it keeps that precision, on a sample of live queries."""
+        body = {"examples": _labelled_rows(examples), "precision": precision}
+        return Calibrated(**self._change("/calibrate", body, safeguards))
 
     def upload_queries(
         self, source: Sequence[str] | Path | bytes, **options: str | int | bool
@@ -221,15 +215,19 @@ class AsyncClient(Connected[httpx.AsyncClient]):
 
     _http_type = httpx.AsyncClient
 
-    async def classify(self, text: str, **options: Unpack[Options]) -> Answer:
-        return Answer(**await self.request("POST", "/classify", {"text": text, **options}))
+    async def classify(
+        self, text: Query, *, subject: str | None = None, **options: Unpack[Options]
+    ) -> Answer:
+        return Answer(
+            **await self.request("POST", "/classify", query_fields(text) | given(subject=subject, **options))
+        )
 
-    async def classify_batch(self, texts: Sequence[str], **options: Unpack[Options]) -> list[Answer]:
+    async def classify_batch(self, texts: Sequence[Query], **options: Unpack[Options]) -> list[Answer]:
         answers = [await self.request("POST", "/classify/batch", body) for body in _batches(texts, options)]
         return [Answer(**result) for answer in answers for result in answer["results"]]
 
     async def classify_partial(
-        self, texts: Sequence[str], **options: Unpack[Options]
+        self, texts: Sequence[Query], **options: Unpack[Options]
     ) -> list[Answer | BadText]:
         bodies = ({**body, "partial": True} for body in _batches(texts, options))
         return _partial_results([await self.request("POST", "/classify/batch", body) for body in bodies])
@@ -275,10 +273,18 @@ def _listed(texts: Iterable[Item]) -> list[Item]:
     return list(texts)
 
 
-def _batches(texts: Sequence[str], options: Options) -> list[dict[str, Any]]:
-    batches: list[list[str]] = []
+def _labelled_rows(examples: Iterable[Labelled]) -> list[dict[str, Any]]:
+    return [
+        query_fields(query) | ({"label": label} if isinstance(label, str | None) else {"labels": list(label)})
+        for query, label in _listed(examples)
+    ]
+
+
+def _batches(texts: Sequence[Query], options: Options) -> list[dict[str, Any]]:
+    batches: list[list[object]] = []
     characters = 0
-    for text in _listed(texts):
+    for query in _listed(texts):
+        text = query if isinstance(query, str) else query_fields(query)
         length = len(str(text))  # a table's empty cell is for the server to refuse
         if not batches or len(batches[-1]) == BATCH or characters + length > BATCH_CHARACTERS:
             batches.append([])

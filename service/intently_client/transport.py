@@ -14,9 +14,12 @@ MAX_WAIT_SECONDS = 10
 class IntentlyError(Exception):
     """The server refused a request. A connection that fails raises httpx's own errors."""
 
-    def __init__(self, status: int, detail: str, code: str | None = None) -> None:
+    def __init__(
+        self, status: int, detail: str, code: str | None = None, facts: dict[str, Any] | None = None
+    ) -> None:
         super().__init__(status, detail)
         self.code = code  # stable, unlike the detail
+        self.facts = facts or {}  # the whole error, with the values that its detail names
         self.status = status
         self.detail = detail
 
@@ -67,4 +70,4 @@ def checked(response: httpx.Response) -> httpx.Response:
     if response.headers.get("content-type") != "application/problem+json":  # a proxy's page
         raise IntentlyError(response.status_code, response.reason_phrase)
     problem = response.json()
-    raise IntentlyError(response.status_code, problem["detail"], problem.get("code"))
+    raise IntentlyError(response.status_code, problem["detail"], problem.get("code"), problem)

@@ -26,7 +26,11 @@ def test_a_posted_class_reads_back(client):
         1,
     )
     [created] = response.json()["classes"]
-    assert created | {"examples": texts(created)} == body | {"id": created["id"]}
+    assert created | {"examples": texts(created)} == body | {
+        "id": created["id"],
+        "group": None,
+        "patterns": [],
+    }
     assert client.ok("GET", "/classes/a") == created
 
 

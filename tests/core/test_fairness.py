@@ -25,7 +25,7 @@ def fill(backlog, stack, project, texts):
     admitted = 0
     with suppress(Overloaded):
         while True:
-            stack.enter_context(backlog.admit(project, texts))
+            stack.enter_context(backlog.admit(project, list(map(len, texts))))
             admitted += 1
     return admitted
 

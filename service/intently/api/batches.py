@@ -11,11 +11,11 @@ from pydantic_core import to_json
 
 from intently.api.calls import respond
 from intently.errors import Invalid
+from intently.query_forms import SentQuery, read_listed_query
 from intently.schemas.classify import Answers, BadText, Batch
 from intently.schemas.common import Revised
 from intently.serving.backlog import check_batch_size
 from intently.settings import MEGABYTE, Settings
-from intently.text import check_lengths, clean_text
 from intently_models.engine.answer import Answer, Requested
 
 WithMetadata = TypeVar("WithMetadata", Answer, Requested)
@@ -23,29 +23,18 @@ WithMetadata = TypeVar("WithMetadata", Answer, Requested)
 STREAMED_BYTES = MEGABYTE  # of metadata, which a batch repeats with each answer
 
 
-def bad_texts(batch: Batch, settings: Settings) -> dict[int, BadText]:
-    """By index. Without `partial`, the first one is raised."""
+def read_batch(batch: Batch, settings: Settings) -> list[SentQuery | BadText]:
+    """Without `partial`, the first bad one is raised."""
     check_batch_size(len(batch.texts), settings)
-    found = {}
-    for index, text in enumerate(batch.texts):
+    items: list[SentQuery | BadText] = []
+    for index, item in enumerate(batch.texts):
         try:
-            _check_text(text, settings)
+            items.append(read_listed_query(item, settings.max_text_length, "texts", index))
         except Invalid as error:
-            detail = f"texts[{index}]: {error.detail}"
             if not batch.partial:
-                raise Invalid(detail, None, code=error.code, index=index, **error.facts) from None
-            found[index] = BadText(error=detail, code=error.code)
-    return found
-
-
-def _check_text(text: object, settings: Settings) -> None:
-    if not isinstance(text, str):
-        raise Invalid("it should be a string.")
-    try:
-        clean = clean_text(text)
-    except ValueError as error:
-        raise Invalid(f"{error}.") from None
-    check_lengths([clean], settings.max_text_length)
+                raise
+            items.append(BadText(error=error.detail, code=error.code))
+    return items
 
 
 def respond_to_batch(results: list[Answer | BadText], revision: int) -> Response:

@@ -35,6 +35,7 @@ _PROJECT = Query(
 
 ProjectQuery = Annotated[str | None, _PROJECT]
 IfRevision = Annotated[int | None, Query(ge=0, description="Write only if the project is at this revision.")]
+DryRun = Annotated[bool, Query(description="Answer with what would change, and change nothing.")]
 RowId = Annotated[int, Path(ge=0, lt=2**63)]
 Words = Annotated[
     str,

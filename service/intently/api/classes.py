@@ -6,12 +6,14 @@ from pydantic import Discriminator, Field, Tag
 from intently.api.calls import Paging, Reading, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import REVISION_HEADER, needs, new_router
+from intently.errors import Invalid
 from intently.schemas.classes import (
     Class,
     ClassContent,
     ClassPatch,
     ClassSummary,
     CreatedClasses,
+    Merged,
     NewClass,
     WrittenClass,
 )
@@ -67,16 +69,23 @@ def patch_class(name: ClassName, patch: ClassPatch, call: Writing) -> Response:
     return respond(call.service.classes.patch(call.target, name, patch))
 
 
-@router.delete("/classes/{name:text}", status_code=204, responses=problem_responses(412))
+@router.delete(
+    "/classes/{name:text}",
+    status_code=204,
+    responses={200: {"model": Merged, "headers": REVISION_HEADER}, **problem_responses(412)},
+)
 @needs(Scope.WRITE)
 def delete_class(
     name: ClassName,
     call: Writing,
     merge_into: Annotated[
-        ClassName | None, Query(description="A class, new or not, that gets its examples.")
+        ClassName | None, Query(description="A class, new or not, that gets its examples and patterns.")
     ] = None,
+    merge_out_of_scope: Annotated[bool, Query(description="Keep its examples, as out of scope.")] = False,
 ) -> Response:
-    classes = call.service.classes
-    return respond(
-        classes.merge(call.target, name, merge_into) if merge_into else classes.delete(call.target, name)
-    )
+    """A merge answers with a body, and 200, only if a third label holds the words of a moved example."""
+    if merge_into and merge_out_of_scope:
+        raise Invalid("Send either `merge_into` or `merge_out_of_scope`.")
+    if merge_into or merge_out_of_scope:
+        return respond(call.service.classes.merge(call.target, name, merge_into))
+    return respond(call.service.classes.delete(call.target, name))

@@ -7,6 +7,7 @@ from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.classes import CreatedExamples, Example, ExamplePatch, NewExamples, WrittenExample
 from intently.schemas.common import Page
+from intently.schemas.patterns import Pattern
 from intently.serving.access import Scope
 
 router = new_router("examples")
@@ -30,9 +31,12 @@ def list_examples(
     ] = None,
     q: Words = "",
     text: Annotated[Words, Query(max_length=1000, description="Only those with this very text.")] = "",
+    pattern: Annotated[
+        Pattern | None, Query(description="Only those that a class's pattern would match.")
+    ] = None,
 ) -> Response:
     """Oldest first."""
-    return respond(call.service.examples.search(call.project, window, label, out_of_scope, q, text))
+    return respond(call.service.examples.search(call.project, window, label, out_of_scope, q, text, pattern))
 
 
 @router.get("/examples/{id}", response_model=Example)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import Path, Query, Response
 
-from intently.api.calls import Paging, Reading, Words, Writing, respond
+from intently.api.calls import DryRun, Paging, Reading, Words, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.common import Page, Revised
@@ -22,7 +22,6 @@ from intently.serving.access import Scope
 
 router = new_router("history")
 
-DryRun = Annotated[bool, Query(description="Answer with what would change, and change nothing.")]
 Listed = Annotated[int | None, Query(ge=0, lt=2**31, description="List only so many of each kind.")]
 
 

@@ -62,7 +62,10 @@ def handle_errors(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():
-            return problem(Invalid(" ".join(map(_describe, error.errors()[:_SHOWN_ERRORS]))))
+            errors = error.errors()[:_SHOWN_ERRORS]
+            field = next((part for part in reversed(errors[0]["loc"]) if isinstance(part, str)), "")[:80]
+            detail = " ".join(map(_describe, errors))
+            return problem(Invalid(detail, cause=errors[0]["type"], field=field))
         case HTTPException(status_code=404 | 405):
             detail = f"There is no route {request.method} {request.scope['path'][:200]}. /docs lists them."
             if error.status_code == 404:

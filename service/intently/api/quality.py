@@ -2,12 +2,12 @@ from typing import Annotated
 
 from fastapi import Body, Query, Response
 
-from intently.api.calls import Paging, Reading, Writing, respond
+from intently.api.calls import DryRun, Paging, Reading, Writing, respond
 from intently.api.problems import problem_responses
 from intently.api.routing import needs, new_router
 from intently.schemas.common import Revised
 from intently.schemas.conflicts import CHECKED_EXAMPLES, ConflictId, ConflictKind, Conflicts, Dismissal
-from intently.schemas.evaluation import Evaluation, EvaluationRequest
+from intently.schemas.evaluation import Calibrated, CalibrationRequest, Evaluation, EvaluationRequest
 from intently.serving.access import Scope
 
 router = new_router("quality")
@@ -22,6 +22,17 @@ async def evaluate(call: Reading, request: Annotated[EvaluationRequest | None, B
         service.evaluator.run, call.project, request or EvaluationRequest()
     )
     return respond(Revised(evaluated.evaluation, evaluated.evaluation.revision))
+
+
+@router.post("/calibrate", response_model=Calibrated, responses=problem_responses(412))
+@needs(Scope.ADMIN)
+async def calibrate(request: CalibrationRequest, call: Writing, dry_run: DryRun = False) -> Response:
+    """Fit confidence, and set the threshold that answers most while it keeps a precision with 90% certainty.
+
+    If the sample supports none, the error `precision_out_of_reach` holds the `best` that it does support.
+    """
+    result = await call.run_while_connected(call.service.evaluator.calibrate, call.target, request, dry_run)
+    return respond(Revised(result, result.revision))
 
 
 @router.get("/conflicts", response_model=Conflicts)

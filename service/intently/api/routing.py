@@ -24,6 +24,7 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 REVISION_HEADER = {"X-Revision": {"description": "The project's revision.", "schema": {"type": "integer"}}}
+MAIL_TYPE = "message/rfc822"
 WITH_BODY = frozenset({"POST", "PUT", "PATCH"})
 _ONLY_A_PROJECT = re.compile(f"(?:project=({PROJECT_NAME_PATTERN.strip('^$')}))?")
 
@@ -35,6 +36,7 @@ class Needs:
     token_in_query: bool
     limit: str
     writes: bool
+    mail_handler: Handler | None
 
 
 def needs(
@@ -44,6 +46,7 @@ def needs(
     token_in_query: bool = False,
     limit: str | None = None,
     writes: bool | None = None,
+    mail_handler: Handler | None = None,
 ) -> Callable[[Endpoint], Endpoint]:
     """Every route says this, below its path. No scope makes it public.
 
@@ -51,12 +54,13 @@ def needs(
     in the query or the body.
     `limit` names the setting that bounds the body, where that is not the usual one. `writes` is for a POST
     whose scope misleads: by default, those of `write` and `admin` are taken to change something.
+    `mail_handler` takes the endpoint's place where the body is a raw mail, which may be as large as a file.
     """
 
     def mark(endpoint: Endpoint) -> Endpoint:
         setting = limit or ("max_upload_bytes" if upload else "max_body_bytes")
         changes = scope in (Scope.WRITE, Scope.ADMIN) if writes is None else writes
-        vars(endpoint)["needs"] = Needs(scope, upload, token_in_query, setting, changes)
+        vars(endpoint)["needs"] = Needs(scope, upload, token_in_query, setting, changes, mail_handler)
         return endpoint
 
     return mark
@@ -89,12 +93,15 @@ class GuardedRoute(APIRoute):
         return super().get_route_handler()
 
     def get_route_handler(self) -> Handler:
-        handle, needs = self.unguarded_handler(), self.needs
-        takes_json = self.body_field is not None and not needs.upload
+        needs = self.needs
+        usual = self.unguarded_handler(), needs.limit, self.body_field is not None and not needs.upload
 
         async def guard(original: Request) -> Response:
             service: Service = original.app.state.service
-            request = LimitedRequest(original, needs.limit, as_json=takes_json)
+            handle, limit, takes_json = usual
+            if needs.mail_handler and original.headers.get("content-type", "").lower().startswith(MAIL_TYPE):
+                handle, limit, takes_json = needs.mail_handler, "max_upload_bytes", False
+            request = LimitedRequest(original, limit, as_json=takes_json)
             try:
                 if needs.scope:
                     caller = request.scope["auth"] = service.keyring.identify(await _key(request, needs))

@@ -60,7 +60,7 @@ async def export_file(
     format: ExportFormat = "jsonl",
     revision: Annotated[int | None, Query(ge=0, lt=2**63, description="The project as it was then.")] = None,
 ) -> Response:
-    """The classes and examples. Only `json` also holds descriptions, thresholds, metadata and settings."""
+    """The classes and examples. Only `json` also holds all the fields of a class, and settings."""
     file = await call.run_long_task(call.service.exporter.run, call.project, format, revision)
     headers = {
         "X-Revision": str(file.revision),

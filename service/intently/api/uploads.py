@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import TypeVar
 
 from fastapi import Request
@@ -27,10 +28,13 @@ async def read_upload(request: Request) -> tuple[bytes, dict[str, str]]:
         return await files[0].read(), fields
 
 
-def options_of(request: Request, fields: dict[str, str], kind: type[Options]) -> Options:
-    """A form may hold options beside its file."""
+def options_of(
+    request: Request, fields: dict[str, str], kind: type[Options], lists: Iterable[str] = ()
+) -> Options:
+    """A form may hold options beside its file. The parameters of `lists` may be repeated."""
+    repeated = {name: values for name in lists if (values := request.query_params.getlist(name))}
     try:
-        return kind.model_validate(fields | dict(request.query_params))
+        return kind.model_validate(fields | dict(request.query_params) | repeated)
     except ValidationError as error:
         raise RequestValidationError(
             [{**one, "loc": ("body", *one["loc"])} for one in error.errors()]

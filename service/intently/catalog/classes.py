@@ -11,8 +11,10 @@ from intently.schemas.classes import (
     ClassPatch,
     ClassSummary,
     CreatedClasses,
+    Merged,
     NewClass,
     WrittenClass,
+    fields_of,
 )
 from intently.schemas.common import Page, Revised, Target, Window
 from intently.settings import Settings
@@ -62,7 +64,7 @@ class Classes:
         def stored(write: Write, plan: Plan) -> tuple[WrittenClass, bool]:
             shown = _shown(contents.class_named(write.connection, write.project.id, name))
             others = elsewhere(write, [(name, text) for text in content.examples])
-            return WrittenClass(**dict(shown), elsewhere=others), bool(plan.new_classes)
+            return WrittenClass.model_construct(**dict(shown), elsewhere=others), bool(plan.new_classes)
 
         draft = Draft([NewClass(name=name, **dict(content))], [], "overwrite")
         result = self._writer.store(target, draft, stored)
@@ -88,22 +90,28 @@ class Classes:
             classes.remove(write, [contents.class_named(write.connection, write.project.id, name)])
         return Revised(None, write.project.revision)
 
-    def merge(self, target: Target, name: str, into: str) -> Revised[None]:
-        """Move a class's examples to another, which is created if need be, and delete it."""
+    def merge(self, target: Target, name: str, into: str | None) -> Revised[Merged | None]:
+        """Move a class's examples and patterns to another, new or not, or out of scope. Delete it."""
         if into == name:
             raise Invalid(f"The class {name!r} cannot be merged into itself. Name another.")
 
-        def change(write: Write) -> None:
+        def change(write: Write) -> Merged | None:
             stored = contents.class_named(write.connection, write.project.id, name)
             classes.remove(write, [stored])
             draft = examples_draft(into, list(stored.examples.values()))
             project = replace(write.project, class_count=write.project.class_count - 1)
             apply_plan(write, make_plan(write.connection, project, draft, self._settings))
+            if into and stored.patterns:
+                heir = contents.class_named(write.connection, write.project.id, into)
+                classes.update(
+                    write, heir, {"patterns": [*dict.fromkeys([*heir.patterns, *stored.patterns])]}
+                )
+            rivals = elsewhere(write, [(into, text) for text in stored.examples.values()])
+            return Merged(elsewhere=rivals) if rivals else None
 
-        return self._writer.commit(target, descriptors(into, None), change, create=False)
+        return self._writer.commit(target, descriptors(into, None) if into else [], change, create=False)
 
 
 def _shown(stored: StoredClass) -> Class:
-    settings = {name: getattr(stored, name) for name in classes.SETTINGS}
     held = [ClassExample(id=example_id, text=text) for example_id, text in stored.examples.items()]
-    return Class(id=stored.id, name=stored.name, examples=held, **settings)
+    return Class.model_construct(id=stored.id, name=stored.name, examples=held, **fields_of(stored))

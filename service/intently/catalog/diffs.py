@@ -1,8 +1,8 @@
 """Edits as a user reads them: by names and texts, not by ids."""
 
-import json
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import TypeVar, get_args
 
 import sqlalchemy as sa
 
@@ -38,7 +38,8 @@ def describe(connection: sa.Connection, project: Project, edits: Edits, end: int
 
     classes = _by_value((edits.classes[key] for key in sorted(edits.classes)), lambda row: row.name)
     pairs = (edits.examples[key] for key in sorted(edits.examples))
-    examples = _by_value(((labelled(old), labelled(new)) for old, new in pairs), lambda values: values)
+    example_pairs = [(labelled(old), labelled(new)) for old, new in pairs]
+    examples = _by_value(example_pairs, lambda values: values)
     return Diff(
         classes=[
             ClassDiff(change=_change(old, new), name=row.name, old=_class_values(old), new=_class_values(new))
@@ -55,7 +56,19 @@ def describe(connection: sa.Connection, project: Project, edits: Edits, end: int
         ],
         classes_total=len(classes),
         examples_total=len(examples),
+        class_counts=_counts(classes),
+        example_counts=_counts(examples),
+        reordered=_reordered(edits.classes.values()) + _reordered(example_pairs),
     )
+
+
+def _counts(pairs: Iterable[Pair[V]]) -> dict[Change, int]:
+    counts = Counter(_change(old, new) for old, new in pairs)
+    return {change: counts[change] for change in get_args(Change)}
+
+
+def _reordered(pairs: Collection[Pair[V]]) -> int:
+    return len({old for old, new in pairs if new is None} & {new for old, new in pairs if old is None})
 
 
 def _by_value(edits: Iterable[Pair[V]], identity: Callable[[V], Hashable]) -> list[Pair[V]]:
@@ -76,7 +89,7 @@ def _change(old: object, new: object) -> Change:
 
 
 def _class_values(row: ClassRow | None) -> ClassValues | None:
-    return row and ClassValues(**row._asdict() | {"metadata": row.metadata and json.loads(row.metadata)})
+    return row and ClassValues.model_construct(name=row.name, **row.fields())
 
 
 def _example_values(values: tuple[str, str | None] | None) -> ExampleValues | None:

@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from intently.catalog.writer import Writer
 from intently.schemas.classes import (
+    LISTED_COPIES,
     CreatedExamples,
     Example,
     ExamplePatch,
@@ -21,8 +22,6 @@ from intently.store.write import Write, writing
 from intently.text import wording
 from intently_models.text.names import descriptors
 
-LISTED_COPIES = 100
-
 
 class Examples:
     def __init__(self, database: Database, writer: Writer, settings: Settings) -> None:
@@ -38,6 +37,7 @@ class Examples:
         out_of_scope: bool | None,
         words: str,
         text: str = "",
+        pattern: str | None = None,
     ) -> Revised[Page[Example]]:
         with self._database.read() as connection:
             project = projects.get(connection, project_name)
@@ -50,6 +50,7 @@ class Examples:
                 out_of_scope=out_of_scope,
                 words=words,
                 text=text,
+                pattern=pattern,
             )
             return Revised(found, project.revision)
 

@@ -1,7 +1,7 @@
 from intently import __version__
 from intently.registry.loader import ModelLoader
 from intently.schemas.common import Page, Revised, Target, Window
-from intently.schemas.projects import Info, ProjectDetails, ProjectPatch
+from intently.schemas.projects import Guarantee, Info, ProjectDetails, ProjectPatch
 from intently.serving.indexes import Indexes
 from intently.settings import Settings
 from intently.store import changes, projects
@@ -67,8 +67,7 @@ class Projects:
     def patch(self, target: Target, patch: ProjectPatch) -> Revised[ProjectDetails]:
         with writing(self._database, target) as write:
             write.configure(**patch.model_dump(exclude_unset=True))
-            project = projects.get(write.connection, target.project)
-        return Revised(self._shown(project), project.revision)
+        return Revised(self._shown(write.project), write.project.revision)
 
     def delete(self, target: Target) -> Revised[None]:
         with self._database.write(target.project) as connection:
@@ -80,5 +79,12 @@ class Projects:
         return Revised(None, project.revision)
 
     def _shown(self, project: Project) -> ProjectDetails:
+        model_id = self._models.id_of(project)
         fields = {name: getattr(project, name) for name in ProjectDetails.model_fields if name != "model"}
-        return ProjectDetails(model=self._models.id_of(project), **fields)
+        return ProjectDetails(**fields | {"model": model_id, "guarantee": guarantee_of(project, model_id)})
+
+
+def guarantee_of(project: Project, model_id: str) -> Guarantee | None:
+    """The server's default model can change with no write to the project."""
+    held = project.guarantee
+    return Guarantee(**held | {"stale": held["stale"] or held["model"] != model_id}) if held else None

@@ -5,24 +5,25 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from intently.catalog.diffs import describe
+from intently.catalog.projects import guarantee_of
 from intently.catalog.writer import Writer
 from intently.errors import Conflict, Invalid
 from intently.registry.ids import id_for
 from intently.registry.loader import ModelLoader
-from intently.schemas.classes import NewClass
+from intently.schemas.classes import fields_of
 from intently.schemas.common import Target
 from intently.schemas.history import Promoted, PromoteRequest
+from intently.schemas.projects import ANSWER_SETTINGS
 from intently.store import classes, examples, masked_values, projects
 from intently.store import models as stored_models
 from intently.store.changes import everything
 from intently.store.database import Database
+from intently.store.edits import ClassRow
 from intently.store.examples import StoredExample
 from intently.store.projects import Project
 from intently.store.snapshot import snapshot
 from intently.store.write import Write, writing
 from intently_models.engine.project import Contents, StoredClass
-
-PROMOTED_SETTINGS = ("threshold", "retriever", "multi_label", "confidence_slope", "confidence_intercept")
 
 
 class Promotion:
@@ -56,10 +57,11 @@ class Promotion:
             _check_not_erased(connection, source.project)
             _make_equal(write, wanted)
             masked_values.copy(connection, source.project.id, write.project.id, wanted.texts())
-            write.configure(**{name: getattr(source.project, name) for name in PROMOTED_SETTINGS})
+            write.configure(**{name: getattr(source.project, name) for name in ANSWER_SETTINGS})
             model_id = _own_copy(connection, source.project.model_id, source.project.id, write.project.id)
             if model_id != write.project.model_id:
                 stored_models.activate(write, model_id, write.project.model_id or default_model)
+            _carry_guarantee(write, source.project, self._models)
             diff = describe(connection, write.project, write.edits, write.project.revision, limit)
             revision = (write.project.revision - 1 if before else 0) if dry_run else write.project.revision
             return Promoted(
@@ -72,6 +74,14 @@ class Promotion:
             return self._writer.restore(target, wanted.texts(), source.project.model_id, change).value
         with writing(self._database, target, dry_run=True) as write:
             return change(write)
+
+
+def _carry_guarantee(write: Write, source: Project, models: ModelLoader) -> None:
+    """The two projects now give the same answers."""
+    held = guarantee_of(source, models.id_of(source))
+    if held and not held.stale and held.revision <= source.revision:
+        own = {"revision": write.project.revision, "model": models.id_of(write.project)}
+        write.set_guarantee(held.model_dump() | own)
 
 
 def _check_not_erased(connection: sa.Connection, source: Project) -> None:
@@ -96,15 +106,11 @@ def _make_equal(write: Write, wanted: Contents) -> None:
     classes.remove(write, [stored for stored in held.classes if stored.id not in kept_ids])
     new = _make_examples_equal(write, None, held.out_of_scope, list(wanted.out_of_scope.values()))
     for stored, goal in zip(kept, wanted.classes, strict=False):
-        if classes.row_of(stored) != classes.row_of(goal):
-            classes.update(write, stored, {name: getattr(goal, name) for name in ("name", *classes.SETTINGS)})
+        if ClassRow.of(stored) != ClassRow.of(goal):
+            classes.update(write, stored, {"name": goal.name, **fields_of(goal)})
         new += _make_examples_equal(write, stored.id, stored.examples, list(goal.examples.values()))
     rest = wanted.classes[len(kept) :]
-    drafts = [
-        NewClass.model_construct(**{name: getattr(one, name) for name in ("name", *classes.SETTINGS)})
-        for one in rest
-    ]
-    ids = classes.add(write, drafts)
+    ids = classes.add(write, rest)
     examples.add(write, new + [(ids[one.name], text) for one in rest for text in one.examples.values()])
 
 

@@ -60,7 +60,6 @@ def classify(
     from intently.schemas.transfer import FileOptions
     from intently.service import Service
     from intently.serving.queries import engine_of
-    from intently.spans import with_spans_as_sent
     from intently.store.database import chunks
     from intently.text import is_blank
 
@@ -107,7 +106,7 @@ def classify(
                 index, options.for_engine(), [item.query for item in sent]
             )
             for outcome, item in zip(outcomes, sent, strict=True):
-                typer.echo(with_spans_as_sent(outcome.answer, item.sent, item.query.text).model_dump_json())
+                typer.echo(item.restore(outcome.answer).model_dump_json())
 
 
 def _read(path: Path) -> "str | Mail":

@@ -197,11 +197,10 @@ def _read(service: "Service", path: Path, options: "FileOptions") -> "Dataset":
 
 def _model_id(service: "Service", project: str, name: str) -> str:
     """A folder is stored with the project, as an uploaded one is. Nothing is activated."""
-    from intently_models.artifact.folder import built_in_models, read_manifest
-    from intently_models.artifact.hub import find_usable_model
+    from intently_models.artifact.folder import built_in_models, find_model, read_manifest
 
     if name in built_in_models():
-        return read_manifest(find_usable_model(name, service.settings.encoder_dir)).name
+        return read_manifest(find_model(name)).name
     if Path(name).is_dir():
         return service.models.store(Path(name), service.projects.row(project).id)
     return name

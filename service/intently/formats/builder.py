@@ -9,6 +9,7 @@ from intently.formats.entries import (
     Entries,
     ExampleEntry,
     FormatEntry,
+    GroupEntry,
     IntentEntry,
     MultiLabelEntry,
     PageEntry,
@@ -18,10 +19,8 @@ from intently.formats.entries import (
 from intently.formats.errors import FileError, check_count, check_size, listed, quoted, validated
 from intently.formats.labels import namesake_warnings, reads_as_out_of_scope
 from intently.formats.options import OutOfScopeLabel, ReadLimits
-from intently.schemas.classes import ClassContent
+from intently.schemas.classes import CLASS_FIELDS, ClassContent
 from intently.text import check_lengths, clean_name, is_blank, normalize
-
-CLASS_FIELDS = ("description", "threshold", "metadata")
 
 
 def build_dataset(
@@ -39,6 +38,8 @@ def build_dataset(
                 builder.warnings[entry.message] = None
             case ClassEntry():
                 builder.add_class(entry.where, entry.name, entry.fields)
+            case GroupEntry():
+                builder.add_group(entry.where, entry.label, entry.group)
             case IntentEntry():
                 builder.add_intent(entry.where, entry.name, entry.description)
             case Skipped():
@@ -80,6 +81,8 @@ class _DatasetBuilder:
         # Dictionaries serve as ordered sets. The key None holds the out-of-scope texts.
         self._texts: dict[str | None, dict[str, None]] = {None: {}}
         self._needs_examples: dict[str, str] = {}
+        # By label and then by group, the first row that says so.
+        self._groups: dict[str, dict[str, str]] = {}
         self._skipped: list[Skipped] = []
         self._characters = 0
         self._offered = 0
@@ -129,6 +132,10 @@ class _DatasetBuilder:
         if given := {key: fields[key] for key in CLASS_FIELDS if fields.get(key) is not None}:
             self._describe(where, entry, given)
 
+    def add_group(self, where: str, label: str, group: str) -> None:
+        if label in self._by_label and not is_blank(group):
+            self._groups.setdefault(self._by_label[label].name, {}).setdefault(group.strip(), where)
+
     def add_intent(self, where: str, name: str, description: object) -> None:
         known = len(self._classes)
         entry = self._offer_class(where, name)
@@ -144,6 +151,7 @@ class _DatasetBuilder:
             raise FileError(where, f"too many entries had to be skipped, from {first.where} on: {first.why}.")
 
     def finish(self, out_of_scope_label: OutOfScopeLabel | None) -> Dataset:
+        self._assign_groups()
         doubtful = list(filter(reads_as_out_of_scope, self._classes))
         for name in doubtful if out_of_scope_label == "out_of_scope" else ():
             self._texts[None] |= self._texts[name]
@@ -187,6 +195,18 @@ class _DatasetBuilder:
             ambiguous,
             self.model,
         )
+
+    def _assign_groups(self) -> None:
+        """A column that differs within a class is about the rows, such as the agents who took them."""
+        if mixed := next((name for name, groups in self._groups.items() if len(groups) > 1), None):
+            self.warnings[
+                f"The column 'group' is not read, since a class can have only one, and {quoted(mixed)} "
+                f"has {listed(list(self._groups[mixed]))}."
+            ] = None
+            return
+        for name, groups in self._groups.items():
+            [(group, where)] = groups.items()
+            self._describe(where, self._classes[name], {"group": group})
 
     def _describe(self, where: str, entry: DatasetClass, given: dict[str, Any]) -> None:
         content = validated(where, ClassContent, given)

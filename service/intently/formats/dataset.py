@@ -1,17 +1,33 @@
 """What every reader returns and every writer takes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, field, make_dataclass
+from functools import partial
+from typing import Any, Self
+
+from intently.schemas.classes import CLASS_FIELDS, fields_of
+from intently_models.engine.project import StoredClass
+
+_Class: Any = make_dataclass(
+    "_Class",
+    [
+        ("name", str),
+        ("examples", list[str], field(default_factory=list)),
+        *((name, Any, field(default_factory=partial(copy, value))) for name, value in CLASS_FIELDS.items()),
+    ],
+)
 
 
-@dataclass
-class DatasetClass:
+class DatasetClass(_Class):  # type: ignore[misc]
+    """A name, its examples, and the fields of a class."""
+
     name: str
-    examples: list[str] = field(default_factory=list)
-    description: str | None = None
-    threshold: float | None = None
-    metadata: Any = None
+    examples: list[str]
+
+    @classmethod
+    def of(cls, stored: StoredClass) -> Self:
+        return cls(stored.name, list(stored.examples.values()), **fields_of(stored))
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,12 @@ class Dataset:
                 yield text, entry.name
         for text in self.out_of_scope:
             yield text, None
+
+    def classes_without_rows(self) -> list[str]:
+        """Those that need a row of their own. Beside several labels, a group would be that of all of them."""
+        return [
+            entry.name for entry in self.classes if not entry.examples or (self.multi_label and entry.group)
+        ]
 
     def labels_by_text(self) -> dict[str, list[str]]:
         """Each text once, with all of its labels. One that is only out of scope has none."""

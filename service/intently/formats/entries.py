@@ -31,6 +31,15 @@ class ClassEntry:
 
 
 @dataclass(slots=True)
+class GroupEntry:
+    """A row's cell in the column `group`. It comes after the row's example."""
+
+    where: str
+    label: str
+    group: str
+
+
+@dataclass(slots=True)
 class IntentEntry:
     """Another tool's intent. It is skipped unless it has examples by the end."""
 
@@ -68,6 +77,7 @@ Entries = Iterator[
     ExampleEntry
     | MultiLabelEntry
     | ClassEntry
+    | GroupEntry
     | IntentEntry
     | SettingsEntry
     | PageEntry

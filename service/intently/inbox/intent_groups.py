@@ -116,6 +116,6 @@ class _Trends:
 
     def _split(self, rows: Sequence[Any]) -> tuple[int, int]:
         recent = sum(
-            not row.uploaded and bool(row.first_seen) and row.first_seen >= self._since for row in rows
+            row.times for row in rows if not row.uploaded and row.first_seen and row.first_seen >= self._since
         )
-        return recent, len(rows) - recent
+        return recent, sum(row.times for row in rows) - recent

@@ -86,7 +86,7 @@ class QueryLog:
         project = served.view.project
         for outcome in served.outcomes if project.log_queries else ():
             is_unsure = outcome.answer.label is None or outcome.answer.confidence < UNSURE
-            if is_unsure or random.random() < project.log_sample:
+            if not outcome.answer.automatic and (is_unsure or random.random() < project.log_sample):
                 self._note(project, record_of(outcome))
 
     def flush(self, name: str | None = None, *, wait: bool = True) -> None:

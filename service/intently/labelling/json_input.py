@@ -41,6 +41,12 @@ def _row(value: Any) -> InputRow:
     return InputRow(value if isinstance(value, dict) else {"text": value})
 
 
+def _with_conversation(row: InputRow) -> InputRow:
+    messages = dict(row.values).get("messages") or ""
+    row.item = messages if isinstance(messages, str) else {"messages": messages}
+    return row
+
+
 def _table(read: Callable[[], Iterator[InputRow]], options: ReadOptions) -> InputTable:
     keys: dict[str, None] = {}
     count = 0
@@ -48,6 +54,10 @@ def _table(read: Callable[[], Iterator[InputRow]], options: ReadOptions) -> Inpu
         keys.update(dict.fromkeys(row.values))
         count += 1
     columns = list(keys)
+    if options.text_column == "messages" or (
+        "messages" in keys and not (options.text_column or "text" in keys)
+    ):
+        return InputTable(columns, count, lambda: map(_with_conversation, read()))
     text_key = find_key("", keys, MESSAGE, options.text_column)
     subject = subject_column("", columns, options.subject_column)
     subject_keys = [] if subject is None else columns[subject : subject + 1]

@@ -6,8 +6,8 @@ from typing import Any
 from intently.formats import Skipped
 from intently.mail import Mail
 
-# What is asked about a row: a text, `{text, subject}` or a mail.
-Item = str | dict[str, str] | Mail
+# What is asked about a row: a text, `{text, subject}`, `{messages}` or a mail.
+Item = str | dict[str, Any] | Mail
 
 
 @dataclass(slots=True)

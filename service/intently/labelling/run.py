@@ -1,6 +1,5 @@
 """Read rows, ask about them in batches on several threads, and write them in their order."""
 
-import base64
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -63,8 +62,10 @@ def ask_server(client: Client, options: dict[str, Any]) -> Ask:
     def item_of(sent: SentQuery) -> Any:
         query = sent.query
         if query.automatic:  # only a mail can say so
-            mail = Mail(query.subject or "", query.text, automatic=True)
-            return {"mail": base64.b64encode(mail.as_bytes()).decode()}
+            return Mail(query.subject or "", query.text, automatic=True).as_bytes()
+        if query.earlier:
+            turns = [*((turn.role, turn.text) for turn in query.earlier), ("user", query.text)]
+            return [{"role": role, "content": text} for role, text in turns]
         return {"text": query.text, "subject": query.subject} if query.subject else query.text
 
     return lambda queries: client.classify_partial(list(map(item_of, queries)), **options)

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from intently.errors import Invalid
+from intently.schemas.classify import QueryForm
+from intently_client.forms import query_fields
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -46,11 +48,15 @@ def labelled_rows(rows: Any) -> Any:
 
 
 def _labelled_row(row: Any) -> Any:
-    if isinstance(row, Mapping) and "text" in row and row.keys() & {"label", "labels"}:
-        row = row["text"], row["labels" if "labels" in row else "label"]
+    if isinstance(row, Mapping) and row.keys() & {"label", "labels"}:
+        form = {key: row[key] for key in QueryForm.model_fields if key in row and not _is_blank(row[key])}
+        row = form, row["labels" if "labels" in row else "label"]
     if not isinstance(row, tuple | list) or len(row) != 2:
         return row
-    text, label = row[0], listed(row[1])
-    # pandas has NaN for a blank cell.
-    is_blank = isinstance(label, float) and math.isnan(label)
-    return {"text": text, "labels" if isinstance(label, list) else "label": None if is_blank else label}
+    label = None if _is_blank(row[1]) else listed(row[1])
+    return {**query_fields(row[0]), "labels" if isinstance(label, list) else "label": label}
+
+
+def _is_blank(cell: object) -> bool:
+    """pandas has NaN for that."""
+    return isinstance(cell, float) and math.isnan(cell)

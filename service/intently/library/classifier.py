@@ -2,7 +2,6 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import fields
 from email.message import Message
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
@@ -17,24 +16,24 @@ from intently.library.files import read_file, write_file
 from intently.library.models import is_built_in, load_model, portable_name
 from intently.library.project import MemoryProject
 from intently.library.results import Answer, Evaluation
+from intently.quality.calibration import as_written, calibrate, settings_of
 from intently.quality.evaluation import evaluate
-from intently.query_forms import SentQuery, read_query
-from intently.schemas.classes import NewClass
+from intently.query_forms import SentQuery, read_listed_query, read_query
+from intently.schemas.classes import Example, NewClass
 from intently.schemas.classify import QueryOptions
 from intently.schemas.common import ClassName, Input, Texts
 from intently.schemas.conflicts import CHECKED_EXAMPLES, Conflicts
-from intently.schemas.evaluation import EvaluationRequest
-from intently.schemas.projects import ProjectPatch
+from intently.schemas.evaluation import Calibrated, CalibrationRequest, EvaluationRequest
+from intently.schemas.projects import ANSWER_SETTINGS, Guarantee, ProjectPatch
 from intently.schemas.queries import DiscoverRequest, Discovery
 from intently.settings import Settings
-from intently.spans import with_spans_as_sent
 from intently.text import check_lengths
 from intently_models import engine
 from intently_models.engine import Engine, Options, Outcome, ProjectIndex, ProjectState, Query, Retriever
 
 StrPath = str | os.PathLike[str]
 # A text, `{text, subject}`, chat messages in OpenAI's shape, or a mail.
-QueryForm = str | Mapping[str, Any] | Sequence[Any] | Message
+QueryForm = str | Mapping[str, Any] | Sequence[Any] | Message | bytes
 
 _TEXTS_PER_CALL = 256  # of the engine, which holds all their encodings at once
 
@@ -58,6 +57,7 @@ class ProjectSettings(TypedDict, total=False):
     multi_label: bool
     confidence_slope: float
     confidence_intercept: float
+    out_of_scope_share: float | None
 
 
 class _Batch(QueryOptions):
@@ -75,6 +75,9 @@ class Classifier:
     `classes` maps each name to its examples. `model` is a built-in model's name, a folder or an archive.
     Whatever it refuses raises an `IntentlyError`, and changes nothing.
     """
+
+    _project: MemoryProject
+    _guarantee: Guarantee | None = None
 
     def __init__(
         self,
@@ -141,6 +144,12 @@ class Classifier:
         """The names, oldest first."""
         return self._project.names()
 
+    @property
+    def guarantee(self) -> Guarantee | None:
+        """Of the last `calibrate`. A saved classifier keeps its threshold, but not this."""
+        held, revision = self._guarantee, self._project.index.project.revision
+        return held and held.model_copy(update={"stale": held.revision != revision})
+
     def classify(
         self, text: QueryForm, *, subject: str | None = None, **options: Unpack[ClassifyOptions]
     ) -> Answer:
@@ -157,13 +166,9 @@ class Classifier:
 
     def classify_batch(self, texts: Iterable[QueryForm], **options: Unpack[ClassifyOptions]) -> list[Answer]:
         """Any number of texts. Each gets the answer that it would get alone."""
-        batch, sent = checked(_Batch, texts=listed(texts), **_with_lists(options)), []
-        for place, item in enumerate(batch.texts):
-            try:
-                sent.append(read_query(item, self._settings.max_text_length))
-            except Invalid as error:
-                detail = f"texts[{place}]: {error.detail.removeprefix('text: ')}"
-                raise Invalid(detail, None, code=error.code, **error.facts) from None
+        batch = checked(_Batch, texts=listed(texts), **_with_lists(options))
+        limit = self._settings.max_text_length
+        sent = [read_listed_query(item, limit, "texts", place) for place, item in enumerate(batch.texts)]
         return self._answer(sent, batch)
 
     def evaluate(self, rows: Any = None, **options: Any) -> Evaluation:
@@ -176,9 +181,25 @@ class Classifier:
             raise Invalid(
                 "A classifier has one model and keeps no history: leave out `model` and `revision`."
             )
-        check_lengths((example.text for example in request.examples or ()), self._settings.max_text_length)
-        run = evaluate(self._project.frozen_index(), request, self._outcomes, is_built_in(self.model))
+        index, limit = self._project.frozen_index(), self._settings.max_text_length
+        run = evaluate(index, request, self._outcomes, is_built_in(self.model), limit)
         return Evaluation(**dict(run.evaluation))
+
+    def calibrate(self, rows: Any, *, precision: float = 0.95, dry_run: bool = False) -> Calibrated:
+        """Fit confidence, and set the threshold that answers most while it keeps that precision.
+
+        `rows` are a random sample of live queries, in any shape that `evaluate` takes.
+        """
+        request = checked(CalibrationRequest, examples=labelled_rows(rows), precision=precision)
+        result = calibrate(
+            self._project.frozen_index(), request, self._outcomes, self._settings.max_text_length
+        )
+        if dry_run:
+            return result
+        result = as_written(result, self._project.configure(settings_of(result), result.revision))
+        self._project_settings |= settings_of(result)
+        self._guarantee = result.guarantee
+        return result
 
     def conflicts(self, max_examples: int = CHECKED_EXAMPLES) -> Conflicts:
         """Examples that have two labels or the wrong one, and classes that overlap or are too small."""
@@ -193,31 +214,28 @@ class Classifier:
         return intents_in(clean, self._project.frozen_index(), self._outcomes, request)
 
     def add_class(
-        self,
-        name: str,
-        examples: Iterable[str] = (),
-        *,
-        description: str | None = None,
-        threshold: float | None = None,
-        metadata: Any = None,
-        replace: bool = False,
-    ) -> None:
-        """The next query can match it. A name that is taken is refused, unless `replace` is set."""
-        entry = self._checked_class(
-            name, examples, description=description, threshold=threshold, metadata=metadata
-        )
+        self, name: str, examples: Iterable[str] = (), *, replace: bool = False, **fields: Any
+    ) -> list[Example]:
+        """The next query can match it. A name that is taken is refused, unless `replace` is set.
+
+        `fields` are those of `POST /classes`, such as `description`, `group` and `patterns`.
+        Returns the examples of other labels that have the words of one of these.
+        """
+        entry = self._checked_class(name, examples, **fields)
         self._project.put([entry], [], overwrite=replace)
+        return self._project.elsewhere(entry.name, entry.examples)
 
     def remove_class(self, name: str) -> None:
         self._project.remove_class(checked(NewClass, name=name).name)
 
-    def add_examples(self, label: str | None, texts: Iterable[str]) -> None:
-        """To a class that exists. With the label None, they are out of scope."""
+    def add_examples(self, label: str | None, texts: Iterable[str]) -> list[Example]:
+        """To a class that exists. With the label None, they are out of scope. Returns as `add_class` does."""
         label, texts = self._checked_examples(label, texts)
         if label is None:
             self._project.put([], texts, overwrite=False)
         else:
             self._project.add_examples(label, texts)
+        return self._project.elsewhere(label, texts)
 
     def remove_examples(self, label: str | None, texts: Iterable[str]) -> None:
         """Texts that the class does not hold are ignored."""
@@ -244,7 +262,7 @@ class Classifier:
         self._project_settings = checked(ProjectPatch, **dataset.settings or {}).model_dump(
             exclude_unset=True
         )
-        known = self._project_settings.keys() & [field.name for field in fields(ProjectState)]
+        known = self._project_settings.keys() & ANSWER_SETTINGS
         state = ProjectState(**{name: self._project_settings[name] for name in known})
         self._engine = Engine(self._settings.shortlist_size, self._settings.support_size)
         self._project = MemoryProject(load_model(self._settings), state)
@@ -256,8 +274,7 @@ class Classifier:
     def _answer(self, sent: Sequence[SentQuery], given: QueryOptions) -> list[Answer]:
         outcomes = self._outcomes(self._project.index, [item.query for item in sent], given.for_engine())
         return [
-            _for_caller(with_spans_as_sent(outcome.answer, item.sent, item.query.text))
-            for outcome, item in zip(outcomes, sent, strict=True)
+            _for_caller(item.restore(outcome.answer)) for outcome, item in zip(outcomes, sent, strict=True)
         ]
 
     def _outcomes(
@@ -269,8 +286,9 @@ class Classifier:
             for outcome in self._engine.classify(index, options, queries[start : start + _TEXTS_PER_CALL])
         ]
 
-    def _checked_class(self, name: str, examples: Iterable[str], **settings: Any) -> DatasetClass:
-        entry = checked(NewClass, f"The class {name!r}, ", name=name, examples=listed(examples), **settings)
+    def _checked_class(self, name: str, examples: Iterable[str], **fields: Any) -> DatasetClass:
+        fields = {key: value if key == "metadata" else listed(value) for key, value in fields.items()}
+        entry = checked(NewClass, f"The class {name!r}, ", name=name, examples=listed(examples), **fields)
         check_lengths([*entry.examples, entry.description or ""], self._settings.max_text_length)
         return DatasetClass(**dict(entry))
 

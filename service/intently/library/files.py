@@ -6,8 +6,8 @@ from pathlib import Path
 
 from intently.errors import Invalid
 from intently.formats import WRITERS, Dataset, ReadLimits, ReadOptions, pack_path, read_dataset, write_dataset
-from intently.formats.builder import CLASS_FIELDS
 from intently.formats.errors import FileError
+from intently.schemas.classes import CLASS_FIELDS, given_fields
 from intently.schemas.projects import ProjectPatch
 from intently.settings import Settings
 from intently.whole_file import written_whole
@@ -35,7 +35,7 @@ def write_file(path: Path, dataset: Dataset, usual_model: str, examples_only: bo
     """The old file stays whole until the new one is."""
     formats = {writer.suffix: name for name, writer in WRITERS.items()}
     format = formats.get(path.suffix.lower().replace(".yaml", ".yml"), "json")
-    if format != "json" and not examples_only and (lost := _beyond_examples(dataset, usual_model)):
+    if format != "json" and not examples_only and (lost := _beyond_examples(dataset, format, usual_model)):
         raise Invalid(
             f"A {path.suffix} file holds only classes and examples, and would lose: {', '.join(lost)}. "
             "Save as .json, or pass examples_only=True.",
@@ -48,8 +48,9 @@ def write_file(path: Path, dataset: Dataset, usual_model: str, examples_only: bo
         raise FileError(str(path), f"it cannot be written ({error.strerror}).") from error
 
 
-def _beyond_examples(dataset: Dataset, usual_model: str) -> list[str]:
-    fields = [name for name in CLASS_FIELDS if any(getattr(c, name) is not None for c in dataset.classes)]
+def _beyond_examples(dataset: Dataset, format: str, usual_model: str) -> list[str]:
+    held = {name for entry in dataset.classes for name in given_fields(entry)}
+    fields = [name for name in CLASS_FIELDS if name in held and (name != "group" or format == "rasa")]
     settings = ProjectPatch(**dataset.settings or {}).model_dump(exclude_defaults=True)
     model = [f"the model {dataset.model}"] if dataset.model != usual_model else []
     return [

@@ -1,13 +1,17 @@
 """A project that lives in memory alone: its index, and the writes that change it."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
-from intently.errors import Conflict, NotFound
+from intently.errors import Conflict, NotFound, RevisionMoved
 from intently.formats import DatasetClass
+from intently.schemas.classes import LISTED_COPIES, Example, fields_of
+from intently.schemas.patterns import check_project_patterns
+from intently.text import wording
 from intently_models.engine import Contents, MemoryEncodings, Model, ProjectIndex, ProjectState, StoredClass
 from intently_models.runtime import Encoding
 
@@ -30,6 +34,7 @@ class MemoryProject:
         self.index = ProjectIndex(model, self._encodings, state)
         self._class_ids, self._example_ids = count(1), count(1)
         self._writing = threading.Lock()
+        self._by_wording: dict[str, dict[int, tuple[str, str | None]]] = {}  # each example's text and label
 
     def put(self, classes: Sequence[DatasetClass], out_of_scope: Sequence[str], *, overwrite: bool) -> None:
         with self._writing:
@@ -44,6 +49,10 @@ class MemoryProject:
                     )
                 if not overwrite:
                     names.add(entry.name)
+            if any(entry.patterns for entry in classes):
+                by_name = {entry.stored.name: entry.stored.patterns for entry in self.index.classes.values()}
+                by_name |= {entry.name: entry.patterns for entry in classes}
+                check_project_patterns([pattern for patterns in by_name.values() for pattern in patterns])
             self._apply(Contents(list(map(self._stored, classes)), self._new_out_of_scope(out_of_scope)))
 
     def add_examples(self, name: str, texts: Sequence[str]) -> None:
@@ -67,6 +76,23 @@ class MemoryProject:
         with self._writing:
             self._apply(Contents(removed_classes={self._named(name).id}))
 
+    def configure(self, settings: Mapping[str, Any], if_revision: int) -> int:
+        """Returns the new revision."""
+        with self._writing:
+            if self.index.project.revision != if_revision:
+                raise RevisionMoved("Another thread changed the classifier meanwhile. Try again.")
+            self.index.apply(replace(self.index.project, revision=if_revision + 1, **settings), Contents())
+            return if_revision + 1
+
+    def elsewhere(self, label: str | None, texts: Iterable[str]) -> list[Example]:
+        """The examples of other labels with one of these texts, whatever its case and punctuation."""
+        with self._writing:
+            alike = {
+                key: row for text in texts for key, row in self._by_wording.get(wording(text), {}).items()
+            }
+        rivals = [(key, text, own) for key, (text, own) in sorted(alike.items()) if own != label]
+        return [Example(id=key, text=text, label=own) for key, text, own in rivals[:LISTED_COPIES]]
+
     def frozen_index(self) -> ProjectIndex:
         """A copy that later writes do not reach."""
         return self.index.without(())
@@ -80,11 +106,7 @@ class MemoryProject:
         with self.index.lock.gen_rlock():
             stored = [indexed.stored for _, indexed in sorted(self.index.classes.items())]
             out_of_scope = list(self.index.out_of_scope.values())
-        classes = [
-            DatasetClass(one.name, list(one.examples.values()), one.description, one.threshold, one.metadata)
-            for one in stored
-        ]
-        return classes, out_of_scope
+        return list(map(DatasetClass.of, stored)), out_of_scope
 
     def _named(self, name: str) -> StoredClass:
         if name not in self.index.ids_by_name:
@@ -99,8 +121,8 @@ class MemoryProject:
         """What a class had before keeps its id, as in the database, where ids break ties."""
         old = self._named(entry.name) if entry.name in self.index.ids_by_name else None
         examples = self._numbered(entry.examples, old.examples if old else {})
-        class_id, metadata = old.id if old else next(self._class_ids), deepcopy(entry.metadata)
-        return StoredClass(class_id, entry.name, entry.description, entry.threshold, metadata, examples)
+        class_id = old.id if old else next(self._class_ids)
+        return StoredClass(class_id, entry.name, examples=examples, **deepcopy(fields_of(entry)))
 
     def _new_out_of_scope(self, texts: Sequence[str]) -> dict[int, str]:
         return self._numbered([text for text in texts if text not in self.index.out_of_scope_texts], {})
@@ -114,7 +136,23 @@ class MemoryProject:
         touched = change.removed_classes.union(stored.id for stored in change.classes) & index.classes.keys()
         old_texts = [text for class_id in touched for text in index.classes[class_id].texts]
         old_texts += [index.out_of_scope[key] for key in change.removed_out_of_scope]
+        gone = {key: index.out_of_scope[key] for key in change.removed_out_of_scope}
+        before = _examples([index.classes[class_id].stored for class_id in touched], gone)
         index.apply(replace(index.project, revision=index.project.revision + 1), change)
+        after = _examples(change.classes, change.out_of_scope)
+        for key, text, _ in before - after:
+            del self._by_wording[words := wording(text)][key]
+            if not self._by_wording[words]:
+                del self._by_wording[words]
+        for key, text, label in after - before:
+            self._by_wording.setdefault(wording(text), {})[key] = text, label
         for text in old_texts:
             if text not in index.holders and text not in index.out_of_scope_texts:
                 self._encodings.forget(text)
+
+
+def _examples(
+    classes: Iterable[StoredClass], out_of_scope: Mapping[int, str]
+) -> set[tuple[int, str, str | None]]:
+    labelled = [(key, text, stored.name) for stored in classes for key, text in stored.examples.items()]
+    return {*labelled, *((key, text, None) for key, text in out_of_scope.items())}

@@ -2,16 +2,15 @@ import asyncio
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
-Text = TypeVar("Text", bound=Sized)
 
 SLICE = 8  # texts that are worked on together
 LONG_SLICE = 4000  # characters: a slice ends before it has more, and a text that has more goes alone
@@ -44,17 +43,19 @@ class InferencePool:
 
     def map(
         self,
-        work: Callable[[Sequence[Text]], list[R]],
-        items: Sequence[Text],
-        length: Callable[[Text], int] = len,
+        work: Callable[[Sequence[T]], list[R]],
+        items: Sequence[T],
+        length: Callable[[Any], int] = len,
     ) -> Iterator[R]:
         """Yield the results in order. It blocks, so never call it on the event loop or inside `work`."""
         for future in self._in_flight(work, items, length):
             yield from future.result()
 
-    async def map_async(self, work: Callable[[Sequence[Text]], list[R]], items: Sequence[Text]) -> list[R]:
+    async def map_async(
+        self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T], length: Callable[[Any], int] = len
+    ) -> list[R]:
         results = []
-        for future in self._in_flight(work, items, len):
+        for future in self._in_flight(work, items, length):
             results += await asyncio.wrap_future(future)
         return results
 
@@ -82,7 +83,7 @@ class InferencePool:
                     self._job_ended.notify_all()
 
     def _in_flight(
-        self, work: Callable[[Sequence[Text]], list[R]], items: Sequence[Text], length: Callable[[Text], int]
+        self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T], length: Callable[[T], int]
     ) -> Iterator[Future[list[R]]]:
         # Only a few ahead, so that a small write does not queue behind the whole of an import.
         pending: deque[Future[list[R]]] = deque()

@@ -2,21 +2,29 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from intently.errors import Invalid
 from intently.quality import scores
 from intently.quality.examples import LabelledExample, by_wording, draw, sample, stored_examples
+from intently.quality.questions import (
+    Classify,
+    Progress,
+    Question,
+    ask,
+    check_has_classes,
+    read_questions,
+    unknown_label_warnings,
+    unknown_labels,
+)
 from intently.quality.scores import Prediction
-from intently.schemas.evaluation import Evaluation, EvaluationRequest, LabelledText, OperatingPoint
+from intently.schemas.evaluation import Evaluation, EvaluationRequest, OperatingPoint
 from intently.text import wording
-from intently_models.engine import Answer, Options, Outcome
+from intently_models.engine import Answer, Options, Query
 from intently_models.engine.decoding import model_threshold
 from intently_models.engine.index import ProjectIndex
 
-TEXTS_PER_STEP = 32
 LISTED_MISTAKES = 1000
 CONFUSED_PAIRS = 20
 
@@ -25,14 +33,6 @@ LOWEST_ADVISED = 0.05
 ENOUGH_ANSWERS = 50
 ENOUGH_TO_SCALE = 100
 
-
-class Question(NamedTuple):
-    id: int | None
-    text: str
-    labels: tuple[str, ...]  # none is out of scope
-
-
-Classify = Callable[[ProjectIndex, Sequence[str], Options], list[Outcome]]
 Round = tuple[ProjectIndex, Sequence[Question]]
 
 
@@ -47,18 +47,15 @@ def evaluate(
     request: EvaluationRequest,
     classify: Classify,
     is_built_in: bool,
-    progress: Callable[[int, int], None] | None = None,
+    max_length: int,
+    progress: Progress | None = None,
 ) -> EvaluationRun:
     """The index must not change. `is_built_in` says that its model cannot have been trained on it."""
-    if not index.classes:
-        raise Invalid(
-            f"The project {index.project.name!r} has no classes to evaluate. Import or add some first.",
-            code="no_classes",
-        )
+    check_has_classes(index)
     stored, overlap = stored_examples(index), index.project.multi_label
     rounds: Iterator[Round]
     if request.examples:
-        questions = _test_questions(request.examples, overlap)
+        questions = read_questions(request.examples, overlap, max_length)
         rounds, warnings = iter([(index, questions)]), _test_set_warnings(index, stored, questions)
     else:
         asked = sample(stored, request.max_examples, request.seed)
@@ -74,55 +71,43 @@ def evaluate(
     options = Options(top_k=1, threshold=request.threshold, retriever=request.retriever, multi=overlap)
     predictions: list[Prediction] = []
     for held, own in rounds:
-        for start in range(0, len(own), TEXTS_PER_STEP):
-            chunk = own[start : start + TEXTS_PER_STEP]
-            outcomes = classify(held, [question.text for question in chunk], options)
-            predictions += [
-                _prediction(held, one, outcome.answer) for one, outcome in zip(chunk, outcomes, strict=True)
-            ]
+        for question, answer in ask(held, own, classify, options):
+            predictions.append(_prediction(held, question, answer))
             if progress:
                 progress(len(predictions), len(questions))
-    evaluation = _evaluation(index, request, predictions, _unknown_labels(index, questions), warnings)
+    evaluation = _evaluation(index, request, predictions, unknown_labels(index, questions), warnings)
     return EvaluationRun(evaluation, predictions)
-
-
-def _test_questions(examples: list[LabelledText], overlap: bool) -> list[Question]:
-    questions = [
-        Question(None, one.text, tuple(dict.fromkeys(one.labels or filter(None, [one.label]))))
-        for one in examples
-    ]
-    if not overlap and (several := next((one for one in questions if len(one.labels) > 1), None)):
-        raise Invalid(
-            f"The test text that starts {several.text[:40]!r} has several labels. Turn the project's setting "
-            "multi_label on, or give it one."
-        )
-    return questions
 
 
 def _stored_questions(
     stored: list[LabelledExample], asked: list[LabelledExample], overlap: bool
 ) -> list[Question]:
     if not overlap:
-        return [Question(one.id, one.text, (one.label,) if one.label else ()) for one in asked]
+        return [Question(one.id, Query(one.text), (one.label,) if one.label else ()) for one in asked]
     labels: dict[str, list[str]] = defaultdict(list)
     for one in stored:
         labels[one.text] += [one.label] if one.label else []
-    return list({one.text: Question(one.id, one.text, tuple(labels[one.text])) for one in asked}.values())
+    return list(
+        {one.text: Question(one.id, Query(one.text), tuple(labels[one.text])) for one in asked}.values()
+    )
 
 
 def _prediction(index: ProjectIndex, question: Question, answer: Answer) -> Prediction:
     first = answer.ranking[0].label
-    is_declined = answer.label is None and answer.confidence >= (answer.threshold or 0)
+    label = first if first in question.labels else next(iter(question.labels), None)
+    is_declined = answer.label is None and (answer.automatic or answer.confidence >= (answer.threshold or 0))
     return Prediction(
         id=question.id,
         text=question.text,
-        label=first if first in question.labels else next(iter(question.labels), None),
+        label=label,
         first=first,
         confidence=answer.confidence,
         answered=answer.label is not None,
         own_threshold=math.inf if is_declined else index.classes[index.ids_by_name[first]].stored.threshold,
         labels=frozenset(question.labels) if index.project.multi_label else None,
         given=frozenset(one.label for one in answer.intents or ()),
+        group=index.classes[index.ids_by_name[label]].stored.group if label in index.ids_by_name else None,
+        given_group=answer.group,
     )
 
 
@@ -137,19 +122,10 @@ def _folds(
         yield index.without([copy.id for one in held_out for copy in copies[wording(one.text)]]), held_out
 
 
-def _unknown_labels(index: ProjectIndex, questions: list[Question]) -> list[str]:
-    return sorted({label for one in questions for label in one.labels} - index.ids_by_name.keys())
-
-
 def _test_set_warnings(
     index: ProjectIndex, stored: list[LabelledExample], examples: list[Question]
 ) -> list[str]:
-    warnings = []
-    if unknown := _unknown_labels(index, examples):
-        warnings.append(
-            f"Labels of the test set that are no class here, and count as wrong: {len(unknown):,}, "
-            f"such as {unknown[0]!r}."
-        )
+    warnings = unknown_label_warnings(index, examples)
     known = by_wording(stored)
     if seen := sum(wording(one.text) in known for one in examples):
         warnings.append(f"Test texts that are also stored examples, and flatter the result: {seen:,}.")
@@ -189,6 +165,7 @@ def _evaluation(
     classes, micro_f1 = scores.class_scores(confusion, predictions), scores.share(2 * ranked_right, counted)
     if index.project.multi_label:
         classes, micro_f1 = scores.label_scores(predictions)
+    groups, group_accuracy = scores.group_scores(predictions)
     tested = [one.f1 for one in classes if one.support]
     in_scope = [prediction for prediction in predictions if prediction.label is not None]
     project_curve = scores.curve(predictions, keep_class_thresholds=True)
@@ -218,6 +195,8 @@ def _evaluation(
         calibration=scores.calibration(predictions),
         suggested_scaling=scores.suggested_scaling(predictions, index.project.scaling) if can_scale else None,
         classes=classes,
+        group_accuracy=group_accuracy,
+        groups=groups,
         confusion=confusion,
         confused=[cell for cell in confusion if cell.label != cell.predicted][:CONFUSED_PAIRS],
         mistakes=mistakes[:LISTED_MISTAKES],

@@ -1,7 +1,7 @@
 """The arithmetic of an evaluation."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from math import comb
 from statistics import fmean
@@ -36,6 +36,8 @@ class Prediction:
     own_threshold: float | None = None  # of the first class, or infinite if the text declines it
     labels: frozenset[str] | None = None  # where they overlap: all of its own, of which `label` is one
     given: frozenset[str] = frozenset()  # and all that it got
+    group: str | None = None  # of its label
+    given_group: str | None = None
 
     @property
     def is_right(self) -> bool:
@@ -80,14 +82,26 @@ def suggestion(points: Sequence[OperatingPoint], precision: float, floor: float)
 
 def label_scores(predictions: Sequence[Prediction]) -> tuple[list[ClassScore], float | None]:
     """Where labels overlap: each label's scores as a yes or a no, and the micro F1."""
-    support = Counter(label for one in predictions for label in one.labels or ())
-    given = Counter(label for one in predictions for label in one.given)
-    right = Counter(label for one in predictions for label in one.given.intersection(one.labels or ()))
+    found, right = _set_scores([(one.labels or frozenset(), one.given) for one in predictions])
+    return found, share(2 * right, sum(len(one.labels or ()) + len(one.given) for one in predictions))
+
+
+def group_scores(predictions: Sequence[Prediction]) -> tuple[list[ClassScore], float | None]:
+    """Each group's scores, and the share of the examples with a group that got it."""
+    pairs = [({*filter(None, [one.group])}, {*filter(None, [one.given_group])}) for one in predictions]
+    found, right = _set_scores(pairs)
+    return found, share(right, sum(score.support for score in found))
+
+
+def _set_scores(pairs: Sequence[tuple[Set[str], Set[str]]]) -> tuple[list[ClassScore], int]:
+    """From each example's true names and the names it got. Also how many of those are right."""
+    support = Counter(name for own, _ in pairs for name in own)
+    given = Counter(name for _, got in pairs for name in got)
+    right = Counter(name for own, got in pairs for name in own & got)
     found = [
-        _class_score(label, right[label], support[label], given[label], right[label])
-        for label in support + given
+        _class_score(name, right[name], support[name], given[name], right[name]) for name in support + given
     ]
-    return _worst_first(found), share(2 * right.total(), support.total() + given.total())
+    return _worst_first(found), right.total()
 
 
 def confusion(predictions: Sequence[Prediction]) -> list[ConfusionCell]:

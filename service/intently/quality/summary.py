@@ -61,6 +61,8 @@ class Findings:
         """A table with a column for each model. The first row is its header."""
         results = [self.evaluation, *([self.baseline] if self.baseline else [])]
         rows = [[name, *map(figure, results)] for name, figure in _FIGURES.items()]
+        if self.evaluation.groups:
+            rows.append(["Given the right group", *(percent(result.group_accuracy) for result in results)])
         return [["Model", *(result.model for result in results)], *rows]
 
     def remarks(self) -> list[str]:

@@ -60,7 +60,10 @@ class ModelSwitch:
             self._models.pin(model_id)
         with writing(self._database, target, create=before is None) as write:
             if before and write.project.id != before.id:
-                raise Conflict(f"The project {before.name!r} was deleted during the switch. Ask again.")
+                raise Conflict(
+                    f"The project {before.name!r} was deleted during the switch. Ask again.",
+                    cause="project_deleted",
+                )
             replaced_id = write.project.model_id or default_id
             stored_models.activate(write, model.id, replaced_id)
             if within:

@@ -1,12 +1,21 @@
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from intently.schemas.common import ClassName, Description, Input, Metadata, Output, Text, Texts, Threshold
+from intently.schemas.patterns import Patterns
+
+LISTED_COPIES = 100  # in `elsewhere`
 
 
-class ClassSettings(Input):
-    """A new one also needs a column, and a field of `StoredClass` and of `Class`."""
+class ClassFields(BaseModel):
+    """All that a class has beside its name and examples.
+
+    The routes, the store, the history, promotion, files and the library take their fields from here.
+    A new one needs only its column, and a field of the engine's `StoredClass`.
+    """
+
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
 
     description: Description | None = None
     """Matched like an example, but never listed or counted."""
@@ -14,9 +23,25 @@ class ClassSettings(Input):
     """The confidence that this class needs, in place of the project's."""
     metadata: Metadata = None
     """Any JSON. It comes back when the class wins."""
+    group: ClassName | None = None
+    """A name that several classes share, such as their team's."""
+    patterns: Patterns = Field(default_factory=list)
+    """Regular expressions in RE2's syntax. A match in any case, anywhere in a query, gives the class."""
 
 
-class ClassContent(ClassSettings):
+CLASS_FIELDS: dict[str, Any] = dict(ClassFields())  # each with its default
+
+
+def fields_of(holder: object) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in CLASS_FIELDS}
+
+
+def given_fields(holder: object) -> dict[str, Any]:
+    """Those that differ from their defaults."""
+    return {name: value for name, value in fields_of(holder).items() if value != CLASS_FIELDS[name]}
+
+
+class ClassContent(Input, ClassFields):
     examples: Texts = Field(default_factory=list)
 
 
@@ -24,7 +49,7 @@ class NewClass(ClassContent):
     name: ClassName
 
 
-class ClassPatch(ClassSettings):
+class ClassPatch(Input, ClassFields):
     """Only the fields that are sent change. Null clears any of them but the name."""
 
     name: ClassName | None = None
@@ -35,12 +60,9 @@ class ClassExample(Output):
     text: str
 
 
-class Class(Output):
+class Class(Output, ClassFields):
     id: int
     name: str
-    description: str | None
-    threshold: float | None
-    metadata: Any
     examples: list[ClassExample]
 
 
@@ -48,6 +70,7 @@ class ClassSummary(Output):
     id: int
     name: str
     description: str | None
+    group: str | None
     example_count: int
 
 
@@ -67,6 +90,10 @@ class WrittenClass(_Written, Class):
 
 
 class WrittenExample(_Written, Example):
+    pass
+
+
+class Merged(_Written):
     pass
 
 

@@ -1,8 +1,8 @@
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
 
-from intently.schemas.common import ClassName, Input, Output, Retriever, Threshold
+from intently.schemas.common import ClassName, Input, Output, ProjectName, Retriever, Threshold
 from intently.text import clean_text
 from intently_models.engine.answer import DEFAULT_TOP_K, Answer, Options
 
@@ -35,13 +35,40 @@ class QueryOptions(Input):
         return Options(**{name: getattr(self, name) for name in given})
 
 
-class Query(QueryOptions):
-    text: SentText
+class MailOptions(QueryOptions):
+    """From a query string, where every value is a string."""
+
+    model_config = ConfigDict(strict=False)
+
+    project: ProjectName | None = None
+
+
+class QueryForm(Input):
+    """Exactly one of `text`, `messages` and `mail`."""
+
+    text: str | None = None
+    subject: str | None = None
+    """Evidence beside `text`. It decides alone only where the text asks for nothing."""
+    messages: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
+    """A conversation in OpenAI's shape. The answer is what the user wants now."""
+    mail: Annotated[str, Field(json_schema_extra={"contentEncoding": "base64"})] | None = None
+    """A raw mail, in base64."""
+
+    def form(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FORM_FIELDS}
+
+
+_FORM_FIELDS = tuple(QueryForm.model_fields)
+_BATCH_ITEM = {"anyOf": [{"type": "string", "minLength": 1}, QueryForm.model_json_schema()]}
+
+
+class Query(QueryOptions, QueryForm):
+    pass
 
 
 class Batch(QueryOptions):
     # The route checks each, since with `partial` a bad one is no error.
-    texts: list[Annotated[Any, WithJsonSchema({"type": "string", "minLength": 1})]]
+    texts: list[Annotated[Any, WithJsonSchema(_BATCH_ITEM)]]
     partial: bool = False
     """Answer the good texts, and give `{error}` for each bad one, in place of a 422."""
 

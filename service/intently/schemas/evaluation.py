@@ -2,11 +2,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from intently.schemas.common import ClassName, Input, Output, Retriever, Text, Threshold
+from intently.schemas.classify import QueryForm
+from intently.schemas.common import ClassName, Input, Output, Retriever, Threshold
+from intently.schemas.projects import Guarantee
 
 
-class LabelledText(Input):
-    text: Text
+class LabelledText(QueryForm):
     label: ClassName | None = None
     """Null is out of scope."""
     labels: Annotated[list[ClassName], Field(fail_fast=True, max_length=1000)] | None = None
@@ -141,6 +142,10 @@ class Evaluation(Output):
     """Null without a test set of 100 examples: stored ones do not show what traffic is like."""
     classes: list[ClassScore]
     """The worst first."""
+    group_accuracy: float | None
+    """Of the examples whose class has a group, the share that got that group, after the threshold."""
+    groups: list[ClassScore]
+    """As `classes`, for the answers' `group`. Every figure is after the threshold."""
     confusion: list[ConfusionCell]
     """The matrix's cells that are not empty. In-scope examples count under the class that ranks first."""
     confused: list[ConfusionCell]
@@ -151,6 +156,35 @@ class Evaluation(Output):
     unknown_labels: list[str]
     """Labels of the test set that are no class."""
     warnings: list[str]
+
+
+class CalibrationRequest(Input):
+    examples: Annotated[list[LabelledText], Field(min_length=1, fail_fast=True)]
+    """A random sample of live queries, with those that are out of scope."""
+    precision: float = Field(0.95, gt=0, le=1, allow_inf_nan=False)
+    """The share of the labels given that must be right."""
+
+
+class SamplePoint(Output):
+    threshold: float
+    precision: float
+    coverage: float
+    """The share of all the sample's queries that get a label."""
+
+
+class Calibrated(Output):
+    """The settings that the project got or, with `dry_run`, would get."""
+
+    threshold: float
+    confidence_slope: float
+    confidence_intercept: float
+    guarantee: Guarantee
+    curve: list[SamplePoint] = Field(repr=False)
+    """What the sample itself gives at up to 100 thresholds, the strictest first. None of it is promised."""
+    warnings: list[str]
+    dry_run: bool
+    revision: int
+    """After a dry run, send it as `if_revision`."""
 
 
 class Comparison(Output):

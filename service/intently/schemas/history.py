@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from intently.schemas.classes import ClassFields
 from intently.schemas.common import Input, Output, ProjectName, Text
 
 Revision = Annotated[int, Field(ge=0, lt=2**63)]
@@ -19,11 +20,8 @@ class HistoryEntry(Output):
     summary: str
 
 
-class ClassValues(Output):
+class ClassValues(Output, ClassFields):
     name: str
-    description: str | None
-    threshold: float | None
-    metadata: Any
 
 
 class ClassDiff(Output):
@@ -58,6 +56,11 @@ class Diff(Output):
     classes_total: int
     """More than are listed, if a `limit` was given."""
     examples_total: int
+    class_counts: dict[Change, int]
+    example_counts: dict[Change, int]
+    """How many are added, changed and removed, whether they are listed or not."""
+    reordered: int
+    """Classes and examples that keep their values, but are stored anew, under other ids."""
 
 
 class RevisionDetails(Diff, HistoryEntry):
@@ -113,8 +116,10 @@ class EraseRequest(Input):
 
 
 class ErasureMatch(Output):
-    kind: Literal["example", "query", "history", "description", "metadata", "label", "author"]
-    """The first three are removed. In the others it is masked."""
+    kind: Literal[
+        "example", "query", "history", "pattern", "description", "metadata", "group", "label", "author"
+    ]
+    """The first four are removed. In the others it is masked."""
     text: str
 
 
@@ -124,7 +129,7 @@ class Erasure(Output):
     history: int
     """Old and new values in the history that held it."""
     classes: int
-    """Those whose description or metadata held it, where it is now masked."""
+    """Those whose description, metadata, group or patterns held it."""
     matches: list[ErasureMatch]
     """What a dry run would take. The erasure itself repeats none of it."""
     matches_total: int

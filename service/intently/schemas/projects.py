@@ -1,6 +1,9 @@
+from dataclasses import fields
+
 from pydantic import Field
 
 from intently.schemas.common import Input, Output, Retriever, Threshold
+from intently_models.engine.project import ProjectState
 from intently_models.scoring.platt import INTERCEPTS, SLOPES
 
 
@@ -22,9 +25,34 @@ class ProjectPatch(Input):
     history_days: int = Field(90, ge=0, le=3650)
     """How long a write can be seen and undone. Lowering it deletes older history; 0 keeps none."""
     confidence_slope: float = Field(1, ge=SLOPES[0], le=SLOPES[1], allow_inf_nan=False)
-    """Multiplies the log odds of each confidence. POST /evaluate fits it to labelled queries."""
+    """Multiplies the log odds of each confidence. POST /calibrate fits it to labelled queries."""
     confidence_intercept: float = Field(0, ge=INTERCEPTS[0], le=INTERCEPTS[1], allow_inf_nan=False)
     """Is then added to them."""
+    out_of_scope_share: float | None = Field(None, ge=0, le=0.9, allow_inf_nan=False)
+    """The share of queries that fit no class. Null returns to the model's own assumption."""
+
+
+# The settings that the engine reads.
+ANSWER_SETTINGS = tuple(
+    field.name for field in fields(ProjectState) if field.name in ProjectPatch.model_fields
+)
+
+
+class Guarantee(Output):
+    """With 90% certainty, at least `precision` of the labels given to queries like the sample's are right."""
+
+    precision: float
+    """What was asked for, and is promised."""
+    lower_bound: float
+    """The sample's own 90% lower bound at the threshold. It is never below `precision`."""
+    coverage: float
+    """The share of all the sample's queries that get a label."""
+    queries: int
+    """How many of the sample counted."""
+    revision: int
+    """The write that gave it."""
+    stale: bool
+    """A later write, or another model, may have changed an answer. Then nothing is promised."""
 
 
 class ProjectDetails(Output):
@@ -45,6 +73,9 @@ class ProjectDetails(Output):
     history_days: int
     confidence_slope: float
     confidence_intercept: float
+    out_of_scope_share: float | None
+    guarantee: Guarantee | None
+    """Of the last POST /calibrate."""
 
 
 class Info(Output):

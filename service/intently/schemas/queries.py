@@ -60,7 +60,7 @@ class DiscoveredGroup(Output):
     trend: Literal["new", "growing", "steady"]
     """Of its share of the logged queries that first came in the last seven days, against its share before."""
     recent: int
-    """Logged queries that first came in those days."""
+    """How often the logged queries that first came in those days were asked."""
     queries: list[GroupedQuery]
     """The most typical first."""
 

@@ -79,7 +79,7 @@ class ClassChange(Output):
     removed_sample: list[str]
     """A few of those that go."""
     fields: list[SettingDiff]
-    """Its description, threshold and metadata, where they change."""
+    """Its description, threshold and other fields, where they change."""
 
 
 class ImportReport(Output):
@@ -107,7 +107,7 @@ class ImportReport(Output):
     """The first 1,000: classes that go, those that lose something, those that only gain, then new ones."""
     changes_total: int
     fields_overwritten: int
-    """Descriptions, thresholds and metadata that classes which stay had, and that are cleared or replaced."""
+    """Descriptions and other fields that classes which stay had, and that are cleared or replaced."""
     settings: dict[str, Any] | None
     """The project's settings that were taken from the file."""
     setting_changes: list[SettingDiff]

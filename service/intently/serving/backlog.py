@@ -7,15 +7,15 @@ from contextlib import contextmanager
 
 from intently.errors import Invalid, Overloaded
 from intently.settings import Settings
-from intently.text import check_lengths, check_total_length
+from intently.text import check_total_length
 
 SHORT_TEXT = 400  # characters. A longer one is bulk work, which holds up no short one
 LARGEST_REQUESTS = 2  # so many fit in the queue, however long their texts are
 OVERBOOKING = 4  # at this multiple of the limit, even a project with nothing waiting keeps to its share
 
 
-def is_short_query(texts: Sequence[str]) -> bool:
-    return len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
+def is_short_query(sizes: Sequence[int]) -> bool:
+    return len(sizes) == 1 and sizes[0] <= SHORT_TEXT
 
 
 class Backlog:
@@ -31,26 +31,26 @@ class Backlog:
         self._settings = settings
 
     @contextmanager
-    def admit(self, project: str, texts: Sequence[str]) -> Iterator[None]:
+    def admit(self, project: str, sizes: Sequence[int]) -> Iterator[None]:
+        """A query's size is in characters, with its subject and its earlier turns."""
         settings, limit = self._settings, self._settings.max_waiting_texts
-        check_batch_size(len(texts), settings)
-        check_lengths(texts, settings.max_text_length)
-        check_total_length(texts, settings.max_request_characters)
-        by_length = sum(math.ceil(len(text) / SHORT_TEXT) for text in texts)
-        places = max(len(texts), min(by_length, limit // LARGEST_REQUESTS))
-        owner = project, is_short_query(texts)
+        check_batch_size(len(sizes), settings)
+        check_total_length(sum(sizes), settings.max_request_characters)
+        by_length = sum(math.ceil(size / SHORT_TEXT) for size in sizes)
+        places = max(len(sizes), min(by_length, limit // LARGEST_REQUESTS))
+        owner = project, is_short_query(sizes)
         own, taken = self._places[owner], self._places.total()
         share = limit / (len(self._places) + (owner not in self._places))
         if not (
             taken + places <= limit or own + places <= share or (not own and taken < OVERBOOKING * limit)
         ):
             raise Overloaded(f"{self.texts:,} texts are waiting already. Try again shortly, or add replicas.")
-        self.texts += len(texts)
+        self.texts += len(sizes)
         self._places[owner] += places
         try:
             yield
         finally:
-            self.texts -= len(texts)
+            self.texts -= len(sizes)
             self._places -= Counter({owner: places})
 
 

@@ -13,14 +13,13 @@ from time import perf_counter
 from weakref import WeakValueDictionary
 
 from intently.process.threads import Batcher, InferencePool
+from intently.query_forms import SentQuery, read_query
 from intently.schemas.common import Revised
 from intently.serving.answer_ids import AnswerId
 from intently.serving.backlog import Backlog, is_short_query
 from intently.serving.indexes import Indexes, View
 from intently.settings import Settings
-from intently.spans import with_spans_as_sent
-from intently.text import normalize
-from intently_models.engine import Answer, Engine, Model, Options, Outcome, ProjectIndex
+from intently_models.engine import Answer, Engine, Model, Options, Outcome, ProjectIndex, Query
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True, eq=False)
 class _Request:
     project: str
-    texts: Sequence[str]
+    queries: Sequence[Query]
     options: Options
     arrived: float = field(default_factory=perf_counter)
     view: View | None = None  # if the index is known to be up to date
@@ -59,17 +58,20 @@ class QueryService:
         self.id_key = id_key  # signs the answers' ids
         self._indexes = indexes
         self._engine = engine
+        self._max_length = settings.max_text_length
         self._inference = inference
         self._batcher: Batcher[_Request, Served | None] = Batcher(inference, self._answer_together)
         self._loaders = ThreadPoolExecutor(16, "load")
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def classify(self, project: str, sent: Sequence[str], options: Options) -> Revised[list[Answer]]:
-        """The texts must have been checked, and need not be clean."""
-        texts = [normalize(text) for text in sent]
-        request = _Request(project, texts, options)
-        is_short = is_short_query(texts)
-        with self.backlog.admit(project, texts):
+    async def classify(
+        self, project: str, items: Sequence[str | SentQuery], options: Options
+    ) -> Revised[list[Answer]]:
+        sent = [read_query(item, self._max_length) for item in items]
+        request = _Request(project, [item.query for item in sent], options)
+        sizes = [query.size for query in request.queries]
+        is_short = is_short_query(sizes)
+        with self.backlog.admit(project, sizes):
             served = await (self._answer_short(request) if is_short else self._answer_in_bulk(request))
         for outcome in served.outcomes:
             class_id = served.view.index.ids_by_name.get(outcome.answer.label or "", 0)
@@ -79,18 +81,16 @@ class QueryService:
                 observe(served)
             except Exception:
                 log.exception("An observer of queries failed")
-        answers = [outcome.answer for outcome in served.outcomes]
-        if texts != list(sent):
-            moved = map(with_spans_as_sent, answers, sent, texts)
-            answers = list(moved) if is_short else await asyncio.to_thread(lambda: list(moved))
+        restored = map(SentQuery.restore, sent, (outcome.answer for outcome in served.outcomes))
+        answers = list(restored) if is_short else await asyncio.to_thread(lambda: list(restored))
         if served.view.stale:
             answers = [answer.model_copy(update={"stale": True}) for answer in answers]
         return Revised(answers, answers[0].revision if answers else served.view.project.revision)
 
-    def run(self, index: ProjectIndex, texts: Sequence[str], options: Options) -> list[Outcome]:
+    def run(self, index: ProjectIndex, queries: Sequence[str | Query], options: Options) -> list[Outcome]:
         """For work outside a query, such as an evaluation: any number of clean texts, and no observers."""
         classify = partial(self._engine.classify, index, options)
-        return _in_order(texts, self._inference.map(classify, sorted(texts, key=len)))
+        return _in_order(queries, self._inference.map(classify, sorted(queries, key=_size), _size))
 
     def close(self) -> None:
         self._loaders.shutdown(cancel_futures=True)
@@ -108,8 +108,8 @@ class QueryService:
     async def _answer_in_bulk(self, request: _Request) -> Served:
         view, seconds = await self._load(request)
         classify = partial(self._engine.classify, view.index, request.options)
-        by_length = await self._inference.map_async(classify, sorted(request.texts, key=len))
-        return Served(view, _in_order(request.texts, by_length), seconds)
+        by_length = await self._inference.map_async(classify, sorted(request.queries, key=_size), _size)
+        return Served(view, _in_order(request.queries, by_length), seconds)
 
     def _answer_together(self, requests: list[_Request]) -> list[Served | Exception | None]:
         """On an inference thread, for requests of one text. None means that the index must be loaded."""
@@ -125,7 +125,7 @@ class QueryService:
         check_seconds = (perf_counter() - taken) / len(requests)
         for model, ready in by_model.items():
             started = perf_counter()
-            queries = self._engine.read(model, [request.texts[0] for request, _ in ready])
+            queries = self._engine.read(model, [request.queries[0] for request, _ in ready])
             encode_seconds = (perf_counter() - started) / len(ready)
             for (request, view), query in zip(ready, queries, strict=True):
                 try:
@@ -159,8 +159,12 @@ class QueryService:
             return await asyncio.wrap_future(self._loaders.submit(load))
 
 
-def _in_order(texts: Sequence[str], by_length: Iterable[Outcome]) -> list[Outcome]:
-    """Texts are answered shortest first, since those of like length share the encoder's passes."""
-    places = sorted(range(len(texts)), key=lambda place: len(texts[place]))
+def _size(query: str | Query) -> int:
+    return len(query) if isinstance(query, str) else query.size
+
+
+def _in_order(queries: Sequence[str | Query], by_length: Iterable[Outcome]) -> list[Outcome]:
+    """Queries are answered shortest first, since those of like length share the encoder's passes."""
+    places = sorted(range(len(queries)), key=lambda place: _size(queries[place]))
     outcomes = dict(zip(places, by_length, strict=True))
-    return [outcomes[place] for place in range(len(texts))]
+    return [outcomes[place] for place in range(len(queries))]

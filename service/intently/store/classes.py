@@ -1,11 +1,10 @@
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from intently.errors import Conflict
-from intently.schemas.classes import ClassSettings, ClassSummary, NewClass
+from intently.schemas.classes import ClassSummary, NewClass
 from intently.schemas.common import Page, Window
 from intently.store import projects
 from intently.store.database import chunks
@@ -14,8 +13,6 @@ from intently.store.paging import has_words, page
 from intently.store.tables import classes
 from intently.store.write import Write
 from intently_models.engine.project import StoredClass
-
-SETTINGS = tuple(ClassSettings.model_fields)
 
 
 def name_taken(name: str) -> Conflict:
@@ -42,21 +39,16 @@ def search(connection: sa.Connection, project_id: int, words: str, window: Windo
     return Page(items=[ClassSummary.model_validate(row) for row in rows], total=total)
 
 
-def add(write: Write, drafts: Sequence[NewClass]) -> dict[str, int]:
+def add(write: Write, drafts: Sequence[NewClass | StoredClass]) -> dict[str, int]:
     """Insert the classes without their examples, and return their ids by name."""
     ids: dict[str, int] = {}
     for chunk in chunks(drafts):
-        rows: list[dict[str, Any]] = [
-            _as_row({name: getattr(draft, name) for name in ("name", *SETTINGS)})
-            | {"project_id": write.project.id, "example_count": 0}
-            for draft in chunk
-        ]
-        inserted = write.connection.execute(classes.insert().returning(classes.c.name, classes.c.id), rows)
+        rows = list(map(ClassRow.of, chunk))
+        values = [row._asdict() | {"project_id": write.project.id, "example_count": 0} for row in rows]
+        inserted = write.connection.execute(classes.insert().returning(classes.c.name, classes.c.id), values)
         ids.update({row.name: row.id for row in inserted})
         for row in rows:
-            write.edits.classes.note(
-                ids[row["name"]], None, ClassRow(*(row[name] for name in ClassRow._fields))
-            )
+            write.edits.classes.note(ids[row.name], None, row)
     projects.count_classes(write.connection, write.project.id, len(ids))
     return ids
 
@@ -67,8 +59,10 @@ def update(write: Write, stored: StoredClass, values: Mapping[str, Any]) -> None
     name = values.get("name", stored.name)
     if name != stored.name and find_id(write.connection, write.project.id, name) is not None:
         raise name_taken(name)
-    write.connection.execute(classes.update().where(classes.c.id == stored.id), _as_row(values))
-    write.edits.classes.note(stored.id, row_of(stored), row_of(stored)._replace(**_as_row(values)))
+    old = ClassRow.of(stored)
+    new = old.changed(values)
+    write.connection.execute(classes.update().where(classes.c.id == stored.id), new._asdict())
+    write.edits.classes.note(stored.id, old, new)
     if (name, values.get("description", stored.description)) != (stored.name, stored.description):
         write.released_texts.update(stored.descriptors())
 
@@ -77,7 +71,7 @@ def remove(write: Write, removed_rows: Sequence[StoredClass]) -> None:
     for chunk in chunks(stored.id for stored in removed_rows):
         write.connection.execute(classes.delete().where(classes.c.id.in_(chunk)))
     for stored in removed_rows:
-        write.edits.classes.note(stored.id, row_of(stored), None)
+        write.edits.classes.note(stored.id, ClassRow.of(stored), None)
         for example_id, text in stored.examples.items():
             write.edits.examples.note(example_id, ExampleRow(stored.id, text), None)
     projects.count_classes(write.connection, write.project.id, -len(removed_rows))
@@ -90,14 +84,3 @@ def count_examples(write: Write, added: Mapping[int | None, int]) -> None:
         statement = classes.update().where(classes.c.id == sa.bindparam("class_id"))
         count = classes.c.example_count + sa.bindparam("added")
         write.connection.execute(statement.values(example_count=count), rows)
-
-
-def row_of(stored: StoredClass) -> ClassRow:
-    return ClassRow(**_as_row({name: getattr(stored, name) for name in ClassRow._fields}))
-
-
-def _as_row(values: Mapping[str, Any]) -> dict[str, Any]:
-    row = dict(values)
-    if row.get("metadata") is not None:
-        row["metadata"] = json.dumps(row["metadata"], ensure_ascii=False)
-    return row

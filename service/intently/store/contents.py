@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,10 +9,11 @@ import sqlalchemy as sa
 from intently.errors import NotFound
 from intently.store import scans
 from intently.store.database import chunks
+from intently.store.edits import ClassRow
 from intently.store.tables import classes, digest, examples
 from intently_models.engine.project import StoredClass
 
-_CLASSES = sa.select(*classes.c["id", "name", "description", "threshold", "metadata"])
+_CLASSES = sa.select(*classes.c["id", *ClassRow._fields])
 _TEXTS = sa.select(*examples.c["id", "text", "class_id"])
 _EXAMPLES = _TEXTS.where(examples.c.class_id.in_(sa.bindparam("ids", expanding=True))).order_by(examples.c.id)
 
@@ -46,8 +46,8 @@ def classes_holding(
     found = []
     query = _CLASSES.add_columns(classes.c.example_count).where(classes.c.project_id == project_id)
     for chunk in chunks(texts):
-        for *values, size in connection.execute(query.where(classes.c.name.in_(chunk))).all():
-            stored = _stored(*values)
+        for key, *row, size in connection.execute(query.where(classes.c.name.in_(chunk))).all():
+            stored = ClassRow(*row).stored(key)
             for digests in chunks(map(digest, texts[stored.name])):
                 rows = connection.execute(_HELD, {"class_id": stored.id, "digests": digests})
                 stored.examples.update(rows.all())
@@ -62,6 +62,12 @@ def examples_by_class(connection: sa.Connection, ids: Iterable[int]) -> dict[int
             if row.class_id is not None:
                 found.setdefault(row.class_id, {})[row.id] = row.text
     return found
+
+
+def patterns_of(connection: sa.Connection, project_id: int) -> list[str]:
+    held = classes.c.project_id == project_id, classes.c.patterns.is_not(None)
+    lists = connection.scalars(sa.select(classes.c.patterns).where(*held))
+    return [pattern for patterns in lists for pattern in json.loads(patterns)]
 
 
 def missing_class(name: str) -> NotFound:
@@ -99,19 +105,14 @@ def _out_of_scope(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) 
     return dict(sorted((row.id, row.text) for row in rows if row.class_id is None))
 
 
-def _stored(
-    class_id: int, name: str, description: str | None, threshold: float | None, metadata: str | None
-) -> StoredClass:
-    return StoredClass(class_id, name, description, threshold, metadata and json.loads(metadata))
-
-
 def _load(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> list[StoredClass]:
     found = _without_examples(connection, queries)
     return _filled(found, _examples_of(connection, found))
 
 
 def _without_examples(connection: sa.Connection, queries: Iterable[sa.Select[Any]]) -> dict[int, StoredClass]:
-    return {one.id: one for query in queries for one in starmap(_stored, connection.execute(query).all())}
+    rows = (row for query in queries for row in connection.execute(query).all())
+    return {row[0]: ClassRow(*row[1:]).stored(row[0]) for row in rows}
 
 
 def _examples_of(connection: sa.Connection, class_ids: Iterable[int]) -> Iterator[Sequence[Any]]:

@@ -1,7 +1,14 @@
 """A change to a project as plain values: each row that it touches, before and after."""
 
+import json
+from collections import namedtuple
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
+
+from intently.schemas.classes import CLASS_FIELDS, fields_of
+from intently.schemas.projects import ANSWER_SETTINGS
+from intently_models.engine.project import StoredClass
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -12,11 +19,44 @@ class ExampleRow(NamedTuple):
     text: str
 
 
-class ClassRow(NamedTuple):
-    name: str
-    description: str | None
-    threshold: float | None
-    metadata: str | None  # as JSON, in which 1 and true differ
+# Stored as JSON text, in which 1 and true differ.
+_JSON_FIELDS = {name for name, default in CLASS_FIELDS.items() if name == "metadata" or default is not None}
+# The history holds a row as a list, which is shorter where it is older than a field.
+_Columns: Any = cast(
+    Any, namedtuple("_Columns", ["name", *CLASS_FIELDS], defaults=[None] * len(CLASS_FIELDS))
+)
+
+
+class ClassRow(_Columns):  # type: ignore[misc]
+    """A class's name and fields as their columns hold them. A field at its default is null."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, holder: Any) -> Self:
+        return cls(holder.name).changed(fields_of(holder))
+
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        return type(self)(**self._asdict() | {name: _column(name, value) for name, value in values.items()})
+
+    def fields(self) -> dict[str, Any]:
+        return {name: _value(name, column) for name, column in zip(CLASS_FIELDS, self[1:], strict=True)}
+
+    def stored(self, class_id: int) -> StoredClass:
+        """Without its examples."""
+        return StoredClass(class_id, self.name, **self.fields())
+
+
+def _column(name: str, value: Any) -> Any:
+    if name not in _JSON_FIELDS:
+        return value
+    return None if value == CLASS_FIELDS[name] else json.dumps(value, ensure_ascii=False)
+
+
+def _value(name: str, column: Any) -> Any:
+    if column is None:
+        return CLASS_FIELDS[name]
+    return json.loads(column) if name in _JSON_FIELDS else column
 
 
 class RowEdits(dict[K, tuple[V | None, V | None]], Generic[K, V]):
@@ -49,6 +89,20 @@ class Edits:
 
     def drops_text(self) -> bool:
         return any(old is not None for rows in (self.classes, self.examples) for old, _ in rows.values())
+
+    def may_change_answers(self) -> bool:
+        """Metadata is only handed back, so it does not count."""
+        return (
+            bool(self.examples)
+            or not self.settings.keys().isdisjoint(["model_id", *ANSWER_SETTINGS])
+            or any(
+                not (old and new) or old._replace(metadata=None) != new._replace(metadata=None)
+                for old, new in self.classes.values()
+            )
+        )
+
+    def changes_patterns(self) -> bool:
+        return any(new and new.patterns != (old and old.patterns) for old, new in self.classes.values())
 
     def summary(self) -> str:
         """It names no class and no text, so it needs no erasing."""

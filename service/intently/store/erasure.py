@@ -1,6 +1,6 @@
 """Finding every row that holds a text, in a project and in its history, and removing or masking it."""
 
-import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -15,6 +15,7 @@ from intently.store.snapshot import apply_edits, snapshot
 from intently.store.tables import digest
 from intently.store.write import Write
 
+_ESCAPE = re.compile(r"\\(?:(\W)|\w)")  # `\.` stands for a dot, and `\b` for no letter
 _NAMING_COLUMNS = {
     "author": [history.history.c.author],
     "label": [
@@ -102,20 +103,28 @@ class Search:
         self._listed.add(text)
 
     def _masked_class(self, row: ClassRow, *, is_past: bool) -> ClassRow:
-        sought, metadata = self._sought, row.metadata and json.loads(row.metadata)
+        sought, fields = self._sought, row.fields()
+        metadata, changes = fields["metadata"], {}
         if sought.is_in(row.name):
             self._found.class_names.add(row.name)
-        if (description := sought.masked(row.description)) != row.description:
-            self._list("history" if is_past else "description", str(row.description))
-            row = row._replace(description=description)
+        for name in ("description", "group"):
+            if (masked := sought.masked(fields[name])) != fields[name]:
+                self._list("history" if is_past else name, fields[name])
+                changes[name] = masked
+        for pattern in fields["patterns"]:  # one with a mask in it would match other texts, or not compile
+            if sought.is_in(pattern) or sought.is_in(_ESCAPE.sub(r"\1", pattern)):
+                self._list("history" if is_past else "pattern", pattern)
+                changes["patterns"] = [
+                    kept for kept in changes.get("patterns", fields["patterns"]) if kept != pattern
+                ]
         for key, value in _leaves(metadata):
             if sought.is_in(key):
                 self._found.metadata_keys.add(key)
             if sought.masked(value) != value:
                 self._list("history" if is_past else "metadata", str(value))
         if (masked := sought.masked(metadata)) != metadata:
-            row = row._replace(metadata=history.as_json(masked))
-        return row
+            changes["metadata"] = masked
+        return row.changed(changes)
 
     def _search_history(self) -> None:
         items = history.items
@@ -127,7 +136,8 @@ class Search:
                 clean = [None if self._goes("history", text) else text for text in sides]
                 self._found.past_examples |= {item_id} if clean != sides else set()
             else:
-                rows = map(history.class_row, sides)
+                rows = list(map(history.class_row, sides))
+                sides = list(map(history.as_json, rows))  # with the fields that an older row lacks
                 clean = [history.as_json(row and self._masked_class(row, is_past=True)) for row in rows]
             if clean != sides:
                 values = {"at": revision, "of": kind, "key": item_id, "old": clean[0], "new": clean[1]}
@@ -152,6 +162,7 @@ def erase(write: Write, found: Findings) -> None:
     """The project becomes one that never held it, at any revision. So no revert can bring it back."""
     connection, project = write.connection, write.project
     apply_edits(write, found.edits)
+    write.check_guarantee()
     write.edits = Edits()  # replicas build their indexes anew, and the history must not learn the texts
     projects.update(connection, project.id, erased_revision=project.revision)
     query_log.remove(connection, project.id, found.queries)

@@ -2,6 +2,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import re2
 import sqlalchemy as sa
 
 from intently.errors import NotFound
@@ -11,10 +12,11 @@ from intently.store import masked_values
 from intently.store.classes import count_examples
 from intently.store.database import chunks
 from intently.store.edits import ExampleRow
-from intently.store.paging import has_words, page
+from intently.store.paging import filtered_page, has_words, page
 from intently.store.tables import classes, digest, examples, text_columns
 from intently.store.write import Write
 from intently.text import wording
+from intently_models.engine.patterns import pattern_options
 
 
 class StoredExample(NamedTuple):
@@ -68,6 +70,7 @@ def search(
     out_of_scope: bool | None = None,
     words: str = "",
     text: str = "",
+    pattern: str | None = None,
 ) -> Page[Example]:
     owner = examples.c.project_id == project_id if class_id is None else examples.c.class_id == class_id
     query = _LABELLED.where(owner)
@@ -78,7 +81,12 @@ def search(
         query = query.where(has_words(words, examples.c.text))
     if text:
         query = query.where(examples.c.digest == digest(text))
-    rows, total = page(connection, query.order_by(examples.c.id), window)
+    query = query.order_by(examples.c.id)
+    if pattern:  # neither database has RE2
+        compiled = re2.compile(pattern, pattern_options())
+        rows, total = filtered_page(connection, query, window, lambda row: bool(compiled.search(row.text)))
+    else:
+        rows, total = page(connection, query, window)
     return Page(items=[Example.model_validate(row) for row in rows], total=total)
 
 

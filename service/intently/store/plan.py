@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from pydantic_core import to_json
 
 from intently.errors import Invalid
-from intently.schemas.classes import NewClass
+from intently.schemas.classes import CLASS_FIELDS, NewClass, given_fields
+from intently.schemas.patterns import check_project_patterns
 from intently.settings import Settings
 from intently.store import classes, contents, examples
 from intently.store.examples import StoredExample
@@ -92,6 +93,7 @@ def make_plan(connection: sa.Connection, project: Project | None, given: Draft, 
         if not given.is_export:
             check_metadata_size(draft.name, draft.metadata, settings)
     plan.removed_classes = list(by_name.values())
+    check_project_patterns([pattern for draft in drafts for pattern in draft.patterns])
     _plan_examples(plan, None, None, unlabelled, out_of_scope, mode)
     return plan
 
@@ -163,8 +165,9 @@ def _plan_class(plan: Plan, draft: NewClass, stored: StoredClass | None, mode: M
 
 
 def _new_settings(draft: NewClass, stored: StoredClass, mode: Mode) -> dict[str, Any]:
-    given = [name for name in classes.SETTINGS if mode == "overwrite" or name in draft.model_fields_set]
-    return {name: getattr(draft, name) for name in given if mode != "merge" or getattr(stored, name) is None}
+    kept = given_fields(stored) if mode == "merge" else {}
+    given = [name for name in CLASS_FIELDS if mode == "overwrite" or name in draft.model_fields_set]
+    return {name: getattr(draft, name) for name in given if name not in kept}
 
 
 def _plan_examples(

@@ -25,6 +25,7 @@ class Project(ProjectState):
     log_sample: float
     log_redact: bool
     history_days: int
+    guarantee: dict[str, Any] | None  # the fields of `Guarantee`, and the `model` that it was measured with
 
 
 _COLUMNS = [projects.c[name] for name in Project.__dataclass_fields__]

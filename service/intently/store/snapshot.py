@@ -1,6 +1,5 @@
 """A project as it is or was, and writing rows back under the ids that they had."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from intently.store.edits import ClassRow, Edits, ExampleRow
 from intently.store.projects import Project
 from intently.store.tables import classes, examples, text_columns
 from intently.store.write import Write
-from intently_models.engine.project import Contents, StoredClass
+from intently_models.engine.project import Contents
 from intently_models.text.names import descriptors
 
 _CLASS_ROWS = sa.select(classes.c.id, *classes.c[*ClassRow._fields])
@@ -29,12 +28,7 @@ class Snapshot:
     examples: dict[int, ExampleRow]
 
     def contents(self) -> Contents:
-        stored = {
-            key: StoredClass(
-                key, row.name, row.description, row.threshold, row.metadata and json.loads(row.metadata)
-            )
-            for key, row in self.classes.items()
-        }
+        stored = {key: row.stored(key) for key, row in self.classes.items()}
         contents = Contents(list(stored.values()))
         for key, (class_id, text) in self.examples.items():
             (contents.out_of_scope if class_id is None else stored[class_id].examples)[key] = text

@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from intently.schemas.common import Origin, Target
-from intently.store import changes, encodings, history, projects
+from intently.schemas.patterns import check_project_patterns
+from intently.store import changes, contents, encodings, history, projects
 from intently.store.database import Database, note_deleted_text
 from intently.store.edits import Edits
 from intently.store.projects import Project
@@ -29,6 +30,17 @@ class Write:
         projects.update(self.connection, self.project.id, **settings)
         self.project = replace(self.project, **settings)
 
+    def set_guarantee(self, guarantee: dict[str, Any] | None) -> None:
+        """It is no setting: the history does not hold it, and no revert brings one back."""
+        projects.update(self.connection, self.project.id, guarantee=guarantee)
+        self.project = replace(self.project, guarantee=guarantee)
+
+    def check_guarantee(self) -> None:
+        """Mark that of an earlier write as stale, if the edits so far may change an answer."""
+        held = self.project.guarantee
+        if held and held["revision"] < self.project.revision and self.edits.may_change_answers():
+            self.set_guarantee(held | {"stale": True})
+
 
 class _Rehearsed(Exception):
     pass
@@ -42,8 +54,11 @@ def writing(
     with suppress(_Rehearsed), database.write(target.project) as connection:
         write = Write(connection, projects.advance(connection, target, create=create), target.origin)
         yield write
+        if write.edits.changes_patterns():
+            check_project_patterns(contents.patterns_of(connection, write.project.id))
         if dry_run:
             raise _Rehearsed
+        write.check_guarantee()
         project, edits = write.project, write.edits
         encodings.release(connection, project.id, write.released_texts)
         changes.record(connection, project, edits)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from intently.schemas.classes import CLASS_FIELDS, fields_of
 from intently.schemas.history import Change, SettingDiff
 from intently.schemas.transfer import ClassChange
-from intently.store.classes import SETTINGS
 from intently.store.plan import Plan
 
 SAMPLE = 3
@@ -27,11 +27,11 @@ def class_changes(plan: Plan) -> list[ClassChange]:
     fields: dict[str | None, list[SettingDiff]] = {
         stored.name: found
         for stored, values in plan.changed_classes
-        if (found := differences(_fields(stored), values))
+        if (found := differences(fields_of(stored), values))
     }
 
     kinds: dict[str | None, Change] = {stored.name: "removed" for stored in plan.removed_classes}
-    new = {draft.name: differences(dict.fromkeys(SETTINGS), _fields(draft)) for draft in plan.new_classes}
+    new = {draft.name: differences(CLASS_FIELDS, fields_of(draft)) for draft in plan.new_classes}
     for name in [*going, *fields, *coming]:
         if name not in new:
             kinds.setdefault(name, "changed")
@@ -58,7 +58,3 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[SettingD
         # In metadata, 1 and true differ.
         if (json.dumps(old[name]) != json.dumps(value) if name == "metadata" else old[name] != value)
     ]
-
-
-def _fields(holder: object) -> dict[str, Any]:
-    return {name: getattr(holder, name) for name in SETTINGS}

@@ -11,10 +11,7 @@ class Exporter:
     def run(self, name: str, format: ExportFormat, revision: int | None = None) -> Revised[bytes]:
         project, contents = self._projects.contents(name, revision)
         dataset = Dataset(
-            classes=[
-                DatasetClass(c.name, list(c.examples.values()), c.description, c.threshold, c.metadata)
-                for c in contents.classes
-            ],
+            classes=list(map(DatasetClass.of, contents.classes)),
             out_of_scope=list(contents.out_of_scope.values()),
             settings={setting: getattr(project, setting) for setting in ProjectPatch.model_fields},
             multi_label=project.multi_label,

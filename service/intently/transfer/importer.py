@@ -4,12 +4,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from intently.catalog.examples import LISTED_COPIES
 from intently.catalog.writer import Writer
 from intently.formats import Dataset, FileError, ReadLimits, read_dataset
 from intently.formats.errors import quoted
 from intently.registry.encoding_store import Progress
-from intently.schemas.classes import Example, NewClass
+from intently.schemas.classes import CLASS_FIELDS, LISTED_COPIES, Example, NewClass, fields_of, given_fields
 from intently.schemas.common import Target
 from intently.schemas.projects import ProjectPatch
 from intently.schemas.transfer import FileOptions, ImportOptions, ImportReport, SkippedEntry
@@ -71,10 +70,9 @@ def _draft(dataset: Dataset, options: ImportOptions) -> Draft:
             code="incomplete_file",
         )
     is_export = dataset.settings is not None  # which says everything, and so also what is cleared
+    said = fields_of if is_export else given_fields
     classes = [
-        NewClass.model_construct(
-            **{name: value for name, value in vars(entry).items() if is_export or value is not None}
-        )
+        NewClass.model_construct(name=entry.name, examples=entry.examples, **said(entry))
         for entry in dataset.classes
     ]
     return Draft(classes, dataset.out_of_scope, options.mode, is_export)
@@ -150,7 +148,9 @@ def _report(
         classes_changed=sum(change.change == "changed" and change.name is not None for change in changes),
         changes=changes[:LISTED],
         changes_total=len(changes),
-        fields_overwritten=sum(field.old is not None for change in changes for field in change.fields),
+        fields_overwritten=sum(
+            field.old != CLASS_FIELDS[field.name] for change in changes for field in change.fields
+        ),
         settings=settings,
         setting_changes=differences(before, settings or {}),
         elsewhere=rivals,

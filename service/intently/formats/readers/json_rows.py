@@ -9,6 +9,7 @@ from intently.formats.entries import (
     Entries,
     ExampleEntry,
     FormatEntry,
+    GroupEntry,
     IntentEntry,
     MultiLabelEntry,
 )
@@ -27,6 +28,7 @@ from intently.formats.tables.columns import (
     with_subject,
 )
 from intently.formats.tables.examples import unlabelled
+from intently.schemas.classes import CLASS_FIELDS
 from intently.text import is_blank
 
 
@@ -73,6 +75,7 @@ def _read_rows(rows: Iterable[tuple[str, Any]], options: ReadOptions) -> Entries
         if isinstance(row[label_key], list) and (label_key != "label" or options.label_column):
             labels = [label for _, label in example_texts(where, row, label_key) if not is_blank(label)]
             yield MultiLabelEntry(where, _text(where, row, text_key, options), labels)
+            yield from _groups(where, row, labels, label_key)
             continue
         label = None if row[label_key] is None else scalar(where, row, label_key)
         if text_key.casefold() != "text" and isinstance(row[text_key], list):
@@ -88,6 +91,12 @@ def _read_rows(rows: Iterable[tuple[str, Any]], options: ReadOptions) -> Entries
             else:
                 above = label
                 yield ExampleEntry(at, text, label)
+        yield from _groups(where, row, [label] if label else [], label_key)
+
+
+def _groups(where: str, row: dict[str, Any], labels: list[str], label_key: str) -> Entries:
+    if isinstance(group := row.get("group"), str) and label_key != "group":
+        yield from (GroupEntry(where, label, group) for label in labels)
 
 
 def read_class(where: str, body: dict[str, Any]) -> Entries:
@@ -100,7 +109,7 @@ def read_class(where: str, body: dict[str, Any]) -> Entries:
 def _is_class(row: dict[str, Any]) -> bool:
     if "name" not in row or "text" in row:
         return False
-    return "examples" in row or row.keys() <= {"name", "description", "threshold", "metadata"}
+    return "examples" in row or row.keys() <= {"name", *CLASS_FIELDS}
 
 
 def check_subject_key(file: InputFile) -> None:

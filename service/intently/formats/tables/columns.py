@@ -75,6 +75,7 @@ LABEL = ColumnRole(
 )
 # A help desk's export has its own words for the text.
 MESSAGE = replace(TEXT, other=TEXT.other | {"body", "description", "comment", "customermessage"})
+GROUP = ColumnRole("group", frozenset({"group"}), frozenset())
 SUBJECT = ColumnRole("subject", frozenset(), frozenset())  # it is read only when it is named
 
 

@@ -7,13 +7,14 @@ from intently.formats.entries import (
     ClassEntry,
     Entries,
     ExampleEntry,
+    GroupEntry,
     MultiLabelEntry,
     WarningEntry,
 )
 from intently.formats.errors import FileError, quoted
 from intently.formats.options import ReadOptions
 from intently.formats.parsing.delimited import Row
-from intently.formats.tables.columns import cell_at, subject_column, with_subject
+from intently.formats.tables.columns import GROUP, cell_at, subject_column, with_subject
 from intently.formats.tables.label_lists import LabelLists
 from intently.formats.tables.shape import CHOOSE, TableShape
 from intently.text import is_blank
@@ -42,6 +43,9 @@ def table_examples(shape: TableShape, first: list[Row], data: Iterable[Row], opt
     yield from map(WarningEntry, lists.warnings)
     subject = subject_column(first[max(shape.start - 1, 0)][0], header, options.subject_column)
     answer_column = _answer_column(shape, first)
+    group_column = next(
+        (i for i in GROUP.matches(header) if i not in (shape.text, shape.label, subject)), None
+    )
     above = None
     for where, cells in data:
         text, label, kind = (cell_at(cells, column) for column in (shape.text, shape.label, kind_column))
@@ -70,6 +74,8 @@ def table_examples(shape: TableShape, first: list[Row], data: Iterable[Row], opt
         else:
             above = label
             yield MultiLabelEntry(where, text, lists.split(label))
+        if (group := cell_at(cells, group_column)) and not is_blank(label):
+            yield from (GroupEntry(where, name, group) for name in lists.split(label))
 
 
 def labelled(
