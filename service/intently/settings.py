@@ -45,7 +45,7 @@ class Settings(BaseSettings):
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("intently"))
     """Where prepared models are kept. By default, in the user's cache folder."""
     encoder_dir: Path | None = None
-    """A folder with the encoder's files, for a machine that cannot reach the model hub."""
+    """A folder with a subfolder for each encoder, for a machine that cannot reach the model hub."""
     device: str = "cpu"
     """Where queries run: `cpu` or `cuda`."""
     threads: PositiveInt | None = None

@@ -1,12 +1,17 @@
+import json
 import os
 import runpy
 import shutil
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 
+from intently_client import Client
 from tests.support.server import environment, run_cli
 
 
@@ -31,14 +36,65 @@ def test_the_ticket_router_routes_and_learns(run):
     lines = run("ticket_router.router").splitlines()
     queues = [line.partition(" -> ")[2] for line in lines if " -> " in line]
     assert queues == ["on-call", "billing", "on-call", "billing", "triage", "privacy"]
+    assert "holiday: automatic, so no ticket" in lines
 
 
-def test_the_tool_router_asks_its_arbiter_only_in_doubt(run):
+def test_the_tool_router_asks_its_arbiter_only_in_doubt(run, server, monkeypatch):
     output = run("tool_router.router")
     assert "Imported 20 tools" in output
-    assert "tomorrow -> get_weather\nset a timer for ten minutes -> set_timer" in output
-    assert "the arbiter chooses among convert_currency" in output and "yen -> convert_currency" in output
-    assert "_email\nwhat is the capital of Peru -> None" in output
+    chosen = dict(line.split(" -> ") for line in output.splitlines() if " -> " in line)
+    assert chosen["will it rain in Lisbon tomorrow"] == chosen["and on Friday?"] == "get_weather"
+    assert chosen["set a timer for ten minutes"] == "set_timer"
+    assert chosen["how much is 40 euros in yen"] == "convert_currency"
+    assert chosen["what is the capital of Peru"] == "None"
+    from examples.tool_router import router
+
+    messages = [{"role": "user", "content": "how much is 40 euros in yen"}]
+    with Client(server.url, project="tools") as intently:
+        for sure, tool in ((0, "convert_currency"), (1, "asked about convert_currency")):
+            monkeypatch.setattr(router, "SURE", sure)
+            assert router.choose_tool(intently, messages, lambda _, tools: f"asked about {tools[0]}") == tool
+
+
+class LanguageModel(BaseHTTPRequestHandler):
+    """A stand-in that takes the last option. Asked for the model `broken`, it invents a class."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.questions.append(question := json.loads(body["messages"][-1]["content"]))
+        label = "invented" if body["model"] == "broken" else list(question["classes"])[-1]
+        self.send_response(200 if self.path == "/v1/chat/completions" else 404)
+        self.end_headers()
+        self.wfile.write(
+            json.dumps({"choices": [{"message": {"content": json.dumps({"label": label})}}]}).encode()
+        )
+
+
+@pytest.fixture
+def language_model():
+    with HTTPServer(("127.0.0.1", 0), LanguageModel) as stand_in:
+        stand_in.questions, stand_in.url = [], f"http://127.0.0.1:{stand_in.server_port}/v1"
+        threading.Thread(target=stand_in.serve_forever, daemon=True).start()
+        yield stand_in
+        stand_in.shutdown()
+
+
+def test_a_language_model_gets_only_the_unsure_queries(run, server, language_model, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", language_model.url)
+    monkeypatch.setenv("OPENAI_MODEL", "stand-in")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    output, questions = run("llm_fallback.router"), language_model.questions
+    assert "locked -> login_problem, by Intently" in output and "night -> None, by Intently" in output
+    assert 0 < len(questions) == output.count("by the language model")
+    assert all(examples for question in questions for examples in question["classes"].values())
+    with (
+        Client(server.url, project="fallback") as intently,
+        httpx.Client(base_url=language_model.url) as http,
+    ):
+        waiting = {query.text for query in intently.review_next()}
+        assert waiting == {question["query"] for question in questions}
+        assert route(intently, http, "broken", questions[0]["query"]) == (None, "nobody")
+        assert intently.stats().feedback == len(waiting)
 
 
 def test_a_bot_in_git_is_promoted_unless_it_got_worse(tmp_path):

@@ -12,10 +12,10 @@ from tests.support.tiny import tiny_task
 
 NAMES = [*tiny_task(), "faq/hours", "What is it?", "تحية", *(f"intent_{n}" for n in range(9))]
 TEXTS = [*(text for texts in tiny_task(6).values() for text in texts), "🙏", "😡", "é", "pizza"]
-UNSET = {"description": None, "threshold": None, "metadata": None}
+UNSET = {"description": None, "threshold": None, "metadata": None, "group": None, "patterns": []}
 SETTINGS = {"threshold": None, "retriever": "faiss", "log_queries": False, "log_retention_days": 30}
 SETTINGS |= {"log_sample": 0, "log_redact": True, "multi_label": False, "history_days": 90}
-SETTINGS |= {"confidence_slope": 1, "confidence_intercept": 0}
+SETTINGS |= {"confidence_slope": 1, "confidence_intercept": 0, "out_of_scope_share": None}
 
 
 @dataclass

@@ -48,14 +48,10 @@ def test_an_earlier_releases_large_archive_is_split_whole(old_database):
     export = Random(0).randbytes(MEGABYTE + 1) * (560 if LONG else 33)
     with old_database.write() as connection:
         model = "INSERT INTO models (id, created_at, archive) VALUES ('old', CURRENT_TIMESTAMP, :archive)"
-        connection.execute(sa.text(model), {"archive": b"\0folder"})
-        connection.execute(
-            sa.text("INSERT INTO exports VALUES ('old', 'key', :archive)"), {"archive": export}
-        )
+        connection.execute(sa.text(model), {"archive": export})
     assert migrate(old_database)
     with old_database.read() as connection:
-        assert models.archive(connection, "old") == b"\0folder"
-        is_whole = onnx_exports.archive(connection, "key") == export  # pytest would compare them byte by byte
+        is_whole = models.archive(connection, "old") == export  # pytest would compare them byte by byte
     assert is_whole
 
 
