@@ -87,6 +87,8 @@ def test_a_language_model_gets_only_the_unsure_queries(run, server, language_mod
     assert "locked -> login_problem, by Intently" in output and "night -> None, by Intently" in output
     assert 0 < len(questions) == output.count("by the language model")
     assert all(examples for question in questions for examples in question["classes"].values())
+    from examples.llm_fallback.router import route
+
     with (
         Client(server.url, project="fallback") as intently,
         httpx.Client(base_url=language_model.url) as http,
