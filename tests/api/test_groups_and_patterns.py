@@ -88,7 +88,9 @@ def test_a_merge_and_the_librarys_writes_name_the_other_holder_of_a_text(client)
     ids=range(8),
 )
 def test_a_bad_pattern_is_refused_with_its_place(client, pattern, words):
+    client.teach({"b": []})
     body = {"name": "a", "patterns": ["fine", pattern]}
+    assert_problem(client.patch("/classes/b", json=body), 422, "patterns[1]", words)
     assert_problem(client.post("/classes", json=body), 422, "patterns[1]", words)
     assert_problem(client.post("/import", json={"classes": [body]}), 422, "patterns", words)
     assert_problem(client.get("/examples", params={"pattern": pattern}), 422, words)
@@ -145,6 +147,11 @@ def test_tables_carry_groups(format, multi_label):
     ]
     dataset = Dataset(classes, ["z"], multi_label=multi_label)
     assert read_dataset(write_dataset(dataset, format)).classes == classes
+
+
+def test_a_group_may_be_spelt_loosely_or_given_once():
+    dataset = read_dataset(b"text,label,group\nhi,greet,\nhey,greet, Front desk\nyo,greet,front  desk.\n")
+    assert dataset.classes[0].group == "Front desk"
 
 
 def test_a_column_of_groups_that_differ_within_a_class_is_not_read():

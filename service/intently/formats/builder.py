@@ -20,7 +20,7 @@ from intently.formats.errors import FileError, check_count, check_size, listed, 
 from intently.formats.labels import namesake_warnings, reads_as_out_of_scope
 from intently.formats.options import OutOfScopeLabel, ReadLimits
 from intently.schemas.classes import CLASS_FIELDS, ClassContent
-from intently.text import check_lengths, clean_name, is_blank, normalize
+from intently.text import check_lengths, clean_name, is_blank, normalize, wording
 
 
 def build_dataset(
@@ -81,8 +81,8 @@ class _DatasetBuilder:
         # Dictionaries serve as ordered sets. The key None holds the out-of-scope texts.
         self._texts: dict[str | None, dict[str, None]] = {None: {}}
         self._needs_examples: dict[str, str] = {}
-        # By label and then by group, the first row that says so.
-        self._groups: dict[str, dict[str, str]] = {}
+        # By class and then by a group's wording: the first row that has it, and its spelling there.
+        self._groups: dict[str, dict[str, tuple[str, str]]] = {}
         self._skipped: list[Skipped] = []
         self._characters = 0
         self._offered = 0
@@ -134,7 +134,7 @@ class _DatasetBuilder:
 
     def add_group(self, where: str, label: str, group: str) -> None:
         if label in self._by_label and not is_blank(group):
-            self._groups.setdefault(self._by_label[label].name, {}).setdefault(group.strip(), where)
+            self._groups.setdefault(self._by_label[label].name, {}).setdefault(wording(group), (where, group))
 
     def add_intent(self, where: str, name: str, description: object) -> None:
         known = len(self._classes)
@@ -201,11 +201,11 @@ class _DatasetBuilder:
         if mixed := next((name for name, groups in self._groups.items() if len(groups) > 1), None):
             self.warnings[
                 f"The column 'group' is not read, since a class can have only one, and {quoted(mixed)} "
-                f"has {listed(list(self._groups[mixed]))}."
+                f"has {listed([group for _, group in self._groups[mixed].values()])}."
             ] = None
             return
         for name, groups in self._groups.items():
-            [(group, where)] = groups.items()
+            [(where, group)] = groups.values()
             self._describe(where, self._classes[name], {"group": group})
 
     def _describe(self, where: str, entry: DatasetClass, given: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ def labelled_queries(table: InputTable, label_column: str | None) -> Iterator[di
     cells = [fields[key] for _, _, fields in rows if isinstance(fields.get(key), str)]
     lists = LabelLists.of(key, cells, None)
     for where, row, fields in rows:
-        if not any(fields.values()):
+        if all(value is None or is_blank(str(value)) for value in fields.values()):
             continue
         if row.error:
             raise FileError(where, row.error)

@@ -10,7 +10,7 @@ from typing import Any
 from intently.errors import Conflict, NotFound, RevisionMoved
 from intently.formats import DatasetClass
 from intently.schemas.classes import LISTED_COPIES, Example, fields_of
-from intently.schemas.patterns import check_project_patterns
+from intently.schemas.patterns import check_patterns
 from intently.text import wording
 from intently_models.engine import Contents, MemoryEncodings, Model, ProjectIndex, ProjectState, StoredClass
 from intently_models.runtime import Encoding
@@ -51,8 +51,7 @@ class MemoryProject:
                     names.add(entry.name)
             if any(entry.patterns for entry in classes):
                 by_name = {entry.stored.name: entry.stored.patterns for entry in self.index.classes.values()}
-                by_name |= {entry.name: entry.patterns for entry in classes}
-                check_project_patterns([pattern for patterns in by_name.values() for pattern in patterns])
+                check_patterns(by_name | {entry.name: entry.patterns for entry in classes})
             self._apply(Contents(list(map(self._stored, classes)), self._new_out_of_scope(out_of_scope)))
 
     def add_examples(self, name: str, texts: Sequence[str]) -> None:

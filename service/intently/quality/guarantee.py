@@ -23,7 +23,7 @@ from scipy.special import bdtr, betaincinv
 from intently.schemas.evaluation import SamplePoint
 
 RISK = 0.1  # that the precision does not hold
-STARTS = ((0.1, 0.01), (0.35, 0.09))  # each one's share of the sample, and its part of the risk
+STARTS = ((0.1, 0.01), (0.3, 0.09))  # each one's share of the sample, and its part of the risk
 EARLIEST_START = 60  # in rows
 PRECISION_STEPS = 1000
 CURVE_POINTS = 100

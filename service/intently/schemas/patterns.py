@@ -1,13 +1,12 @@
 """What a class's patterns may be, alone and together."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated
 
 import re2
 from pydantic import AfterValidator, BeforeValidator, Field
-from pydantic_core import PydanticCustomError
 
 from intently.errors import Invalid
 from intently.text import check_storable
@@ -39,14 +38,10 @@ def _program_size(pattern: str) -> int:
 
 
 def _clean_pattern(pattern: str) -> str:
-    pattern = unicodedata.normalize("NFC", check_storable(pattern))  # as queries are
-    try:
-        _program_size(pattern)
-    except ValueError as error:
-        raise PydanticCustomError("bad_pattern", "{problem}", {"problem": str(error)}) from None
-    return pattern
+    return unicodedata.normalize("NFC", check_storable(pattern))  # as queries are
 
 
+# Compiling is left to `check_patterns`, which stops at the limits of a whole project.
 Pattern = Annotated[str, Field(max_length=MAX_PATTERN_LENGTH), AfterValidator(_clean_pattern)]
 _PatternList = Annotated[list[Pattern], Field(max_length=MAX_CLASS_PATTERNS, fail_fast=True)]
 Patterns = Annotated[
@@ -55,19 +50,31 @@ Patterns = Annotated[
 ]
 
 
-def check_project_patterns(patterns: Collection[str]) -> None:
-    """All of them are searched by one automaton, which must fit its memory."""
-    if len(patterns) > MAX_PROJECT_PATTERNS:
+def check_pattern(pattern: str, field: str, subject: str = "") -> int:
+    """Returns its size. `subject` and `field` name its place in the error."""
+    try:
+        return _program_size(pattern)
+    except ValueError as error:
+        raise Invalid(f"{subject}{field}: {error}.", cause="bad_pattern", field=field) from None
+
+
+def check_patterns(by_class: Mapping[str, Sequence[str]]) -> None:
+    """Each must compile. All of them are searched by one automaton, which must fit its memory."""
+    if (count := sum(map(len, by_class.values()))) > MAX_PROJECT_PATTERNS:
         raise Invalid(
-            f"The project would have {len(patterns):,} patterns, and the limit is {MAX_PROJECT_PATTERNS:,}. "
+            f"The project would have {count:,} patterns, and the limit is {MAX_PROJECT_PATTERNS:,}. "
             "Remove some.",
             code="too_many_patterns",
             limit=MAX_PROJECT_PATTERNS,
         )
-    if (size := sum(map(_program_size, patterns))) > MAX_PROJECT_SIZE:
-        raise Invalid(
-            f"The project's patterns would compile to {size:,} instructions, and the limit is "
-            f"{MAX_PROJECT_SIZE:,}. Remove some, or lower their counts of repetitions.",
-            code="too_many_patterns",
-            limit=MAX_PROJECT_SIZE,
-        )
+    size = 0
+    for name, patterns in by_class.items():
+        for place, pattern in enumerate(patterns):
+            size += check_pattern(pattern, f"patterns[{place}]", f"The class {name!r}, ")
+            if size > MAX_PROJECT_SIZE:
+                raise Invalid(
+                    f"The project's patterns would compile to more than {MAX_PROJECT_SIZE:,} instructions. "
+                    "Remove some, or lower their counts of repetitions.",
+                    code="too_many_patterns",
+                    limit=MAX_PROJECT_SIZE,
+                )

@@ -64,10 +64,11 @@ def examples_by_class(connection: sa.Connection, ids: Iterable[int]) -> dict[int
     return found
 
 
-def patterns_of(connection: sa.Connection, project_id: int) -> list[str]:
+def patterns_of(connection: sa.Connection, project_id: int) -> dict[str, list[str]]:
+    """By the class's name."""
     held = classes.c.project_id == project_id, classes.c.patterns.is_not(None)
-    lists = connection.scalars(sa.select(classes.c.patterns).where(*held))
-    return [pattern for patterns in lists for pattern in json.loads(patterns)]
+    rows = connection.execute(sa.select(classes.c.name, classes.c.patterns).where(*held))
+    return {name: json.loads(patterns) for name, patterns in rows}
 
 
 def missing_class(name: str) -> NotFound:

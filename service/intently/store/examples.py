@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from intently.errors import NotFound
 from intently.schemas.classes import Example
 from intently.schemas.common import Page, Window
+from intently.schemas.patterns import check_pattern
 from intently.store import masked_values
 from intently.store.classes import count_examples
 from intently.store.database import chunks
@@ -82,7 +83,8 @@ def search(
     if text:
         query = query.where(examples.c.digest == digest(text))
     query = query.order_by(examples.c.id)
-    if pattern:  # neither database has RE2
+    if pattern is not None:  # neither database has RE2
+        check_pattern(pattern, "pattern")
         compiled = re2.compile(pattern, pattern_options())
         rows, total = filtered_page(connection, query, window, lambda row: bool(compiled.search(row.text)))
     else:

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from intently.errors import Invalid
 from intently.schemas.classes import CLASS_FIELDS, NewClass, given_fields
-from intently.schemas.patterns import check_project_patterns
+from intently.schemas.patterns import check_patterns
 from intently.settings import Settings
 from intently.store import classes, contents, examples
 from intently.store.examples import StoredExample
@@ -93,7 +93,7 @@ def make_plan(connection: sa.Connection, project: Project | None, given: Draft, 
         if not given.is_export:
             check_metadata_size(draft.name, draft.metadata, settings)
     plan.removed_classes = list(by_name.values())
-    check_project_patterns([pattern for draft in drafts for pattern in draft.patterns])
+    check_patterns({draft.name: draft.patterns for draft in drafts})
     _plan_examples(plan, None, None, unlabelled, out_of_scope, mode)
     return plan
 

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from intently.schemas.common import Origin, Target
-from intently.schemas.patterns import check_project_patterns
+from intently.schemas.patterns import check_patterns
 from intently.store import changes, contents, encodings, history, projects
 from intently.store.database import Database, note_deleted_text
 from intently.store.edits import Edits
@@ -55,7 +55,7 @@ def writing(
         write = Write(connection, projects.advance(connection, target, create=create), target.origin)
         yield write
         if write.edits.changes_patterns():
-            check_project_patterns(contents.patterns_of(connection, write.project.id))
+            check_patterns(contents.patterns_of(connection, write.project.id))
         if dry_run:
             raise _Rehearsed
         write.check_guarantee()
