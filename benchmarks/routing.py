@@ -39,7 +39,8 @@ def guarantee(data: Data) -> Table:
             try:
                 result = fit(shuffled[:SAMPLE], PRECISION)
             except Invalid:  # it promises nothing, and answers nothing
-                held, answered = held + 1, [*answered, 0.0]
+                held += 1
+                answered.append(0.0)
                 continue
             are_right = [row.is_right for row in shuffled[SAMPLE:] if is_answered(row, result)]
             held += mean(are_right) >= PRECISION
