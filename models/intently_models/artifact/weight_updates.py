@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from intently_models.errors import ModelError
+from intently_models.artifact.tensors import Arrays, updated
 
 Tensors = Mapping[str, Tensor]
 
@@ -28,22 +28,13 @@ def compress(trained: Tensors, pretrained: Tensors, rank: int | None = None) -> 
 
 
 def restore(update: Tensors, pretrained: Tensors) -> dict[str, Tensor]:
-    def part(key: str) -> Tensor:
-        scales = update.get(f"{key}:scale")
-        return update[key] if scales is None else update[key] * scales
+    """By NumPy, so that an export gets the very same weights with PyTorch and without."""
+    trained = updated(as_arrays(pretrained), as_arrays(update))
+    return {name: torch.as_tensor(array) for name, array in trained.items()}
 
-    trained = dict(pretrained)
-    for name in {key.partition(":")[0] for key in update}:
-        try:
-            factored = f"{name}:left" in update
-            change = part(f"{name}:left").T @ part(f"{name}:right") if factored else part(f"{name}:change")
-            fits = change.shape == pretrained[name].shape
-        except (KeyError, RuntimeError):
-            fits = False
-        if not fits:
-            raise ModelError(f"The model's update of {name!r} does not fit its encoder.")
-        trained[name] = pretrained[name] + change
-    return trained
+
+def as_arrays(tensors: Tensors) -> Arrays:
+    return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
 
 
 def _in_bytes(key: str, matrix: Tensor) -> dict[str, Tensor]:

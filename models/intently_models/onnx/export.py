@@ -1,7 +1,7 @@
-"""The networks from PyTorch to ONNX. Run as a child process, so that a server never imports torch."""
+"""The networks from PyTorch to ONNX. As a program, it writes the built-in models' graphs."""
 
+import io
 import json
-import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -10,14 +10,14 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from intently_models.artifact.folder import write_manifest
-from intently_models.artifact.manifest import EncoderSpec
-from intently_models.errors import DISK_FULL, ModelError
+from intently_models.artifact.folder import built_in_models
+from intently_models.artifact.graphs import Graphs, write_graphs
+from intently_models.artifact.weight_updates import as_arrays
 from intently_models.knowledge import save_knowledge
 from intently_models.matchers.base import Matcher, Queries, Support
 from intently_models.network import Network
+from intently_models.onnx.assembly import assemble
 from intently_models.onnx.packed_encoder import EncoderGraph, encoder_graph
-from intently_models.onnx.quantisation import quantise
 from intently_models.packing import Packing, SupportLayout, lay_out, pack_ids
 from intently_models.runtime.prepared import (
     ENCODER_GRAPH,
@@ -42,12 +42,38 @@ class MatcherGraph(nn.Module):
         return self.matcher.outputs(queries, Support(*support))[0]
 
 
+class MatcherEncoderGraph(nn.Module):
+    """Names the weights as the model folder does."""
+
+    def __init__(self, graph: EncoderGraph) -> None:
+        super().__init__()
+        self.matcher_encoder, self.inner = graph.encoder, graph
+
+    def forward(self, *packing: Tensor) -> tuple[Tensor, ...]:
+        outputs: tuple[Tensor, ...] = self.inner(*packing)
+        return outputs
+
+
 def export(network: Network, into: Path) -> None:
+    graphs = trace(network)
+    parts = {"encoder": network.encoder, **network.heads()}
+    network.reader.tokenizer.save(str(into / TOKENIZER), pretty=False)
+    if own := network.matcher_encoder:
+        parts["matcher_encoder"] = own.encoder
+        own.tokenizer.save(str(into / MATCHER_TOKENIZER), pretty=False)
+    assemble(graphs, as_arrays(nn.ModuleDict(parts).state_dict()), network.manifest, into)
+    save_knowledge(network.knowledge, into)
+
+
+def trace(network: Network) -> Graphs:
+    """Each weight is an input of its graph."""
     network = network.cpu().eval()
     matcher = network.matcher
     encoder = encoder_graph(network.encoder, network)
-    _write_encoder(encoder, network.reader.tokenizer, network.manifest.encoder, into / ENCODER_GRAPH)
-    _write(MatcherGraph(matcher), _matcher_inputs(matcher), into / MATCHER_GRAPH)
+    graphs = {
+        ENCODER_GRAPH: _trace_encoder(encoder, network.reader.tokenizer),
+        MATCHER_GRAPH: _trace(MatcherGraph(matcher), _matcher_inputs(matcher)),
+    }
     widths = {
         "vector": network.dimension,
         "matcher_vector": 0,
@@ -61,20 +87,14 @@ def export(network: Network, into: Path) -> None:
     }
     if own := network.matcher_encoder:
         graph = encoder_graph(own.encoder)
-        _write_encoder(graph, own.tokenizer, own.spec, into / MATCHER_ENCODER_GRAPH)
-        own.tokenizer.save(str(into / MATCHER_TOKENIZER), pretty=False)
+        graphs[MATCHER_ENCODER_GRAPH] = _trace_encoder(MatcherEncoderGraph(graph), own.tokenizer)
         widths |= {"matcher_vector": own.dimension, "matcher_grid_step": graph.grid_step}
-    (into / WIDTHS).write_text(json.dumps(widths), encoding="utf-8")
-    network.reader.tokenizer.save(str(into / TOKENIZER), pretty=False)
-    save_knowledge(network.knowledge, into)
-    write_manifest(into, network.manifest)
+    return graphs | {WIDTHS: json.dumps(widths).encode()}
 
 
-def _write_encoder(graph: EncoderGraph, tokenizer: Tokenizer, spec: EncoderSpec, path: Path) -> None:
+def _trace_encoder(graph: nn.Module, tokenizer: Tokenizer) -> bytes:
     ids = tokenizer.encode("a few words to trace").ids
-    _write(graph, _varying(pack_ids([ids] * 3, len(ids))), path)
-    if spec.precision == "int8":
-        quantise(path)
+    return _trace(graph, _varying(pack_ids([ids] * 3, len(ids))))
 
 
 def _matcher_inputs(matcher: Matcher) -> dict[str, tuple[Tensor, list[int]]]:
@@ -98,12 +118,15 @@ def _varying(tables: SupportLayout | Packing) -> dict[str, tuple[Tensor, list[in
     }
 
 
-def _write(graph: nn.Module, inputs: dict[str, tuple[Tensor, list[int]]], path: Path) -> None:
+def _trace(graph: nn.Module, inputs: dict[str, tuple[Tensor, list[int]]]) -> bytes:
+    traced = io.BytesIO()
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             graph.eval(),
             tuple(example for example, _ in inputs.values()),
-            path,
+            traced,  # type: ignore[arg-type]
+            export_params=False,
+            do_constant_folding=False,
             input_names=list(inputs),
             dynamic_axes={
                 name: {axis: f"{name}_{axis}" for axis in axes} for name, (_, axes) in inputs.items()
@@ -111,19 +134,13 @@ def _write(graph: nn.Module, inputs: dict[str, tuple[Tensor, list[int]]], path: 
             opset_version=20,
             dynamo=False,  # tracing takes a second, and torch.export ten times that
         )
+    return traced.getvalue()
 
 
-def main(folder: str, into: str, encoder_dir: str | None = None) -> None:
-    try:
-        export(Network.load(Path(folder), Path(encoder_dir) if encoder_dir else None), Path(into))
-    except ModelError as error:
-        print(error)
-        sys.exit(1)
-    except (OSError, RuntimeError) as error:  # PyTorch's writer raises either
-        if not (shutil.disk_usage(into).free < 2**20 or getattr(error, "errno", None) in DISK_FULL):
-            raise
-        print(f"The disk of {into} is full. Make room there, or set INTENTLY_CACHE_DIR.")
-        sys.exit(1)
+def main(*names: str) -> None:
+    for name, folder in built_in_models().items():
+        if name in names or not names:
+            write_graphs(folder, trace(Network.load(folder)))
 
 
 if __name__ == "__main__":

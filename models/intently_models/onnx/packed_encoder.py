@@ -18,35 +18,39 @@ class EncoderGraph(nn.Module):
     def __init__(self, encoder: Any, network: Network | None) -> None:
         """`network` has the parts that read this encoder's states. The matcher's own encoder has none."""
         super().__init__()
-        self.encoder, self.network = encoder, network
-        # Half of the file is this table, which needs no more precision.
-        self.words = nn.Buffer(encoder.get_input_embeddings().weight.detach().half())
+        # Under these names, the traced weights are called as in the model folder.
+        self.encoder = encoder
+        self.matcher, self.tagger, self.topics = (
+            (network.matcher, network.tagger, network.topics) if network else (None, None, None)
+        )
+        self.middle_layer = network.manifest.middle_layer if network else 0
 
     def forward(
         self, ids: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
     ) -> tuple[Tensor, ...]:
-        words = self.words[ids].float()
+        # Half of the file is this table, which needs no more precision.
+        words = self.encoder.get_input_embeddings().weight.half()[ids].float()
         layers = self.layers(words, positions, grid, mask, places)
         states = layers[-1]
         mean = masked_mean(states[grid], mask)
-        if not (network := self.network):
+        if not self.matcher:
             return (mean,)
-        both = torch.cat([states, layers[network.manifest.middle_layer]], -1)
-        second = network.topics(masked_mean(both[grid], mask)) if network.topics else mean.clone()
-        sentences = network.matcher.represent_sentences(states[grid[:, 0]], mean)
+        both = torch.cat([states, layers[self.middle_layer]], -1)
+        second = self.topics(masked_mean(both[grid], mask)) if self.topics else mean.clone()
+        sentences = self.matcher.represent_sentences(states[grid[:, 0]], mean)
         tags = torch.tensor(PLAIN_REQUEST).expand(states.shape[0], -1)
-        if network.tagger:
-            tagger_states, logits = network.tagger(both, grid, mask, places)
+        if self.tagger:
+            tagger_states, logits = self.tagger(both, grid, mask, places)
             states = for_matcher(states, tagger_states, logits, words)
-            tags = torch.cat([logits.sigmoid(), tags[:, network.tagger.output.out_features :]], -1)
-        return mean, second, sentences, network.matcher.represent_tokens(states), tags
+            tags = torch.cat([logits.sigmoid(), tags[:, self.tagger.output.out_features :]], -1)
+        return mean, second, sentences, self.matcher.represent_tokens(states), tags
 
     def layers(
         self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
     ) -> list[Tensor]:
         """Each layer's [n_token, hidden_size], from the tokens' embeddings."""
         layers = self.encoder(inputs_embeds=words[grid], output_hidden_states=True).hidden_states
-        return [states.reshape(-1, self.words.shape[1]) for states in layers]
+        return [states.reshape(-1, self.encoder.config.hidden_size) for states in layers]
 
 
 class BertGraph(EncoderGraph):
@@ -56,12 +60,9 @@ class BertGraph(EncoderGraph):
 
     def __init__(self, encoder: Any, network: Network | None) -> None:
         super().__init__(encoder, network)
-        embeddings, config = self.encoder.embeddings, self.encoder.config
+        config = self.encoder.config
         self.n_head: int = config.num_attention_heads
         self.head_size: int = config.hidden_size // self.n_head
-        table = embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]
-        self.position_table = nn.Buffer(table.detach())
-        self.projections = nn.ModuleList(self._fuse(one.attention.self) for one in self.encoder.encoder.layer)
 
     def layers(
         self, words: Tensor, positions: Tensor, grid: Tensor, mask: Tensor, places: Tensor
@@ -73,10 +74,12 @@ class BertGraph(EncoderGraph):
         back = ((places - positions) * self.n_head + positions)[:, None] + heads * width
         bias = padding_bias(mask)[:, None, None].expand(-1, self.n_head, width, -1)
 
-        states: Tensor = self.encoder.embeddings.LayerNorm(words + self.position_table[positions])
+        embeddings = self.encoder.embeddings
+        table = embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]
+        states: Tensor = embeddings.LayerNorm(words + table[positions])
         layers = [states]
-        for layer, project in zip(self.encoder.encoder.layer, self.projections, strict=True):
-            rows = project(states).view(-1, self.head_size)
+        for layer in self.encoder.encoder.layer:
+            rows = self._project(layer.attention.self, states).view(-1, self.head_size)
             weights = (rows[queries] @ rows[keys].transpose(2, 3) + bias).softmax(-1)
             context = (weights @ rows[values]).view(-1, self.head_size)[back]
             states = layer.attention.output(context.view(-1, self.n_head * self.head_size), states)
@@ -84,13 +87,13 @@ class BertGraph(EncoderGraph):
             layers.append(states)
         return layers
 
-    def _fuse(self, attention: nn.Module) -> nn.Linear:
-        scales = {"query": self.head_size**-0.5, "key": 1, "value": 1}
-        fused = nn.Linear(1, 1, device="meta")  # no random draw: the export must not move a training's seed
-        for kind in ("weight", "bias"):
-            parts = [attention.get_parameter(f"{name}.{kind}") * scale for name, scale in scales.items()]
-            setattr(fused, kind, nn.Parameter(torch.cat(parts).detach()))
-        return fused
+    def _project(self, attention: nn.Module, states: Tensor) -> Tensor:
+        scales = {"query": self.head_size**-0.5, "key": 1.0, "value": 1.0}
+        weight, bias = (
+            torch.cat([attention.get_parameter(f"{name}.{kind}") * scale for name, scale in scales.items()])
+            for kind in ("weight", "bias")
+        )
+        return nn.functional.linear(states, weight, bias)
 
 
 def encoder_graph(encoder: Any, network: Network | None = None) -> EncoderGraph:

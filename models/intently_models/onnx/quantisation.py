@@ -29,11 +29,9 @@ def round_weights(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
     return np.rint(weights / scales).astype(np.int8), scales
 
 
-def quantise(path: Path) -> None:
-    model = onnx.load(path)
+def quantise(model: onnx.ModelProto) -> None:
     _Rewriter(model.graph).rewrite()
     model.opset_import.append(helper.make_opsetid(CONTRIB, 1))
-    onnx.save(model, path)
 
 
 def with_float_products(path: Path) -> bytes:

@@ -11,7 +11,9 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from intently_models.artifact.extra import INSTALL_EXTRA
 from intently_models.artifact.folder import fingerprint, read_manifest
+from intently_models.artifact.graphs import can_export
 from intently_models.artifact.hub import locate_encoder
 from intently_models.errors import ModelError
 
@@ -82,6 +84,12 @@ def _checksum(path: Path) -> int:
 
 
 def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
+    if not can_export(folder):
+        raise ModelError(
+            f"Exporting this model needs PyTorch. Run `{INSTALL_EXTRA}`. Or run `intently prepare --model` "
+            "with it where that is installed, and copy the folder that it prints into INTENTLY_CACHE_DIR "
+            f"({into.parent})."
+        )
     # Fetched here, where the user sees the download's progress.
     manifest = read_manifest(folder)
     for spec in filter(None, (manifest.encoder, manifest.matcher_encoder)):
@@ -94,7 +102,7 @@ def _export(folder: Path, into: Path, encoder_dir: Path | None) -> None:
             sys.executable,
             "-P",
             "-m",
-            "intently_models.onnx.export",
+            "intently_models.onnx.folder",
             str(folder),
             str(draft),
             *([str(encoder_dir)] if encoder_dir else []),
