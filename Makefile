@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
-.PHONY: help run test lint format install pins
+.PHONY: help run test lint format install pins graphs
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
@@ -36,6 +36,9 @@ format: install ## Fix what ruff can fix
 
 install: .venv/.development ## Set up .venv, with the development tools
 
+graphs: install ## Trace the built-in models' graphs again, after a change to a network or its weights
+	$(BIN)/python -m intently_models.onnx.export
+
 pins: ## Pin the versions that .venv holds now
 	$(BIN)/python -m pip check
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip > .venv/frozen.txt
@@ -55,9 +58,9 @@ ifneq ($(TORCH_INDEX),)
 		|| $(INSTALL) --no-deps --retries 1 --timeout 15 --index-url $(TORCH_INDEX) torch \
 		|| echo 'No CPU build of PyTorch came from $(TORCH_INDEX). Taking the larger, default build.' >&2
 endif
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[train]'
 	@touch $@
 
 .venv/.development: .venv/.runtime
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --editable '.[train,dev]'
 	@touch $@

@@ -11,14 +11,14 @@ x-database: &database
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env to a long random value}
 
 x-intently: &intently
-  build:
-    context: .
-    target: api
   init: true
   restart: unless-stopped
   stop_grace_period: 40s # running requests get 30
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  depends_on:
+    database:
+      condition: service_healthy
 
 services:
   database:
@@ -37,6 +37,9 @@ services:
 
   api:
     <<: *intently
+    build:
+      context: .
+      target: api
     command: [serve, --host, 0.0.0.0, --port, "8000", --no-trainer]
     environment:
       <<: *database
@@ -44,24 +47,15 @@ services:
     ports:
       # PUBLISH=0.0.0.0:8000 in .env opens it to other machines.
       - ${PUBLISH:-127.0.0.1:8000}:8000
-    depends_on:
-      database:
-        condition: service_healthy
 
   trainer:
     <<: *intently
+    build:
+      context: .
+      target: cpu-trainer
     command: [worker]
     environment: *database
     cpu_shares: 128 # of the API's 1024: queries come first
-    healthcheck:
-      # The image's check asks the API, and a worker opens no port.
-      test: [CMD, intently, worker, --check]
-      interval: 15s
-      timeout: 30s
-      start_period: 300s
-    depends_on:
-      api:
-        condition: service_healthy
 
 volumes:
   database:

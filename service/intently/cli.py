@@ -4,6 +4,7 @@ from intently.commands import history, keys, queries
 from intently.commands.calibrate import calibrate
 from intently.commands.classify import classify
 from intently.commands.common import show_version
+from intently.commands.complete import complete
 from intently.commands.evaluate import evaluate
 from intently.commands.export import export
 from intently.commands.import_data import import_data
@@ -34,5 +35,6 @@ app.command()(worker)
 app.command()(train)
 app.command()(prepare)
 app.command()(migrate)
+app.command()(complete)
 app.add_typer(queries.app, name="queries")
 app.add_typer(keys.app, name="keys")

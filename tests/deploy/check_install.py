@@ -1,9 +1,9 @@
-"""Install Intently as a user would, with an empty home folder, and use it. `.ci/run` runs this.
+"""Install Intently as a user would, with no extra and an empty home folder, and use it.
 
 python -m tests.deploy.check_install [SOURCE]
 
 SOURCE is what to give pip, such as a git URL, and gets the newest dependencies. Without it, a wheel is built
-from the checkout and gets the pinned ones.
+from the checkout and gets the pinned ones, as in `.ci/run`.
 """
 
 import os
@@ -25,7 +25,7 @@ from tests.support.server import Client, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 PINNED = ["--constraint", ROOT / "constraints.txt"]
-CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+MOST_WHEEL_MB, MOST_INSTALLED_MB = 45, 500
 CONSOLE = ROOT / "service" / "intently" / "console"
 # What would lead a program back to this machine's code, settings or caches.
 _NOT_INHERITED = re.compile(r"INTENTLY_|PYTHON|XDG_|HF_HOME|HF_HUB_(CACHE|OFFLINE)|VIRTUAL_ENV")
@@ -34,19 +34,25 @@ _NOT_INHERITED = re.compile(r"INTENTLY_|PYTHON|XDG_|HF_HOME|HF_HUB_(CACHE|OFFLIN
 def install(folder, source):
     venv.create(folder / "env", with_pip=True)
 
-    def pip(*arguments, check=True):
-        command = [folder / "env/bin/pip", "--quiet", *arguments]
-        return subprocess.run(command, cwd=folder, check=check).returncode == 0
+    def pip(*arguments):
+        subprocess.run([folder / "env/bin/pip", "--quiet", *arguments], cwd=folder, check=True)
 
-    # PyTorch's CPU build, where pip's find-links setting points or else from its index, as in the Makefile.
-    torch = ["install", "--no-compile", "--no-deps", *PINNED, "torch"]
-    if not pip(*torch, "--no-index", check=False):
-        pip(*torch, "--index-url", CPU_INDEX)
+    empty = megabytes(folder / "env")
     if source:
         pip("install", "--no-compile", source)
     else:
         pip("wheel", "--no-deps", ROOT)
-        pip("install", "--no-compile", *PINNED, *folder.glob("intently-*.whl"))
+        [wheel] = folder.glob("intently-*.whl")
+        assert (size := wheel.stat().st_size / 1e6) <= MOST_WHEEL_MB, f"The wheel has {size:.0f} MB."
+        pip("install", "--no-compile", *PINNED, wheel)
+    print(f"The install has {(size := megabytes(folder / 'env') - empty):.0f} MB.")
+    assert size <= MOST_INSTALLED_MB
+    packages = {path.name for path in folder.glob("env/lib/*/site-packages/*")}
+    assert "onnxruntime" in packages and not packages & {"torch", "transformers", "nvidia", "triton"}
+
+
+def megabytes(folder):
+    return sum(path.lstat().st_size for path in folder.rglob("*")) / 1e6
 
 
 def environment(folder, **variables):
@@ -77,6 +83,11 @@ def serving(folder, **variables):
     assert server.returncode == 0
 
 
+def check_library(folder):
+    """With nothing in the cache yet."""
+    run_examples("README.md", folder / "env/bin/python", folder, environment(folder))
+
+
 def check_first_start(folder):
     with serving(folder) as client:
         client.teach(BANK)
@@ -85,6 +96,10 @@ def check_first_start(folder):
         assert client.ok("POST", "/classify", {"text": "I lost my card"}, project="demo")["label"]
         built_in = [one for one in client.ok("GET", "/admin/models")["items"] if one["kind"] == "built_in"]
         assert len(built_in) == len(list(ROOT.glob("models/intently_models/weights/*/model.json")))
+        assert client.ok("POST", "/evaluate", {})["accuracy"] > 0.5
+        assert client.ok("POST", "/queries", {"texts": list(PARAPHRASES)})
+        assert client.get("/discover").is_success
+        assert "intently[train]" in client.ok("POST", "/admin/retrain")["message"]
         assert client.get("/docs").is_success
         assert client.get("/").content == (CONSOLE / "index.html").read_bytes()
         for path in CONSOLE.rglob("*.[jc]s*"):
@@ -110,10 +125,9 @@ def main(source=None):
         folder = Path(scratch)
         (folder / "home").mkdir()
         install(folder, source)
+        check_library(folder)
         check_second_start_needs_no_network(folder, check_first_start(folder))
-    print(
-        f"{source or 'The wheel'} installs, serves, and starts again and runs as a library with no network."
-    )
+    print(f"{source or 'The wheel'} installs without PyTorch, serves, and runs again with no network.")
 
 
 if __name__ == "__main__":

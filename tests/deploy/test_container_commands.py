@@ -45,7 +45,7 @@ def borrow_libraries(root):
 
 def build(root, variables):
     (source := root / "src").mkdir()
-    for keyword, rest in instructions("build", "wheel", "cpu-environment", "api"):
+    for keyword, rest in instructions("build", "wheel", "plain-environment", "cpu-environment", "api"):
         if keyword == "COPY" and not rest.startswith("--from"):
             for name in rest.split()[:-1]:
                 (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
@@ -108,12 +108,12 @@ def test_the_image_installs_and_composes_services_find_each_other(database_url, 
         assert client.classify("tell me my account balance please")["label"] == "balance"
         job = client.ok("POST", "/admin/retrain")
         assert "No worker is alive" in job["message"]
-        [kind, *check] = SERVICES["trainer"]["healthcheck"]["test"]
+        check = json.loads(dict(instructions("worker"))["HEALTHCHECK"].partition(" CMD ")[2])
 
         def trainer_is_healthy():
             return subprocess.run(check, env=variables, capture_output=True).returncode == 0
 
-        assert kind == "CMD" and not trainer_is_healthy()
+        assert not trainer_is_healthy()
         with started(trainer, tmp_path, variables):
             eventually(trainer_is_healthy, 120)
             eventually(lambda: refreshed(client, job)["attempts"])

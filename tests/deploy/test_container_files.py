@@ -40,4 +40,8 @@ def test_all_that_the_wheel_needs_reaches_the_builder():
 
 def test_compose_builds_targets_that_exist():
     targets = {service["build"]["target"] for service in SERVICES if "build" in service}
-    assert {"api", "trainer"} == targets <= set(re.findall(r"^FROM \S+ AS (\S+)", DOCKERFILE, re.M))
+    assert (
+        {"api", "cpu-trainer", "trainer"}
+        == targets
+        <= set(re.findall(r"^FROM \S+ AS (\S+)", DOCKERFILE, re.M))
+    )

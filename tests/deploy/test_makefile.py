@@ -36,7 +36,7 @@ def test_other_machines_take_the_default_build(tmp_path, machine):
 def test_run_passes_flags_on_and_needs_no_development_tools(tmp_path):
     commands = planned_commands(tmp_path, "run", "ARGS=--port 9000")
     assert commands.endswith("intently serve --demo --port 9000\n")
-    assert "[dev]" not in commands
+    assert "[train]" in commands and "dev]" not in commands
 
 
 def test_every_dependency_is_pinned_to_a_version_that_it_allows():
@@ -45,6 +45,7 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
     pairs = (line.split("==") for line in lines if not line.startswith("#"))
     pins = {canonicalize_name(name): version for name, version in pairs}
     assert not [version for version in pins.values() if "+" in version], "PyPI has no local versions"
-    for requirement in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
+    extras = project["optional-dependencies"]
+    for requirement in map(Requirement, project["dependencies"] + extras["train"] + extras["dev"]):
         pin = pins.get(canonicalize_name(requirement.name))
         assert pin and pin in requirement.specifier, f"{requirement}: install it, then run `make pins`"

@@ -93,7 +93,8 @@ def test_weights_must_have_the_networks_shapes(copy, part):
 
 def test_an_encoder_from_a_folder_is_checked_against_its_hashes(copy, tmp_path):
     spec = read_manifest(copy).encoder.model_copy(update={"name": "someone/encoder", "revision": "0" * 40})
-    assert locate_encoder(spec, tmp_path, copy / "encoder") == copy / "encoder"
+    with pytest.raises(ModelError, match="has no folder encoder"):
+        locate_encoder(spec, tmp_path, copy / "encoder")
     assert locate_encoder(spec, tmp_path, copy) == copy / "encoder"
     (copy / "encoder" / "config.json").write_text("{}")
     with pytest.raises(ModelError, match="hash differs"):

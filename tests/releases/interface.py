@@ -6,7 +6,7 @@ import typing
 from collections.abc import Iterator
 
 import typer.main
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 import intently.formats
 import intently_client
@@ -56,7 +56,9 @@ def _object(properties, required=()):
 def _schema(annotation, mode="validation"):
     if typing.get_origin(annotation) is Iterator:  # which pydantic does not describe
         annotation = list[typing.get_args(annotation)[0]]
-    schema = TypeAdapter(annotation).json_schema(mode=mode)
+    # A class such as a parsed mail's has no schema, and is left out of its union.
+    config = ConfigDict(arbitrary_types_allowed=True) if "email.message" in str(annotation) else None
+    schema = TypeAdapter(annotation, config=config).json_schema(mode=mode)
     return _plain(schema, schema)
 
 

@@ -23,7 +23,7 @@ from intently.store.database import Database
 from intently_models.training.loop import Run
 from intently_models.training.recipe import train
 from tests.releases import interface
-from tests.releases.stored import FOLDER, PROJECT, ask, libpq_url, logged_queries, steady
+from tests.releases.stored import FOLDER, PROJECT, ask, libpq_url, logged_queries
 from tests.support.databases import POSTGRES_URL, fresh_database, run_sql
 from tests.support.server import Server
 from tests.support.tiny import tiny_domain, tiny_encoder, tiny_recipe, tiny_task
@@ -49,7 +49,7 @@ UNUSUAL = {
 
 
 def fill(server, database_url, cache):
-    """Returns the export, with the answers that it gave under the model folder."""
+    """Returns the export."""
     shop, other = server.client(PROJECT), server.client("other")
     shop.teach(tiny_task() | {"deleted": ["gone"]})
     shop.ok("DELETE", "/classes/deleted")
@@ -59,12 +59,12 @@ def fill(server, database_url, cache):
     other.ok("POST", "/queries", {"texts": ["a parcel for me"]})
     other.teach({"yes": ["yes please"], "no": ["not now"]})
     export = shop.get("/export", params={"format": "json"}).content
-    answers = [steady(answer) for answer in shop.classify_all(QUERIES, top_k=1)]
+    shop.classify_all(QUERIES)  # for the log
     with Worker(database_url, cache_dir=cache):
         job = finished(shop, shop.ok("POST", "/admin/retrain", {"steps": 1}))
     assert job["activated"], job
     other.ok("POST", "/admin/retrain", {"seed": 7})  # it stays queued
-    return export, answers
+    return export
 
 
 def record(server):
@@ -77,10 +77,8 @@ def record(server):
         [PROJECT, "GET", "/export", None, {"format": "json"}],
         [PROJECT, "GET", "/export", None, {"format": "json", "revision": 1}],
         [PROJECT, "GET", "/projects", None, {}],
-        [PROJECT, "POST", "/classify/batch", {"texts": QUERIES, "top_k": 1}, {}],
     ]
-    # The batch is logged, so it is asked first here, and last by a test: both then list what is stored.
-    return [{"request": request, "answer": ask(server, request)} for request in reversed(requests)][::-1]
+    return [{"request": request, "answer": ask(server, request)} for request in requests]
 
 
 def make_keys(database_url):
@@ -120,18 +118,15 @@ def make(release, scratch):
         tiny_encoder(scratch / "encoder"),
         name="tiny",
         mend_typos=True,
-        prior={"centre_pull": 0.4},
         tagger={"encoder_layer": 0, "width": 16},
         tagger_training={"messages": 2000, "steps": 400},
         clear_margin=0.25,
-        subject_margin=0.4,
-        emphasis={"sharpness": 1.2, "familiarity": 0.5},
     )
     train([tiny_domain()], model, recipe, Run())
     for backend in ("sqlite", "postgresql"):
         with fresh_database(backend, scratch) as url:
             with Server(url, model=model, cache_dir=cache, api_key=ADMIN_KEY) as server:
-                export, answers = fill(server, url, cache)
+                export = fill(server, url, cache)
                 recorded = {"requests": record(server), "keys": make_keys(url)}
                 recorded["logged"] = logged_queries(server.client(PROJECT))
             run_sql(url, "UPDATE logged_queries SET last_seen = '2999-01-01 00:00:00'")  # never to expire
@@ -140,9 +135,6 @@ def make(release, scratch):
         (release / name).write_bytes(gzip.compress(content, mtime=0))
         write_json(release / f"{backend}.json", recorded)
     (release / "export.json").write_bytes(export)
-    kept = ("label", "confidence", "reason", "metadata", "ranking")
-    answers = [{name: answer[name] for name in kept if name in answer} for answer in answers]
-    write_json(release / "answers.json", dict(zip(QUERIES, answers, strict=True)))
 
 
 def main():

@@ -8,8 +8,6 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from tests.support.server import without_id
-
 FOLDER = Path(__file__).parent
 RELEASES = sorted(FOLDER.glob("[0-9]*"))
 PROJECT = "shop"
@@ -52,14 +50,7 @@ def ask(server, request, key=None):
             {name: value for name, value in one.items() if name not in ("at", "last_seen")}
             for one in answer["items"]
         ]
-    if path == "/classify/batch":
-        return {"results": [steady(result) for result in answer["results"]]}
     return answer
-
-
-def steady(answer):
-    """Which class ranks first for a text that fits none can hang on a processor's rounding."""
-    return {name: value for name, value in without_id(answer).items() if name != "ranking" or answer["label"]}
 
 
 def logged_queries(client):

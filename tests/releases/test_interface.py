@@ -1,6 +1,7 @@
-"""The first promise: a program written for a release keeps working with every later one."""
+"""The first promise: a program written for a release keeps working, or the changelog has its upgrade step."""
 
 import copy
+import re
 
 import pytest
 
@@ -12,6 +13,19 @@ from tests.releases.stored import RELEASES, each_release, read_json
 REMOVED = object()
 QUERY = "POST /classify|takes|.body|.application/json"
 ANSWER = "POST /classify|gives|.200|.application/json"
+# Each has its upgrade step in the changelog.
+DELIBERATE_BREAKS = [
+    r"\.span has (another type|the default None)",
+    r"^recipe takes\.(emphasis|discount|ignored_signals|subject_margin|subject_weight) is gone",
+    r"^recipe takes\.(prior\.centre_pull|distillation\.swapped|matcher_encoder\.negation_weight) is gone",
+    r"^recipe takes\.(distillation\.rate|matcher_encoder\.(max_tokens|margin)) has the default",
+    r"^recipe takes\.prior\.(sharpness|ridge|spelling_weight) has the (default|exclusive)",
+]
+# These work as they did, and only their annotations are looser.
+UNTYPED = [
+    r"put_class takes\.(description|threshold|metadata) is gone",
+    r"read_dataset gives\.classes\[\]\.(description|threshold) has another type",
+]
 
 
 def recorded(release):
@@ -26,7 +40,8 @@ def test_nothing_is_removed_or_narrowed(release):
     if "BadText" not in read_json(release / "openapi.json")["components"]["schemas"]:
         results["items"]["anyOf"].remove({"$ref": "#/components/schemas/BadText"})
     today = interface.routes(openapi) | interface.everything_else()
-    assert breaks(recorded(release), today) == []
+    allowed = re.compile("|".join(DELIBERATE_BREAKS + UNTYPED))
+    assert [found for found in breaks(recorded(release), today) if not allowed.search(found)] == []
 
 
 @pytest.fixture(scope="module")

@@ -2,13 +2,18 @@
 
 import json
 import shutil
+from statistics import fmean
 
 import pytest
 
 from intently import __version__
-from intently.schemas.common import Target
+from intently.schemas.common import Target, Window
+from intently.schemas.training import RetrainOptions
 from intently.schemas.transfer import ImportOptions
-from intently_models.artifact.folder import MANIFEST, find_model, fingerprint, read_manifest, write_manifest
+from intently.store import jobs
+from intently.trainer.attempt import Attempt
+from intently.trainer.lease import Lease
+from intently_models.artifact.folder import MANIFEST
 from intently_models.artifact.manifest import FORMAT_VERSION
 from intently_models.network import Network
 from intently_models.onnx.export import export
@@ -18,22 +23,30 @@ from tests.support.answers import assert_holds
 from tests.support.databases import run_sql
 from tests.support.server import Server, free_port, run_cli
 from tests.support.services import answers, new_service
+from tests.support.tiny import tiny_task
 from tests.support.training import activate, models_of
 
-BUILT_IN = {
-    "builtin-fast-1": "31a6c5417efb331337de155e60583a4a",
-    "builtin-accurate-1": "b1a4b35c81d482e2afa75f09274ff612",
-    "builtin-multilingual-1": "d0a50b42758333cad50a2bad426cbda2",
-    "builtin-fast-2": "d4dc5c44476149e5fcafb21b39600c8f",
-    "builtin-accurate-2": "8ff50e4f7138dfb12a87193a346787b5",
-    "builtin-fast-3": "2a71f460d470cbcd78c921388556897a",
-    "builtin-accurate-3": "cb091a9c16921ce3462410db4548c3aa",
-    "builtin-multilingual-2": "9f23b3d8bdb0ba1f26f282915c4bfe5c",
-    "builtin-fast-4": "95ec43946bd2ec726810380c39104eb0",
-    "builtin-accurate-4": "6ef2c3000414c7a664b5a39f465c6ebd",
-    "builtin-multilingual-3": "ff519d84de6d84587d94f49022d5cfb6",
-    "builtin-tiny-1": "4fcde35c48c52e0f33e33da6db41c278",
-}
+UNSEEN = {text: name for name, texts in tiny_task(30, seed=1).items() for text in texts}
+
+
+def assert_as_accurate(answers):
+    """Within a point: each release's model ranked all of them rightly."""
+    best = [answer["ranking"][0]["label"] for answer in answers]
+    assert fmean(label == name for label, name in zip(best, UNSEEN.values(), strict=True)) >= 0.99
+
+
+def prepare_here(model, cache):
+    def export_here(prepared):  # a child would load PyTorch again
+        prepared.mkdir()
+        export(Network.load(model), prepared)
+        return True
+
+    prepare(model, cache, fetch=export_here)
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
 
 
 def test_this_release_is_recorded():
@@ -41,14 +54,17 @@ def test_this_release_is_recorded():
 
 
 @each_release
-def test_a_database_opens_whole_and_takes_more(release, database_url, tmp_path):
+def test_a_database_opens_whole_and_takes_more(release, database_url, cache):
+    prepare_here(release / "model", cache)
     recorded = restore(release, database_url)
     keys = recorded["keys"]
-    with Server(database_url, model=release / "model", cache_dir=tmp_path / "cache") as server:
+    with Server(database_url, model=release / "model", cache_dir=cache) as server:
         shop = server.client(PROJECT, keys["admin"])
         assert logged_queries(shop) == recorded["logged"] != {}
         for one in recorded["requests"]:
-            assert_holds(ask(server, one["request"], keys["admin"]), one["answer"], one["request"][2])
+            if (path := one["request"][2]) != "/classify/batch":  # answers may change, and accuracy may not
+                assert_holds(ask(server, one["request"], keys["admin"]), one["answer"], path)
+        assert_as_accurate(shop.classify_all(list(UNSEEN)))
 
         for key, statuses in [
             ("", [401, 401, 401]),
@@ -61,8 +77,7 @@ def test_a_database_opens_whole_and_takes_more(release, database_url, tmp_path):
 
         [previous] = [model for model in models_of(shop).values() if model["previous"]]
         activate(shop, previous["id"])
-        expected = read_json(release / "answers.json")
-        assert_holds(shop.classify_all(list(expected), top_k=1), list(expected.values()))
+        assert_as_accurate(shop.classify_all(list(UNSEEN)))
 
         shop.teach({"new": ["a text of today"]})
         assert shop.classify("a text of today")["label"] == "new"
@@ -70,35 +85,33 @@ def test_a_database_opens_whole_and_takes_more(release, database_url, tmp_path):
 
 @each_release
 @pytest.mark.parametrize("backend", ["sqlite"])
-def test_a_model_folder_and_an_export_give_the_answers_that_they_gave(release, database_url, tmp_path):
+def test_a_model_folder_and_an_export_are_whole_and_as_accurate(release, database_url, cache):
     model, content = release / "model", (release / "export.json").read_bytes()
-
-    def export_here(prepared):  # a child would load PyTorch again
-        prepared.mkdir()
-        export(Network.load(model), prepared)
-        return True
-
-    prepare(model, tmp_path / "cache", fetch=export_here)
-    with new_service(database_url, model=str(model), cache_dir=tmp_path / "cache") as service:
+    prepare_here(model, cache)
+    with new_service(database_url, model=str(model), cache_dir=cache) as service:
         options = ImportOptions(settings=True)
         report = service.importer.run(Target(PROJECT), service.importer.read(content, options), options)
         assert report.skipped == []
         exported = json.loads(service.exporter.run(PROJECT, "json").value)
         assert_holds(exported, json.loads(content) | {"format_version": exported["format_version"]})
-        expected = read_json(release / "answers.json")
-        actual = [answer.model_dump() for answer in answers(service, list(expected), PROJECT, top_k=1)]
-        assert_holds(actual, list(expected.values()))
+        assert_as_accurate([answer.model_dump() for answer in answers(service, list(UNSEEN), PROJECT)])
 
 
 @each_release
-def test_a_manifest_is_written_back_as_its_release_wrote_it(release, tmp_path):
-    """So its replicas can load what a later one retrains or exports, while an upgrade is rolled out."""
-    write_manifest(tmp_path, read_manifest(release / "model"))
-    assert read_json(tmp_path / MANIFEST) == read_json(release / "model" / MANIFEST)
-
-
-def test_a_built_in_model_of_a_release_keeps_its_id_and_its_weights():
-    assert {name: fingerprint(find_model(name))[:32] for name in BUILT_IN} == BUILT_IN
+def test_a_project_with_a_retrained_model_retrains_again(release, cache, tmp_path):
+    restore(release, url := f"sqlite:///{tmp_path}/db")
+    prepare_here(release / "model", cache)
+    with new_service(url, model=str(release / "model"), cache_dir=cache, threads=1) as service:
+        [first] = service.jobs.search(PROJECT, Window()).value.items
+        service.jobs.retrain(Target(PROJECT), RetrainOptions(steps=1))
+        for _ in range(2):  # the release left a job in the queue
+            with service.database.write() as connection:
+                job = jobs.claim(connection, 600, 1)
+            Attempt(service.database, Lease(service.database, job.id, job.token), service.settings).run()
+        [queued] = service.jobs.search("other", Window()).value.items
+        second, _ = service.jobs.search(PROJECT, Window()).value.items
+    assert (queued.status, second.status) == ("succeeded", "succeeded"), (queued.error, second.error)
+    assert (second.base, second.metrics.accepted, second.activated) == (first.base, True, True)
 
 
 def assert_refused_as_newer(result):

@@ -4,6 +4,7 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime
 
 import psutil
 
@@ -96,11 +97,20 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_set
         print(f"{len(seen)} queries during the retrain, the switch and the rollback")
 
         verdict = {"accepted", "reason", "held_out", "before", "after"}
-        assert job["metrics"].keys() == verdict | {"queries", "guessed", "newest_example"}
+        assert job["metrics"].keys() == verdict | {"queries", "guessed", "newest_example", "seconds"}
+        first, *_, last = seconds = job["metrics"]["seconds"]
+        assert (first, last) == ("starting", "encoding the examples")
+        assert {"judging: testing", "fitting: encoder 2", "publishing"} < seconds.keys()
+        began, ended = (datetime.fromisoformat(job[name]) for name in ("started_at", "finished_at"))
+        assert 0 < sum(seconds.values()) < (ended - began).total_seconds()
         assert (job["metrics"]["queries"], job["metrics"]["guessed"]) == (0, 0)
         made = models_of(client)[job["model"]]
         assert (made["kind"], made["base"], made["job"]) == ("retrained", base, job["id"])
-        assert (made["metrics"], made["previous"], made["active"]) == (job["metrics"], True, False)
+        assert (made["metrics"], made["previous"], made["active"]) == (
+            job["metrics"] | {"seconds": {}},
+            True,
+            False,
+        )
         assert_problem(client.delete(f"/admin/jobs/{job['id']}"), 409, "succeeded")
 
         activate(client, job["model"])

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from intently_models.artifact.manifest import FORMAT_VERSION, EncoderFile, HeadSpec, Manifest
-from intently_models.artifact.upgrade import upgraded
+from intently_models.artifact.upgrade import EARLIER_BUILT_INS, earlier_built_in, short_name, upgraded
 from intently_models.errors import ModelError
 
 DEFAULT_MODEL = "fast"
@@ -52,8 +52,22 @@ def find_model(name_or_dir: str) -> Path:
     if (Path(name_or_dir) / MANIFEST).is_file():
         return Path(name_or_dir)
     raise ModelError(
-        f"{name_or_dir!r} is neither a built-in model ({', '.join(built_in)}) nor a folder with a {MANIFEST}."
+        retirement_notice(name_or_dir)
+        or f"{name_or_dir!r} is neither a built-in model ({', '.join(built_in)}) nor a folder with a "
+        f"{MANIFEST}."
     )
+
+
+def successor(model_id: str) -> str | None:
+    """The id that has taken the place of an earlier release's built-in model."""
+    if model_id not in EARLIER_BUILT_INS:
+        return None
+    return read_manifest(built_in_models()[short_name(model_id)]).name
+
+
+def retirement_notice(model_id: str) -> str | None:
+    current = successor(model_id)
+    return current and f"{model_id} was a built-in model of an earlier release. Use its successor, {current}."
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -106,8 +120,7 @@ def pack(folder: Path) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(archive: bytes, into: Path) -> None:
-    """Write a ZIP's model into a folder, and check what can be checked without building the networks."""
+def extract(archive: bytes, into: Path) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as source:
             for name, entry in _model_entries(source).items():
@@ -115,6 +128,18 @@ def unpack(archive: bytes, into: Path) -> None:
                 (into / name).write_bytes(source.read(entry))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise ModelError(f"The model is not a readable ZIP archive: {error}") from error
+
+
+def unpack(archive: bytes, into: Path) -> None:
+    """Write a ZIP's model into a folder, and check what can be checked without building the networks.
+
+    An earlier release's built-in model gives its successor.
+    """
+    extract(archive, into)
+    if earlier := earlier_built_in(fingerprint(into)):
+        for name in MODEL_FILES:
+            (into / name).unlink(missing_ok=True)
+        extract(pack(built_in_models()[short_name(earlier)]), into)
     if read_manifest(into).head is None:
         raise ModelError("The model has no head: its training did not finish.")
     if not (into / WEIGHTS).is_file():

@@ -1,25 +1,15 @@
 """The pretrained encoder's files: from the model hub or from a folder, checked against their hashes."""
 
-import logging
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from intently_models.artifact.folder import (
-    BUNDLED_ENCODER,
-    BUNDLED_MATCHER_ENCODER,
-    built_in_models,
-    file_hash,
-    find_model,
-    read_manifest,
-)
+from intently_models.artifact.folder import BUNDLED_ENCODER, BUNDLED_MATCHER_ENCODER, file_hash
 from intently_models.artifact.manifest import EncoderFile, EncoderSpec, MatcherEncoderSpec
 from intently_models.errors import DISK_FULL, ModelError
 
 ENCODER_FILES: tuple[EncoderFile, ...] = get_args(EncoderFile)
-
-logger = logging.getLogger(__name__)
 
 
 def pin_encoder(name_or_dir: str) -> tuple[EncoderSpec, Path]:
@@ -45,18 +35,14 @@ def pin_encoder(name_or_dir: str) -> tuple[EncoderSpec, Path]:
 
 
 def locate_encoder(spec: EncoderSpec, model_folder: Path, encoder_dir: Path | None = None) -> Path:
-    """`encoder_dir` has a folder for each encoder under the end of its name, or the first encoder's files."""
+    """`encoder_dir` has a folder for each encoder under the end of its name."""
     if spec.revision is None:
         files = model_folder / _bundle(spec)
     elif encoder_dir is None:
         files = _download(spec.name, spec.revision, spec.files)
-    elif (named := encoder_dir / _short(spec.name)).is_dir():
-        files = named
-    elif isinstance(spec, MatcherEncoderSpec):
+    elif not (files := encoder_dir / _short(spec.name)).is_dir():
         advice = _offline_advice(spec.name, spec.revision, spec.files)
-        raise ModelError(f"{encoder_dir} has no folder {named.name}, for the encoder {spec.name}. {advice}")
-    else:
-        files = encoder_dir
+        raise ModelError(f"{encoder_dir} has no folder {files.name}, for the encoder {spec.name}. {advice}")
     for name, expected in spec.files.items():
         if not (files / name).is_file():
             raise ModelError(f"{files} lacks {name}, a file of the encoder {spec.name}.")
@@ -74,25 +60,6 @@ def bundle_encoder(spec: EncoderSpec, files: Path, model_folder: Path) -> None:
         (model_folder / _bundle(spec)).mkdir(exist_ok=True)
         for name in spec.files:
             shutil.copyfile(files / name, model_folder / _bundle(spec) / name)
-
-
-def find_usable_model(name_or_dir: str, encoder_dir: Path | None) -> Path:
-    """As `find_model`. But a short name keeps working where `encoder_dir` was filled for an older release."""
-    folder, built_in = find_model(name_or_dir), built_in_models()
-    if encoder_dir is None or name_or_dir not in built_in:
-        return folder
-    wanted = read_manifest(folder)
-    if wanted.matcher_encoder is None or (encoder_dir / _short(wanted.matcher_encoder.name)).is_dir():
-        return folder
-    manifests = map(read_manifest, built_in.values())
-    older = max(one.name for one in manifests if one.encoder == wanted.encoder and not one.matcher_encoder)
-    logger.warning(
-        "INTENTLY_ENCODER_DIR has no folder %s, which %s needs, so the less accurate %s is used.",
-        _short(wanted.matcher_encoder.name),
-        wanted.name,
-        older,
-    )
-    return find_model(older)
 
 
 def _download(name: str, revision: str, files: Iterable[str]) -> Path:

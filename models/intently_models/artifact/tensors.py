@@ -18,13 +18,18 @@ Arrays = Mapping[str, NDArray[Any]]
 _IN_LAYER = re.compile(r"(.*\.layer\.)(\d+)(\..*)")
 
 
-def read_part(folder: Path, part: WeightPart) -> Arrays:
+def read_tensors(folder: Path, prefix: str = "") -> Arrays:
+    """Those whose names have the prefix, without it."""
     try:
         with safe_open(folder / WEIGHTS, "numpy") as tensors:
-            names = [name for name in tensors.keys() if name.startswith(f"{part}.")]  # noqa: SIM118 (no dict)
-            return {name.removeprefix(f"{part}."): tensors.get_tensor(name) for name in names}
+            names = [name for name in tensors.keys() if name.startswith(prefix)]  # noqa: SIM118 (no dict)
+            return {name.removeprefix(prefix): tensors.get_tensor(name) for name in names}
     except (OSError, SafetensorError, TypeError) as error:
         raise ModelError(f"The model's {WEIGHTS} cannot be read: {error}") from error
+
+
+def read_part(folder: Path, part: WeightPart) -> Arrays:
+    return read_tensors(folder, f"{part}.")
 
 
 def read_pretrained(files: Path, layers: Sequence[int] | None) -> Arrays:

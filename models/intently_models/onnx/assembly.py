@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
@@ -44,7 +45,7 @@ def _fill(model: onnx.ModelProto, weights: Arrays) -> None:
             literals[node.output[0]] = numpy_helper.to_array(node.attribute[0].t)
         if known and all(name in values or name in literals for name in node.input):
             results = ReferenceEvaluator(node, opsets=opsets).run(None, literals | values)
-            values.update(zip(node.output, results, strict=True))
+            values.update(zip(node.output, map(np.asarray, results), strict=True))
         else:
             nodes.append(node)
     used = {name for node in nodes for name in node.input}

@@ -56,12 +56,13 @@ class MatcherEncoderGraph(nn.Module):
 
 def export(network: Network, into: Path) -> None:
     graphs = trace(network)
-    parts = {"encoder": network.encoder, **network.heads()}
+    parts = nn.ModuleDict({"encoder": network.encoder})
+    parts.update({str(part): head for part, head in network.heads().items()})
     network.reader.tokenizer.save(str(into / TOKENIZER), pretty=False)
     if own := network.matcher_encoder:
         parts["matcher_encoder"] = own.encoder
         own.tokenizer.save(str(into / MATCHER_TOKENIZER), pretty=False)
-    assemble(graphs, as_arrays(nn.ModuleDict(parts).state_dict()), network.manifest, into)
+    assemble(graphs, as_arrays(parts.state_dict()), network.manifest, into)
     save_knowledge(network.knowledge, into)
 
 

@@ -20,9 +20,9 @@ class EncoderGraph(nn.Module):
         super().__init__()
         # Under these names, the traced weights are called as in the model folder.
         self.encoder = encoder
-        self.matcher, self.tagger, self.topics = (
-            (network.matcher, network.tagger, network.topics) if network else (None, None, None)
-        )
+        self.matcher = network.matcher if network else None
+        self.tagger = network.tagger if network else None
+        self.topics = network.topics if network else None
         self.middle_layer = network.manifest.middle_layer if network else 0
 
     def forward(

@@ -10,5 +10,5 @@ def prepare(model: ModelName = None) -> None:
 
     with plain_errors():
         settings = read_settings(model=model)
-        with model_folder(settings.model, settings.encoder_dir) as folder:
+        with model_folder(settings.model) as folder:
             typer.echo(runtime.prepare(folder, settings.cache_dir, settings.encoder_dir))

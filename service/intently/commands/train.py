@@ -58,6 +58,11 @@ def train(
     ] = None,
 ) -> None:
     """Meta-train a model folder from files."""
+    from intently.trainer.devices import require_pytorch
+
+    with plain_errors():
+        require_pytorch()
+
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 

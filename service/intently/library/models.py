@@ -10,8 +10,7 @@ from weakref import WeakValueDictionary
 from intently.errors import Invalid
 from intently.registry.ids import id_for
 from intently.settings import Settings
-from intently_models.artifact.folder import built_in_models, fingerprint, read_manifest, unpack
-from intently_models.artifact.hub import find_usable_model
+from intently_models.artifact.folder import built_in_models, find_model, fingerprint, read_manifest, unpack
 from intently_models.engine import Model
 from intently_models.errors import ModelError
 from intently_models.runtime import Runtime, prepare
@@ -22,10 +21,10 @@ _loading = threading.Lock()
 
 
 @contextmanager
-def model_folder(source: str, encoder_dir: Path | None = None) -> Iterator[Path]:
+def model_folder(source: str) -> Iterator[Path]:
     """Of a built-in model's name, a folder or a ZIP of one."""
     if source in built_in_models() or not Path(source).is_file():
-        yield find_usable_model(source, encoder_dir)
+        yield find_model(source)
         return
     with TemporaryDirectory(prefix="intently-") as scratch:
         unpack(Path(source).read_bytes(), Path(scratch))
@@ -35,7 +34,7 @@ def model_folder(source: str, encoder_dir: Path | None = None) -> Iterator[Path]
 def load_model(settings: Settings) -> Model:
     """The first time on a machine, this downloads the encoder and exports the networks."""
     try:
-        with _loading, model_folder(settings.model, settings.encoder_dir) as folder:
+        with _loading, model_folder(settings.model) as folder:
             key = (_id_of(folder), settings.device)
             if (model := _loaded.get(key)) is None:
                 prepared = prepare(folder, settings.cache_dir, settings.encoder_dir)

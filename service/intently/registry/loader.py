@@ -20,12 +20,12 @@ from intently.store.database import Database
 from intently.store.projects import Project
 from intently_models.artifact.folder import (
     built_in_models,
+    find_model,
     fingerprint,
     pack,
     read_manifest,
     unpack,
 )
-from intently_models.artifact.hub import find_usable_model
 from intently_models.engine import Model
 from intently_models.errors import ModelError
 from intently_models.runtime import Runtime, encodings_key
@@ -55,10 +55,9 @@ class ModelLoader:
     def default_id(self) -> str:
         """Of the `model` setting. A folder is stored on the way, since other processes cannot see it."""
         name = self._settings.model
-        with self._database.read() as connection:
-            if stored.is_available(connection, name, None):
-                return name
-        folder = find_usable_model(name, self._settings.encoder_dir)
+        if self._is_stored(name, None):
+            return name
+        folder = find_model(name)
         for model_id, built_in in self.built_in.items():
             if folder.samefile(built_in):
                 return model_id
@@ -115,12 +114,17 @@ class ModelLoader:
     def store(self, folder: Path, project_id: int | None = None) -> str:
         """Put a folder in the database, for one project or for all, and return its id."""
         model_id = id_for(read_manifest(folder).name, fingerprint(folder), project_id)
-        self._store(model_id, folder, "uploaded" if project_id else "configured", project_id)
+        if not self._is_stored(model_id, project_id):
+            archive, record = pack(folder), describe(folder, "uploaded" if project_id else "configured")
+            with self._database.write() as connection:
+                stored.add(connection, model_id, archive, record, project_id)
         return model_id
 
     def pin(self, model_id: str) -> None:
-        """Store a built-in model, so that a project that chose it keeps it if a release drops it."""
-        if (folder := self.built_in.get(model_id)) and self._store(model_id, folder, "built_in", None):
+        """Give a built-in model a row, so that a project can name it and replicas can share its export."""
+        if (folder := self.built_in.get(model_id)) and not self._is_stored(model_id, None):
+            with self._database.write() as connection:
+                stored.add_built_in(connection, model_id)
             self.exports.prepare(model_id, folder)
 
     def forget(self, project_id: int) -> None:
@@ -135,15 +139,9 @@ class ModelLoader:
     def loaded_fingerprints(self) -> set[str]:
         return {model.runtime.fingerprint for ref in self._loaded.valuerefs() if (model := ref())}
 
-    def _store(self, model_id: str, folder: Path, kind: ModelKind, project_id: int | None) -> bool:
-        """False if it was there already."""
+    def _is_stored(self, model_id: str, project_id: int | None) -> bool:
         with self._database.read() as connection:
-            if stored.is_available(connection, model_id, project_id):
-                return False
-        archive, record = pack(folder), describe(folder, kind)
-        with self._database.write() as connection:
-            stored.add(connection, model_id, archive, record, project_id)
-        return True
+            return stored.is_available(connection, model_id, project_id)
 
     def _runtime(self, model_id: str) -> Runtime:
         with self.folder(model_id) as folder:

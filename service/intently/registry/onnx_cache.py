@@ -4,29 +4,20 @@ Only what our own export wrote gets there: an upload holds weights and settings,
 """
 
 import hashlib
-import io
 import shutil
-import zipfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
 from intently.errors import Unavailable
+from intently.registry.checked_export import export_by_worker, pack_export, unpack_export
 from intently.settings import Settings
 from intently.store import onnx_exports as stored
 from intently.store.database import Database
+from intently_models.artifact.graphs import can_export
 from intently_models.runtime import prepare
-from intently_models.runtime.prepared import RECEIPT
-
-
-def pack_export(prepared: Path) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path in prepared.iterdir():
-            if path.name != RECEIPT:
-                archive.write(path, path.name)
-    return buffer.getvalue()
 
 
 class OnnxCache:
@@ -39,7 +30,7 @@ class OnnxCache:
     def prepare(self, model_id: str, folder: Path) -> Path:
         """From the cache, else from the database, else by exporting. The database has it afterwards."""
         settings = self._settings
-        prepared = prepare(folder, settings.cache_dir, settings.encoder_dir, self._fetch)
+        prepared = prepare(folder, settings.cache_dir, settings.encoder_dir, partial(self._fetch, folder))
         with suppress(Unavailable):  # a full disk must not stop queries
             self._publish(model_id, prepared)
         self.sweep()
@@ -57,14 +48,15 @@ class OnnxCache:
                         shutil.rmtree(mark.with_suffix(""), ignore_errors=True)
                         mark.unlink(missing_ok=True)
 
-    def _fetch(self, prepared: Path) -> bool:
+    def _fetch(self, folder: Path, prepared: Path) -> bool:
         with self._database.read() as connection:
             archive = stored.archive(connection, prepared.name)
-        if archive is None:
-            return False
-        prepared.with_suffix(self._mark).touch()
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(prepared)
-        return True
+        if archive is not None:
+            prepared.with_suffix(self._mark).touch()
+            unpack_export(archive, prepared)
+        elif not can_export(folder):
+            export_by_worker(folder, prepared, self._database, self._settings.model_check_seconds)
+        return prepared.exists()
 
     def _publish(self, model_id: str, prepared: Path) -> None:
         with self._database.read() as connection:

@@ -4,8 +4,8 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from intently.registry.checked_export import pack_export
 from intently.registry.ids import id_for
-from intently.registry.onnx_cache import pack_export
 from intently.store import models, onnx_exports
 from intently.store.projects import Project
 from intently_models.artifact.folder import pack, read_manifest

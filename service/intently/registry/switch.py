@@ -56,7 +56,7 @@ class ModelSwitch:
         default_id = self._models.default_id  # the first time, it writes
         before = self.encode_ahead(target.project, model, progress)
         earlier_id = before.model_id if before else None
-        for model_id in (model.id, earlier_id or default_id):  # a rollback may come after an upgrade
+        for model_id in (model.id, earlier_id or default_id):
             self._models.pin(model_id)
         with writing(self._database, target, create=before is None) as write:
             if before and write.project.id != before.id:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from intently.errors import Invalid, Unavailable
-from intently.process import children
+from intently.registry.checked_export import NoExporter, export_by_worker, export_in_child
 from intently.registry.encoding_store import Progress
 from intently.registry.loader import ModelLoader, describe
 from intently.registry.publication import Publication
@@ -20,7 +20,8 @@ from intently.store import models as stored
 from intently.store import projects
 from intently.store.database import Database
 from intently.store.write import writing
-from intently_models.artifact.folder import read_manifest, unpack
+from intently_models.artifact.folder import read_manifest, successor, unpack
+from intently_models.artifact.graphs import can_export
 from intently_models.errors import ModelError
 
 
@@ -110,29 +111,27 @@ class ModelVersions:
                 default=entry.id == default_id,
                 base=entry.record.base_id,
                 job=entry.record.job_id,
-                created_at=None if entry.record.kind == "built_in" else entry.created_at,
+                created_at=entry.created_at,
             )
-            for entry in [*(one for one in entries if one.id not in self._models.built_in), *self._built_in]
+            for entry in [*entries, *self._built_in]
         ]
         return Revised(listed, project.revision)
 
     def _check(self, folder: Path, exported: Path) -> None:
-        """In a process of its own, since a bad model may crash, hang or fill the memory."""
-        seconds, encoder_dir = self._settings.model_check_seconds, self._settings.encoder_dir
-        arguments = [folder, exported, *([encoder_dir] if encoder_dir else [])]
         try:
-            complaint = children.run_check("intently.trainer.check_model", *arguments, seconds=seconds)
-        except TimeoutError:
-            complaint = (
-                f"The model did not load and answer within {seconds:g} seconds. "
-                "If it is merely large, raise INTENTLY_MODEL_CHECK_SECONDS."
-            )
-        if complaint:
-            raise Invalid(complaint)
+            if can_export(folder):
+                export_in_child(folder, exported, self._settings)
+            else:
+                export_by_worker(folder, exported, self._database, self._settings.model_check_seconds)
+        except NoExporter as error:
+            raise Unavailable(str(error)) from error
+        except ModelError as error:
+            raise Invalid(str(error)) from error
 
     def _base_of(self, folder: Path) -> str | None:
         """A model that was retrained elsewhere leads back to its base, if that is here too."""
-        name = read_manifest(folder).training.get("base")
+        name = str(read_manifest(folder).training.get("base"))
+        name = successor(name) or name
         if name == self._models.default.runtime.manifest.name:
             return self._models.default_id
-        return name if isinstance(name, str) and name in self._models.built_in else None
+        return name if name in self._models.built_in else None

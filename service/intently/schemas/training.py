@@ -41,6 +41,8 @@ class JobMetrics(Output):
     """Of those, the ones that the model learnt from, under a guessed label. Null until it is trained."""
     newest_example: int | None = None
     """The highest id among the examples that it saw."""
+    seconds: dict[str, float] = Field(default_factory=dict)
+    """What each `stage` of the job has taken so far, in the order in which they began. A model has none."""
 
 
 class Job(Output):

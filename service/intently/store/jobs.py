@@ -49,6 +49,7 @@ workers = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("alive_until", sa.Double, nullable=False),
+    sa.Column("has_pytorch", sa.Boolean, nullable=False, server_default=sa.true()),
 )
 
 
@@ -123,13 +124,15 @@ def cancel(connection: sa.Connection, job_id: int) -> None:
     connection.execute(jobs.update().where(jobs.c.id == job_id, _LIVE).values(ending("cancelled")))
 
 
-def any_waiting(connection: sa.Connection) -> bool:
-    return connection.execute(_waiting(connection)).first() is not None
+def any_waiting(connection: sa.Connection, has_pytorch: bool = True) -> bool:
+    return connection.execute(_waiting(connection, has_pytorch)).first() is not None
 
 
-def claim(connection: sa.Connection, lease_seconds: float, most_attempts: int) -> StoredJob | None:
+def claim(
+    connection: sa.Connection, lease_seconds: float, most_attempts: int, has_pytorch: bool = True
+) -> StoredJob | None:
     """The oldest job that nobody holds. One that has had all its attempts fails on the way."""
-    while job := _first(connection, _waiting(connection).with_for_update(skip_locked=True)):
+    while job := _first(connection, _waiting(connection, has_pytorch).with_for_update(skip_locked=True)):
         update = jobs.update().where(jobs.c.id == job.id)
         if job.attempts < most_attempts:
             taken = update.values(
@@ -138,7 +141,7 @@ def claim(connection: sa.Connection, lease_seconds: float, most_attempts: int) -
                 message=None,
                 attempts=job.attempts + 1,
                 token=job.token + 1,
-                leased_until=_now(connection) + lease_seconds,
+                leased_until=database_time(connection) + lease_seconds,
                 started_at=job.started_at or datetime.now(UTC),
             )
             return _first(connection, taken.returning(*_COLUMNS))
@@ -154,7 +157,7 @@ def hold(connection: sa.Connection, job_id: int, token: int, **values: Any) -> S
         jobs.c.id == job_id,
         jobs.c.token == token,
         jobs.c.status == "running",
-        jobs.c.leased_until > _now(connection),
+        jobs.c.leased_until > database_time(connection),
     )
     if job := _first(connection, held.values(token=token, **values).returning(*_COLUMNS)):
         return job
@@ -162,7 +165,7 @@ def hold(connection: sa.Connection, job_id: int, token: int, **values: Any) -> S
 
 
 def renew(connection: sa.Connection, job: StoredJob, lease_seconds: float) -> None:
-    hold(connection, job.id, job.token, leased_until=_now(connection) + lease_seconds)
+    hold(connection, job.id, job.token, leased_until=database_time(connection) + lease_seconds)
 
 
 def release(connection: sa.Connection, job: StoredJob, failure: str | None) -> None:
@@ -179,18 +182,20 @@ def ending(status: JobStatus, **values: Any) -> dict[str, Any]:
     )
 
 
-def announce(connection: sa.Connection, worker_id: str, seconds: float) -> None:
+def announce(connection: sa.Connection, worker_id: str, seconds: float, has_pytorch: bool = True) -> None:
     """The worker counts as alive for so long."""
-    now = _now(connection)
+    now = database_time(connection)
     stale = sa.select(workers.c.id).where(workers.c.alive_until < now).with_for_update(skip_locked=True)
     connection.execute(workers.delete().where(sa.or_(workers.c.id == worker_id, workers.c.id.in_(stale))))
-    connection.execute(workers.insert().values(id=worker_id, alive_until=now + seconds))
+    connection.execute(
+        workers.insert().values(id=worker_id, alive_until=now + seconds, has_pytorch=has_pytorch)
+    )
 
 
-def count_workers(connection: sa.Connection, id_prefix: str = "") -> int:
+def count_workers(connection: sa.Connection, id_prefix: str = "", with_pytorch: bool = False) -> int:
     chosen = workers.c.id.startswith(id_prefix, autoescape=True)
-    alive = sa.select(sa.func.count()).where(chosen, workers.c.alive_until > _now(connection))
-    return connection.execute(alive).scalar_one()
+    alive = sa.select(sa.func.count()).where(chosen, workers.c.alive_until > database_time(connection))
+    return connection.execute(alive.where(workers.c.has_pytorch) if with_pytorch else alive).scalar_one()
 
 
 def limit_pauses(database: Database, seconds: float) -> None:
@@ -200,12 +205,13 @@ def limit_pauses(database: Database, seconds: float) -> None:
         sa.event.listen(database.engine, "begin", lambda connection: connection.exec_driver_sql(statement))
 
 
-def _waiting(connection: sa.Connection) -> sa.Select[Any]:
-    unheld = jobs.c.leased_until <= _now(connection)
-    return sa.select(*_COLUMNS).where(_LIVE, unheld).order_by(jobs.c.created_at).limit(1)
+def _waiting(connection: sa.Connection, has_pytorch: bool) -> sa.Select[Any]:
+    unheld = jobs.c.leased_until <= database_time(connection)
+    within_reach = sa.true() if has_pytorch else jobs.c.kind != "retrain"
+    return sa.select(*_COLUMNS).where(_LIVE, unheld, within_reach).order_by(jobs.c.created_at).limit(1)
 
 
-def _now(connection: sa.Connection) -> sa.ColumnElement[float]:
+def database_time(connection: sa.Connection) -> sa.ColumnElement[float]:
     """Seconds since 1970 by the database, since the workers' own clocks can differ."""
     if connection.dialect.name == "sqlite":
         return sa.literal_column("((julianday('now') - 2440587.5) * 86400)", sa.Double())

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import sqlalchemy as sa
 from alembic import command
@@ -20,8 +21,11 @@ def open_database(url: str) -> Database:
     return database
 
 
-def migrate(database: Database) -> bool:
-    """Bring the schema up to date in one transaction. Of processes that start together, one returns True."""
+def migrate(database: Database, earlier_release: Path | None = None) -> bool:
+    """Bring the schema up to date in one transaction. Of processes that start together, one returns True.
+
+    `earlier_release` is 0.5.0's wheel or checkout, for stored models that borrow its weights.
+    """
     config = Config()
     config.set_main_option("script_location", "intently_migrations:")
     scripts = ScriptDirectory.from_config(config)
@@ -31,7 +35,7 @@ def migrate(database: Database) -> bool:
     with exclusively(database) as connection:
         if _is_current(connection, scripts):
             return False
-        config.attributes["connection"] = connection
+        config.attributes.update(connection=connection, earlier_release=earlier_release)
         command.upgrade(config, "heads")
     return True
 

@@ -15,6 +15,7 @@ from intently.store.onnx_exports import exports
 from intently.store.projects import Project
 from intently.store.tables import metadata, models, project_column
 from intently.store.write import Write
+from intently_models.artifact.folder import retirement_notice
 
 records = sa.Table(
     "model_records",
@@ -63,9 +64,13 @@ _DESCRIBED = [records.c[name] for name in Record.__dataclass_fields__]
 
 
 def missing(model_id: str) -> NotFound:
-    return NotFound(
-        f"This project has no model {model_id!r}. GET /admin/models lists them.", code="model_not_found"
-    )
+    advice = retirement_notice(model_id) or "GET /admin/models lists them."
+    return NotFound(f"This project has no model {model_id!r}. {advice}", code="model_not_found")
+
+
+def add_built_in(connection: sa.Connection, model_id: str) -> None:
+    """With no record and no archive: every process has its folder."""
+    connection.execute(insert_if_absent(connection, models), {"id": model_id, "project_id": None})
 
 
 def add(

@@ -16,6 +16,7 @@ from intently_models.engine import (
     StoredClass,
 )
 from intently_models.errors import ModelError
+from intently_models.onnx.folder import export_folder
 from intently_models.retrieval.vectors import search_without_faiss
 from intently_models.runtime import Runtime
 from intently_models.runtime.prepared import write_receipt
@@ -24,11 +25,8 @@ _NOT_FINITE = "The model answers a trial query with NaN or infinite values. Trai
 
 
 def export_and_try(folder: Path, into: Path, encoder_dir: Path | None) -> None:
-    from intently_models.network import Network
-    from intently_models.onnx.export import export
-
     into.mkdir()
-    export(Network.load(folder, encoder_dir), into)
+    export_folder(folder, into, encoder_dir)
     write_receipt(into, "trial")
     runtime = Runtime(into)
     longest = "where is my parcel " * runtime.manifest.encoder.max_tokens

@@ -12,8 +12,13 @@ from intently.store import jobs, projects
 from intently.store import models as stored_models
 from intently.store.database import Database
 from intently.store.jobs import StoredJob
+from intently_models.artifact.extra import INSTALL_EXTRA, has_pytorch
 
 NO_WORKER = "No worker is alive. Start one with `intently worker`, or serve without --no-trainer."
+NO_PYTORCH = (
+    f"A retrain needs PyTorch, and no worker that has it is alive. Run `{INSTALL_EXTRA}`, and then start "
+    "`intently worker` or the server again."
+)
 
 
 class Jobs:
@@ -53,7 +58,7 @@ class Jobs:
             return Revised(_shown(connection, job), project.revision)
 
     def _ask(self, target: Target, kind: JobKind, model_id: str | None = None, **values: Any) -> Revised[Job]:
-        # A worker has only the database: it knows neither this server's default, nor this release's models.
+        # A worker has only the database: it does not know this server's default.
         default_id = self._models.default_id
         with self._database.read() as connection:
             active_id = projects.get(connection, target.project).model_id or default_id
@@ -83,6 +88,8 @@ class Jobs:
 
 def _shown(connection: sa.Connection, job: StoredJob) -> Job:
     fields = vars(job) | {"base": job.base_id, "model": job.model_id, "metrics": job.verdict}
-    if job.status in ("queued", "running") and not jobs.count_workers(connection):
-        fields["message"] = NO_WORKER
+    needs_pytorch = job.kind == "retrain"
+    if job.status in ("queued", "running") and not jobs.count_workers(connection, with_pytorch=needs_pytorch):
+        lacks_it = needs_pytorch and (jobs.count_workers(connection) or not has_pytorch())
+        fields["message"] = NO_PYTORCH if lacks_it else NO_WORKER
     return Job.model_validate(fields)

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import time
 import uuid
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from intently.errors import Unavailable
 from intently.process import children
@@ -17,6 +17,8 @@ from intently.settings import Settings
 from intently.store import jobs
 from intently.store.database import Database
 from intently.store.jobs import LeaseLost, StoredJob
+from intently.trainer.exports import exporting
+from intently_models.artifact.extra import INSTALL_EXTRA, has_pytorch
 
 log = logging.getLogger(__name__)
 
@@ -42,18 +44,22 @@ class Worker:
         self._id = _host_prefix() + uuid.uuid4().hex
         self._beat_at = -math.inf
         self._stopping = False
+        self._has_pytorch = has_pytorch()
         jobs.limit_pauses(database, settings.job_lease_seconds)
 
     def run(self) -> None:
         """Until `stop`. A running job then goes back to the queue, for the next worker."""
         log.info("The trainer is waiting for jobs")
-        while not self._stopping:
-            with suppress(Unavailable):
-                self._beat()
-                if job := self._claim():
-                    self._supervise(job)
-                    continue
-            time.sleep(POLL_SECONDS)
+        if not self._has_pytorch:
+            log.info("It has no PyTorch, so it takes no retrain. `%s` adds that", INSTALL_EXTRA)
+        with exporting(self._database, self._settings) if self._has_pytorch else nullcontext():
+            while not self._stopping:
+                with suppress(Unavailable):
+                    self._beat()
+                    if job := self._claim():
+                        self._supervise(job)
+                        continue
+                time.sleep(POLL_SECONDS)
         with suppress(Unavailable), self._database.write() as connection:
             jobs.announce(connection, self._id, 0)
 
@@ -63,10 +69,11 @@ class Worker:
 
     def _claim(self) -> StoredJob | None:
         with self._database.read() as connection:  # an idle worker leaves SQLite's one write lock alone
-            if not jobs.any_waiting(connection):
+            if not jobs.any_waiting(connection, self._has_pytorch):
                 return None
         with self._database.write() as connection:
-            return jobs.claim(connection, self._settings.job_lease_seconds, self._settings.job_attempts)
+            lease, attempts = self._settings.job_lease_seconds, self._settings.job_attempts
+            return jobs.claim(connection, lease, attempts, self._has_pytorch)
 
     def _supervise(self, job: StoredJob) -> None:
         log.info("Job %d (%s) begins its attempt %d", job.id, job.kind, job.attempts)
@@ -90,7 +97,7 @@ class Worker:
         lease = self._settings.job_lease_seconds
         if time.monotonic() - self._beat_at >= lease / HEARTBEATS_PER_LEASE:
             with self._database.write() as connection:
-                jobs.announce(connection, self._id, lease)
+                jobs.announce(connection, self._id, lease, self._has_pytorch)
                 if job:
                     jobs.renew(connection, job, lease)
             self._beat_at = time.monotonic()
