@@ -10,6 +10,7 @@ from tests.support.console import ADMIN_KEY, Console, configure
 from tests.support.databases import BACKENDS
 
 PATIENCE_MILLISECONDS = 30_000
+SHORT_WINDOW = {"width": 1366, "height": 650}
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def browser():
 
 
 def _console(browser):
-    with browser.new_context(reduced_motion="reduce") as context:
+    with browser.new_context(reduced_motion="reduce", viewport=SHORT_WINDOW) as context:
         console = Console(context.new_page())
         yield console
     assert console.problems == []

@@ -6,13 +6,6 @@ from tests.support.bank import BANK
 from tests.support.console import configure, log_queries, settings_of, stored
 
 
-def edit_class(console, **fields):
-    console.button("Edit class").click()
-    for label, value in fields.items():
-        console.dialog.get_by_label(label).fill(value)
-    console.button("Save").click()
-
-
 def test_settings_merge_and_a_clash_is_shown_first(console, colleague, bank):
     for one in (console, colleague):
         one.open(bank, "settings")
@@ -37,9 +30,9 @@ def test_settings_merge_and_a_clash_is_shown_first(console, colleague, bank):
 def test_edits_of_one_class_merge(console, colleague, bank):
     for one in (console, colleague):
         one.open(bank, "class?name=balance")
-    edit_class(colleague, Description="money left")
+    colleague.edit_class(Description="money left")
     colleague.says("Saved")
-    edit_class(console, Threshold="0.6")
+    console.edit_class(Threshold="0.6")
     console.says("Saved")
     saved = bank.ok("GET", "/classes/balance")
     assert (saved["description"], saved["threshold"]) == ("money left", 0.6)
@@ -58,7 +51,7 @@ def test_a_renamed_class_is_not_made_again(console, colleague, bank):
     for address, control in (("review", "Add to {}"), ("query?text=my card is gone", "This one: {}")):
         [name] = {label for text, label in stored(bank) if text == "I lost my card"}
         console.open(bank, address)
-        edit_class(colleague, Name=f"{name}!")
+        colleague.edit_class(Name=f"{name}!")
         colleague.shows_page(f"{name}!")
         console.button(control.format(name)).click()
         console.says(f"There is no class called {name}.")

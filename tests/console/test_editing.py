@@ -129,7 +129,7 @@ def test_a_partial_name_picks_nothing_by_itself(console, bank):
     assert console.writes == []
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         console.page.keyboard.press(key)
-    console.says("Moved to card.")
+    console.says("Moved to card: “what is my balance”.")
 
     console.button(f"Switch project: {bank.project}").click()
     console.pick(bank.project[:-1])
@@ -154,14 +154,14 @@ def test_an_import_names_its_problem_and_asks_before_it_removes(console, bank):
     bank.teach({"meanwhile": ["written after the preview"]})
     console.button("Import").click()
     console.button("Replace").click()
-    console.button("Preview again").click()
+    console.shows_alert("Nothing was done")
     assert stored(bank) > before
     console.button("Import").click()
     expect(console.dialog).to_contain_text("21 examples and 5 classes will be removed")
     console.button("Replace").click()
     expect(console.main).to_contain_text("Imported")
     assert stored(bank) == {("hello", "greeting")}
-    console.allow_refusals(412, 422)
+    console.allow_refusals(422)
 
     with console.page.expect_download() as download:
         console.page.get_by_role("button", name="CSV").click()

@@ -29,7 +29,7 @@ def test_it_shows_the_fields_that_a_replacement_clears(console, bank):
     console.open(bank, "transfer")
     console.page.get_by_label("Replace the project").check()
     console.choose_file(json.dumps(export), "bank.json")
-    expect(console.card("Preview")).to_contain_text('description: "Money left" → none')
+    expect(console.card("Preview")).to_contain_text("Description: Money left → none")
     expect(console.card("Preview")).not_to_contain_text("card_lost")
     console.button("Import").click()
     expect(console.dialog).to_contain_text("1 of the classes' descriptions")

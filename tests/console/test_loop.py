@@ -55,6 +55,10 @@ def test_import_query_correct_evaluate_retrain_and_roll_back(console, database_u
         [job] = client.ok("GET", "/admin/jobs")["items"]
         assert job["activated"], job
         expect(page.get_by_role("row").filter(has_text="Active")).to_contain_text(job["model"])
+        page.get_by_text("It took").click()
+        expect(page.get_by_role("row", name="publishing")).to_contain_text(
+            f"{job['metrics']['seconds']['publishing']:.1f}"
+        )
         assert client.classify(query)["model"] == job["model"] != base
 
         console.button("Compare").click()

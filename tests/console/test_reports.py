@@ -2,24 +2,16 @@
 
 from playwright.sync_api import expect
 
-from tests.support.bank import TRAFFIC
 from tests.support.console import configure, settings_of
-from tests.support.server import eventually
 
 STRAY = "I forgot the password for my login"
 
 
-def add_examples(console, *texts):
-    console.button("Add examples").click()
-    console.dialog.get_by_label("Examples").fill("\n".join(texts))
-    console.button("Add", console.dialog).click()
-
-
 def test_only_new_examples_count_as_stored_and_another_holder_is_named(console, bank):
     console.open(bank, "class?name=balance")
-    add_examples(console, "what is my balance", "show my account balance")
+    console.add_examples("what is my balance", "show my account balance")
     console.says("Nothing was new")
-    add_examples(console, "what is my balance", "I lost my card")
+    console.add_examples("what is my balance", "I lost my card")
     console.says("Stored 1 example under balance. 1 more was there already.")
     console.says("“I lost my card” is also stored under card_lost.")
 
@@ -36,7 +28,7 @@ def test_long_numbers_in_metadata_keep_their_digits(console, bank):
     expect(console.main).to_contain_text(str(2**63 - 1))
 
 
-def test_a_refusal_names_its_cause_and_the_options_outlive_a_reload(console, bank):
+def test_an_answer_with_no_label_names_its_cause_and_the_options_outlive_a_reload(console, bank):
     bank.ok("POST", "/examples", {"label": None, "texts": ["I lost my library card"]})
     console.open(bank, "query?text=I lost my library card")
     expect(console.answer).to_contain_text("closer to these out-of-scope examples:I lost my library card")
@@ -99,20 +91,3 @@ def test_the_advised_threshold_holds_once_it_is_used(console, bank):
     expect(card).to_contain_text(f"In force: {threshold}")
     console.undo()
     expect(card).to_contain_text("In force: 0.9")
-
-
-def test_confidence_is_fitted_to_a_test_set_with_one_press(console, bank):
-    traffic = f"{bank.project}-traffic"
-    bank.ok("POST", "/import", TRAFFIC, project=traffic)
-    console.open(bank, "evaluate")
-    console.button("Run evaluation").click()
-    expect(console.card("Calibration")).to_contain_text("100 real queries")
-    console.main.get_by_label("Test set").select_option(traffic)
-    console.button("Run evaluation").click()
-    console.button("Fit confidence").click()
-    console.says("Confidence is fitted")
-    evaluation = bank.ok("POST", "/evaluate", {"examples": TRAFFIC})
-    assert settings_of(bank)["confidence_intercept"] != 0
-    expect(console.card("Calibration")).to_contain_text(f"would be {evaluation['calibration']['error']:.1%}")
-    console.undo()
-    eventually(lambda: settings_of(bank)["confidence_intercept"] == 0)

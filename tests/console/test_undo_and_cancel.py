@@ -44,6 +44,19 @@ def test_an_undo_that_fails_is_offered_again_and_then_refreshes_the_list(console
     console.problems = [one for one in console.problems if "ERR_INTERNET_DISCONNECTED" not in one]
 
 
+def test_an_undo_says_so_if_its_text_was_erased_and_none_is_offered_for_no_change(console, either_bank):
+    console.open(either_bank, "class?name=balance")
+    console.button("Delete “what is my balance”").click()
+    console.says("Deleted")
+    either_bank.ok("POST", "/erase", {"containing": "what is my balance"})
+    console.button("Undo").click()
+    console.shows_alert("Not undone: Deleted “what is my balance”.")
+    assert ("what is my balance", "balance") not in stored(either_bank)
+    console.add_examples("how much money do I have")
+    console.says("Nothing was new")
+    expect(console.button("Undo")).to_have_count(0)
+
+
 def test_new_classes_examples_and_labels_are_undone(console, either_bank):
     bank, before = either_bank, stored(either_bank)
     console.open(bank, "class?name=balance")
@@ -80,14 +93,19 @@ def test_a_write_that_cannot_be_called_back_offers_no_cancel(console, bank):
     console.shows_page("pizza")
 
 
-def test_a_cancelled_import_stores_nothing(console, server, bank):
-    before = stored(bank)
+def test_a_cancelled_import_stores_nothing_and_leaves_no_undo_of_the_one_before(console, server, bank):
     console.open(bank, "transfer")
+    console.choose_file("text,label\nhello,greeting\n")
+    console.button("Import").click()
+    console.says("Imported intents.csv")
+    before = stored(bank)
     console.choose_file("text,label\n" + "".join(f"order pizza number {n},pizza\n" for n in range(9000)))
     console.button("Import").click()
     expect(console.main).to_contain_text("of 9,001 texts")
     console.button("Cancel").click()
     expect(console.main).to_contain_text("was cancelled")
+    expect(console.button("Undo")).to_have_count(0)
+    console.page.keyboard.press("Control+z")
     wait_until_idle(server)
     assert stored(bank) == before
 

@@ -82,7 +82,8 @@ class Console:
         return self.page.get_by_role("region", name=title, exact=True)
 
     def choose_file(self, content, name="intents.csv", encoding="utf-8"):
-        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content.encode(encoding)}
+        data = content if isinstance(content, bytes) else content.encode(encoding)
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
         self.page.locator("input[type=file]").set_input_files(file)
 
     def ask(self, text):
@@ -106,6 +107,27 @@ class Console:
     def pause(self):
         """Long enough that the next press of the same control is no double press."""
         self.page.wait_for_timeout(550)
+
+    def shows_alert(self, message):
+        """Whole, in the window, and in a role that a screen reader announces."""
+        alert = self.page.get_by_role("alert").filter(has_text=message)
+        expect(alert).to_be_in_viewport(ratio=0.95)
+
+    def comes_back(self):
+        """As when its window gets the focus again, which a headless one never loses."""
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
+
+    def add_examples(self, *texts):
+        """On a class's page."""
+        self.button("Add examples").click()
+        self.dialog.get_by_label("Examples").fill("\n".join(texts))
+        self.button("Add", self.dialog).click()
+
+    def edit_class(self, **fields):
+        self.button("Edit class").click()
+        for label, value in fields.items():
+            self.dialog.get_by_label(label).fill(value)
+        self.button("Save").click()
 
     def hold(self, pattern):
         """Keeps the next such request back, until the function that this returns is called."""

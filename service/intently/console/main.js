@@ -1,6 +1,7 @@
 // Draws the page that the address names. A page exports its `title`, and `draw`, which gives its nodes.
 
 import { apiKey, call, everyItem, projectApi } from "./lib/api.js";
+import { latestChange } from "./lib/changes.js";
 import { fill, h, isTyping, refresh } from "./lib/dom.js";
 import { ignoreDoublePresses, shortcutFor } from "./lib/double-press.js";
 import { currentRoute, href, redraw } from "./lib/route.js";
@@ -43,8 +44,10 @@ const PAGES = {
   history: changes,
   settings,
 };
+/** @type {any} */
 const app = document.getElementById("app");
 let visit = new AbortController();
+let catchUp = null;
 
 async function show() {
   visit.abort();
@@ -73,6 +76,12 @@ async function drawRoute(signal) {
 
   const details = await api.details();
   localStorage.setItem("intently.project", project);
+  let { revision } = details;
+  catchUp = async () => {
+    const seen = revision;
+    ({ revision } = await api.details());
+    if (revision !== seen) await refresh();
+  };
   const content = await page.draw({ api, details, params }).catch(failedPage);
   return shell(project, PAGES, page.parent ?? name, h("main.page", { tabindex: -1 }, content));
 }
@@ -122,10 +131,15 @@ function failedStart(error) {
 }
 
 addEventListener("hashchange", show);
+// Someone else may have written while the user was away. A failure here shows with the next action.
+addEventListener("focus", () => catchUp?.().catch(() => {}));
+// Labels may still wait their turn behind a slow one.
+addEventListener("beforeunload", (event) => latestChange()?.isPending && event.preventDefault());
 addEventListener("key-refused", () => app.ariaBusy || show());
 addEventListener("key-wanted", () => changeKey(refresh)); // no redraw, so that what was typed stays
 addEventListener("click", (event) => {
-  if (event.target.closest("a")?.getAttribute("href") === location.hash) show();
+  if (event.target instanceof Element && event.target.closest("a")?.getAttribute("href") === location.hash)
+    show();
 });
 addEventListener("keydown", (event) => {
   const box = app.querySelector("[data-slash]");

@@ -16,7 +16,11 @@ export const apiKey = {
 };
 
 /** Throws a `Problem`. A blob goes as it is, and any other body as JSON. */
-export async function send(method, path, { query = {}, body, key = apiKey.get(), signal } = {}) {
+export async function send(
+  method,
+  path,
+  { query = {}, body = undefined, key = apiKey.get(), signal = null } = {},
+) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const headers = {};
   // A header holds bytes, and the server reads a key's as UTF-8.
@@ -43,7 +47,7 @@ export const call = (method, path, options) => send(method, path, options).then(
 
 /** Bound to one project and to one visit of a page, whose end `signal` tells. Changes go through `commit`. */
 export function projectApi(project, signal) {
-  const within = ({ query, ...options } = {}) => ({ query: { project, ...query }, ...options });
+  const within = (options) => ({ ...options, query: { project, ...options?.query } });
   let id;
   return {
     project,
@@ -53,7 +57,8 @@ export function projectApi(project, signal) {
     send: (method, path, options) => send(method, path, within(options)),
     async details() {
       const details = await call("GET", projectPath(project));
-      if (details.id !== (id ??= details.id)) throw new Problem({ status: 409, code: "project_replaced" });
+      id ??= details.id;
+      if (details.id !== id) throw new Problem({ status: 409, code: "project_replaced" });
       return details;
     },
   };

@@ -14,6 +14,7 @@ export const said = (text) => h("bdi", text);
 let ids = 0;
 export const newId = () => `id-${++ids}`;
 
+/** @returns {any} Its type depends on the selector, and parts add methods of their own. */
 function build(create, selector, rest) {
   const [tag, ...classes] = selector.split(".");
   const element = create(tag);
@@ -59,16 +60,24 @@ export function fill(parent, ...children) {
 
 const nameOf = (control) => `${control.ariaLabel ?? control.textContent} ${control.title}`;
 
+const updates = new WeakMap();
+
 /** Has `refresh` call `update` for as long as the node is on the page. */
 export function live(node, update) {
   node.dataset.live = "";
-  node.update = update;
+  updates.set(node, update);
   return node;
 }
 
 /** After any change to the project, so that no list is left stale. */
 export const refresh = () =>
-  Promise.allSettled([...document.querySelectorAll("[data-live]")].map((node) => node.update()));
+  Promise.allSettled([...document.querySelectorAll("[data-live]")].map((node) => updates.get(node)()));
+
+/** Scrolls just enough to show the node, once it is on the page. */
+export function reveal(node) {
+  requestAnimationFrame(() => node.scrollIntoView({ block: "nearest" }));
+  return node;
+}
 
 export const isTyping = (event) => event.target.matches("input, textarea, select");
 

@@ -24,7 +24,8 @@ function onMouseDown(event) {
 }
 
 function onKeyDown(event) {
-  const acts = ["Enter", " "].includes(event.key) ? event.target.closest(ACTS) : shortcutFor(event);
+  if (event.repeat && shortcutFor(event)) return drop(event); // held down; a quick typist's second press counts
+  const acts = ["Enter", " "].includes(event.key) && event.target.closest(ACTS);
   if (acts && last?.key === event.key && (event.repeat || isRecent(event))) drop(event);
   else last = acts ? event : null;
 }
@@ -32,7 +33,7 @@ function onKeyDown(event) {
 /** The control that names a plain key in its `aria-keyshortcuts`. */
 export function shortcutFor({ key, target, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey || target.closest("input, textarea, select, dialog")) return null;
-  const controls = [...document.querySelectorAll("main [aria-keyshortcuts]")];
+  const controls = [...document.querySelectorAll("button")].filter((control) => control.closest("main"));
   return controls.find((control) => control.ariaKeyShortcuts === key.toUpperCase());
 }
 

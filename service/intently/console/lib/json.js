@@ -11,7 +11,7 @@ export function parseJson(text) {
 export async function* jsonLines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done;) {
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = (unfinished + chunk.value).split("\n");
     unfinished = lines.pop();
     yield* lines.filter(Boolean).map(parseJson);

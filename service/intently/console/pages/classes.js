@@ -3,17 +3,18 @@ import { commit } from "../lib/changes.js";
 import { h, said } from "../lib/dom.js";
 import { classCount, exampleCount, excerpt, lines, number } from "../lib/format.js";
 import { href, keepInAddress } from "../lib/route.js";
+import { announce } from "../parts/announce.js";
 import { classAddress, classLink, noClassesYet, pageHeader, table } from "../parts/content.js";
 import { button, field, input, textarea } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { sharedTextsWarning } from "../parts/examples.js";
 import { serverList } from "../parts/lists.js";
-import { announce } from "../parts/toast.js";
 
 export const title = "Classes";
 
 const COLUMNS = [
   ["Class", ({ name }) => classLink(name), "label"],
+  ["Group", ({ group }) => group && said(group), "aside"],
   ["Description", ({ description }) => description && said(excerpt(description)), "aside"],
   ["Examples", ({ example_count }) => number(example_count), "number"],
 ];

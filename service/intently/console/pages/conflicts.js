@@ -2,12 +2,19 @@ import { commit } from "../lib/changes.js";
 import { fill, h, said } from "../lib/dom.js";
 import { excerpt, number } from "../lib/format.js";
 import { href } from "../lib/route.js";
-import { badge, classLink, emptyState, neighbours, noClassesYet } from "../parts/content.js";
-import { pageHeader, warnings } from "../parts/content.js";
+import { announce } from "../parts/announce.js";
+import {
+  badge,
+  classLink,
+  emptyState,
+  neighbours,
+  noClassesYet,
+  pageHeader,
+  warnings,
+} from "../parts/content.js";
 import { button, tabs } from "../parts/controls.js";
 import { exampleEditor } from "../parts/examples.js";
 import { serverList } from "../parts/lists.js";
-import { announce } from "../parts/toast.js";
 
 export const title = "Conflicts";
 

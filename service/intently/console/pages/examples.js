@@ -16,7 +16,7 @@ export async function draw({ api, details, params }) {
     draw: ({ items }) => editor.list(items),
     empty() {
       if (onlyOutOfScope) {
-        const advice = "Add queries that no class should answer, and those like them are refused too.";
+        const advice = "Add queries that no class should answer, and those like them get no label either.";
         return emptyState("examples", "No out-of-scope examples yet", advice);
       }
       if (!details.class_count) return noClassesYet();

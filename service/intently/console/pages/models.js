@@ -3,6 +3,7 @@ import { commit } from "../lib/changes.js";
 import { h, refresh } from "../lib/dom.js";
 import { moment, numberOrNull } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
+import { announce } from "../parts/announce.js";
 import { compareCard } from "../parts/compare.js";
 import { badge, card, pageHeader, table } from "../parts/content.js";
 import { button, choice, disclosure, field, iconButton, select } from "../parts/controls.js";
@@ -10,7 +11,7 @@ import { ask } from "../parts/dialog.js";
 import { isLive, jobBadge, jobCard, jobName, jobOutcome } from "../parts/job.js";
 import { localList, region } from "../parts/lists.js";
 import { testSetSelect } from "../parts/test-set.js";
-import { announce, toast } from "../parts/toast.js";
+import { toast } from "../parts/toast.js";
 
 export const title = "Models";
 

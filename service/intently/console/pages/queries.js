@@ -1,13 +1,22 @@
 import { commit } from "../lib/changes.js";
-import { fill, h, live, refresh, said } from "../lib/dom.js";
+import { fill, h, live, refresh, reveal, said } from "../lib/dom.js";
 import { count, number, numberOrNull, queryCount } from "../lib/format.js";
-import { badge, card, emptyState, notice, padded, pageHeader, progressBar } from "../parts/content.js";
+import { announce } from "../parts/announce.js";
+import {
+  badge,
+  card,
+  emptyState,
+  errorNotice,
+  notice,
+  padded,
+  pageHeader,
+  progressBar,
+} from "../parts/content.js";
 import { button, field, form, submitButton, valuesOf } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { skippedCard } from "../parts/import-preview.js";
 import { localList } from "../parts/lists.js";
 import { groupCard, newMarks, trendBadge } from "../parts/query-group.js";
-import { toast } from "../parts/toast.js";
 import { contentOf, dropZone, readingOptions, upload } from "../parts/upload.js";
 
 export const title = "Find intents";
@@ -17,33 +26,48 @@ const MOST_LABELLED = 10_000; // in one request
 
 export async function draw({ api, params }) {
   const { limits } = await api.get("info");
-  const [outcome, groups, stored] = [h("div.stack", { "aria-live": "polite" }), h("div.stack"), h("span.hint")];
+  const [outcome, groups, stored] = [
+    h("div.stack", { "aria-live": "polite" }),
+    h("div.stack"),
+    h("span.hint"),
+  ];
   async function recount() {
     const { total } = await api.get("queries", { limit: 0 });
     stored.textContent = `${queryCount(total)} stored`;
   }
   await recount();
 
-  async function find({ wanted }) {
+  const marks = newMarks();
+  let latest = 0;
+  async function find() {
+    const turn = ++latest;
     fill(groups, h("div.card", padded(h("p", "Grouping…"), progressBar("Grouping"))));
-    try {
-      const body = { groups: numberOrNull(wanted), limit: MOST_LABELLED };
-      const response = await api.send("POST", "discover", { body, signal: api.signal });
-      fill(groups, groupList(api, (await response.json()).groups));
-    } catch (error) {
-      fill(groups);
-      throw error;
-    }
+    const body = { groups: numberOrNull(wanted.value), limit: MOST_LABELLED };
+    const content = await api
+      .send("POST", "discover", { body, signal: api.signal })
+      .then(async (response) => groupList(api, (await response.json()).groups, marks, find))
+      .catch(errorNotice);
+    if (turn === latest) fill(groups, content);
   }
-  const wanted = h("input", { name: "wanted", type: "number", min: 1, max: 2000, placeholder: "As fits best" });
+  const findIfShown = () => groups.hasChildNodes() && find();
+  const wanted = h("input", {
+    name: "wanted",
+    type: "number",
+    min: 1,
+    max: 2000,
+    placeholder: "As fits best",
+  });
   const finder = form(
     find,
     h("div.fields.with-button", field("Number of groups", wanted), submitButton("Find intents")),
   );
-  if (params.run) queueMicrotask(() => find({ wanted: "" }).catch(() => {})); // the button says why, if pressed
+  if (params.run) find();
   return [
-    pageHeader(title, "Bring messages that have no labels, and make classes of the groups that they fall into."),
-    card({ title: "Upload messages" }, uploader(api, limits, outcome)),
+    pageHeader(
+      title,
+      "Bring messages that have no labels, and make classes of the groups that they fall into.",
+    ),
+    card({ title: "Upload messages" }, uploader(api, limits, outcome, findIfShown)),
     outcome,
     card(
       {
@@ -60,7 +84,7 @@ export async function draw({ api, params }) {
   ];
 }
 
-function uploader(api, limits, outcome) {
+function uploader(api, limits, outcome, onStored) {
   let file = null;
   async function send() {
     if (!file) return;
@@ -72,6 +96,8 @@ function uploader(api, limits, outcome) {
       file = null;
       zone.name(null);
       reading.reset();
+      reveal(outcome.firstChild);
+      if (report) onStored();
       await refresh();
     } catch (error) {
       fill(outcome, reading.notice(error));
@@ -85,7 +111,14 @@ function uploader(api, limits, outcome) {
   }
   const hint = "A message on each line, a spreadsheet's column, or JSON.";
   const zone = dropZone({ label: "File of messages", hint, signal: api.signal }, take);
-  const reading = readingOptions(["text_column", "subject_column", "header", "sheet", "delimiter", "encoding"]);
+  const reading = readingOptions([
+    "text_column",
+    "subject_column",
+    "header",
+    "sheet",
+    "delimiter",
+    "encoding",
+  ]);
   const options = h("form.form", { onchange: send, autocomplete: "off" }, reading);
   const controls = padded(zone, options);
   return controls;
@@ -101,32 +134,34 @@ const uploaded = (report) => [
 ];
 
 /** Finding them again would regroup the rest, so queries that leave are only taken out of their group. */
-function groupList(api, found) {
-  const [node, marks, gone] = [h("div.stack"), newMarks(), new Set()];
+function groupList(api, found, marks, findAgain) {
+  const [node, gone] = [h("div.stack"), new Set()];
   const created = new Map();
   let offset = 0;
   function described(group) {
     const queries = group.queries.filter(({ id }) => !gone.has(id));
     const made = created.get(group);
-    const guess = (made && !made.isUndone ? made.label : null) ?? group.nearest_class;
+    const guess = made ?? group.nearest_class;
     return {
       title: group.name,
       hint: queryCount(group.size - group.queries.length + queries.length),
       badges: [trendBadge(group), guess && badge(["Like ", said(guess)], "accent")],
-      name: guess && made ? null : group.name,
+      name: made ? null : group.name,
       guess,
       queries,
       ids: queries.map(({ id }) => id),
     };
   }
+  function follow(group, change, ids) {
+    if (!node.isConnected || (change.isUndone && !change.inHistory)) return findAgain();
+    for (const id of ids) gone[change.isUndone ? "delete" : "add"](id);
+    if (change.label) created.set(group, change.isUndone ? null : change.label);
+    show();
+  }
   function show() {
     const left = found.filter((group) => group.queries.some(({ id }) => !gone.has(id)));
     const cardOf = (group) =>
-      groupCard(api, described(group), marks, (change, ids) => {
-        for (const id of ids) gone.add(id);
-        if (change.label) created.set(group, change);
-        show();
-      });
+      groupCard(api, described(group), marks, (change, ids) => follow(group, change, ids));
     const page = (shown) => {
       offset = Math.max(0, left.indexOf(shown[0]));
       return h("div.stack", shown.map(cardOf));
@@ -145,8 +180,8 @@ function groupList(api, found) {
 async function deleteAll(api, groups) {
   const submit = () => commit(api, (write) => write("DELETE", "queries"));
   const question = { title: "Delete every query?", verb: "Delete", danger: true, submit };
-  if (!(await ask(question, h("p", "Uploaded and logged queries are gone for good. Examples stay.")))) return;
+  const change = await ask(question, h("p", "Uploaded and logged queries are gone for good. Examples stay."));
+  if (!change) return;
   fill(groups);
-  toast("Deleted every query.");
-  await refresh();
+  await announce("Deleted every query.", change, { inverse: false });
 }

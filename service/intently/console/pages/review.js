@@ -34,7 +34,7 @@ export async function draw({ api, details }) {
           ? emptyState(
               "check",
               "The inbox is empty",
-              `Unsure and refused queries arrive as your clients send them. ${kept}`,
+              `Unsure and out-of-scope queries arrive as your clients send them. ${kept}`,
             )
           : emptyState(
               "review",
@@ -47,7 +47,7 @@ export async function draw({ api, details }) {
   return [
     pageHeader(
       title,
-      "Unsure and refused queries, grouped by likeness. A large group is often a missing intent.",
+      "Unsure and out-of-scope queries, grouped by likeness. A large group is often a missing intent.",
     ),
     h("div.toolbar", list.searchBox, total),
     list,

@@ -1,16 +1,33 @@
 import { projectPath } from "../lib/api.js";
 import { commit } from "../lib/changes.js";
-import { h } from "../lib/dom.js";
-import { classCount, count, numberOrNull } from "../lib/format.js";
+import { h, live } from "../lib/dom.js";
+import { classCount, count, exampleCount, numberOrNull } from "../lib/format.js";
 import { go } from "../lib/route.js";
+import { fieldName } from "../lib/wording.js";
+import { announce } from "../parts/announce.js";
 import { card, padded, pageHeader } from "../parts/content.js";
-import { button, choice, field, form, input, RETRIEVERS, select } from "../parts/controls.js";
-import { submitButton, thresholdInput } from "../parts/controls.js";
-import { ask } from "../parts/dialog.js";
+import {
+  button,
+  choice,
+  field,
+  form,
+  input,
+  RETRIEVERS,
+  select,
+  submitButton,
+  thresholdInput,
+} from "../parts/controls.js";
 import { trackEdits } from "../parts/edits.js";
+import { guaranteeStatusCard } from "../parts/guarantee.js";
+import { confirmPreview } from "../parts/preview.js";
 import { toast } from "../parts/toast.js";
 
 export const title = "Settings";
+
+const IN_PERCENT = {
+  read: (typed) => (typed === "" ? null : typed / 100),
+  show: (share) => share && Number((100 * share).toPrecision(12)),
+};
 
 export async function draw({ api, details }) {
   const info = await api.get("info");
@@ -28,6 +45,7 @@ export async function draw({ api, details }) {
       card({ title: "Behaviour" }, padded(settingsForm(api, details, info))),
       h(
         "div.stack",
+        guaranteeStatusCard(api, details),
         card(
           { title: "About" },
           h(
@@ -43,7 +61,7 @@ export async function draw({ api, details }) {
           padded(
             h(
               "div.actions",
-              button("Delete project…", () => deleteProject(api, details), { look: "plain.danger" }),
+              button("Delete project…", () => deleteProject(api), { look: "plain.danger" }),
             ),
           ),
         ),
@@ -53,7 +71,7 @@ export async function draw({ api, details }) {
 }
 
 function settingsForm(api, details, info) {
-  const numberInput = (name, min, max, step = 1) =>
+  const numberInput = (name, min, max, step = "1") =>
     h("input", { name, type: "number", min, max, step, required: true });
   const node = form(
     save,
@@ -73,11 +91,23 @@ function settingsForm(api, details, info) {
       { name: "multi_label" },
       "A text may belong to several classes, and each gets a yes or a no of its own.",
     ),
+    field(
+      "Share of queries out of scope, in %",
+      h("input", {
+        name: "out_of_scope_share",
+        type: "number",
+        min: 0,
+        max: 90,
+        step: "any",
+        placeholder: "The model's assumption",
+      }),
+      "How many of your queries fit no class. Examples cannot show that, and confidence depends on it.",
+    ),
     field("Slope of confidence", numberInput("confidence_slope", 0.2, 3, "any")),
     field(
       "Intercept of confidence",
       numberInput("confidence_intercept", -5, 5, "any"),
-      "The evaluation fits both to real queries. With 1 and 0, confidence is the model's own.",
+      "A guarantee fits both to real queries. With 1 and 0, confidence is the model's own.",
     ),
     h("h3", "Queries"),
     choice("Log unsure queries", { name: "log_queries" }, "They wait in the review inbox."),
@@ -105,7 +135,8 @@ function settingsForm(api, details, info) {
     confidence_slope: { read: Number },
     confidence_intercept: { read: Number },
     log_retention_days: { read: Number },
-    log_sample: { read: (typed) => typed / 100, show: (share) => Number((100 * share).toPrecision(12)) },
+    log_sample: IN_PERCENT,
+    out_of_scope_share: IN_PERCENT,
     history_days: { read: Number },
   };
   const controls = [...node.elements].filter(({ name }) => name);
@@ -115,35 +146,60 @@ function settingsForm(api, details, info) {
   );
 
   async function save() {
-    const { result } = await commit(api, async (write, current) => {
+    let before = {};
+    function attempt(write, current) {
       const patch = edits.patchOver(current);
-      if (!Object.keys(patch).length) return null;
-      if (patch.history_days < current.history_days) await confirmShorterHistory(patch.history_days);
-      return write("PATCH", projectPath(api.project), patch);
-    });
-    if (result) edits.reset(result);
-    toast(result ? "Saved the settings." : "Nothing was changed.");
+      before = Object.fromEntries(Object.keys(patch).map((name) => [name, current[name]]));
+      return Object.keys(patch).length ? write("PATCH", projectPath(api.project), patch) : null;
+    }
+    const current = await api.details();
+    const { history_days: days } = edits.patchOver(current);
+    const change = await (days < current.history_days
+      ? confirmShorterHistory(api, days, async (write) => attempt(write, await api.details()))
+      : commit(api, attempt));
+    if (!change) throw new Error("Nothing was saved.");
+    if (!change.result) return toast("Nothing was changed.");
+    edits.reset(change.result);
+    const inverse =
+      !("history_days" in before) && ((write) => write("PATCH", projectPath(api.project), before));
+    await announce(`Saved “${Object.keys(before).map(fieldName).join("”, “")}”.`, change, { inverse });
   }
-  return node;
+  return live(node, async () => edits.follow(await api.details()));
 }
 
-async function confirmShorterHistory(days) {
+function confirmShorterHistory(api, days, apply) {
   const loss = days ? `Changes older than ${count(days, "day")} are` : "The whole history is";
-  const question = { title: "Keep less history?", verb: "Keep less", danger: true, submit() {} };
-  if (!(await ask(question, h("p", `${loss} deleted for good.`)))) throw new Error("Nothing was saved.");
+  const draw = () => h("p", `${loss} deleted for good.`);
+  return confirmPreview(api, {
+    title: "Keep less history?",
+    verb: "Keep less",
+    rehearse: () => ({}),
+    draw,
+    apply,
+  });
 }
 
-async function deleteProject(api, { name, class_count }) {
-  async function submit({ typed }) {
-    if (typed.trim() !== name) throw new Error(`Type ${name} to delete it.`);
-    await commit(api, (write) => write("DELETE", projectPath(name)));
-  }
-  const deleted = await ask(
-    { title: `Delete ${name}?`, verb: "Delete project", danger: true, submit },
-    h(
-      "p",
-      `Its ${classCount(class_count)} and all else in it will be gone for good. Export it first to keep a copy.`,
-    ),
+async function deleteProject(api) {
+  const name = api.project;
+  const deleted = await confirmPreview(
+    api,
+    {
+      title: `Delete ${name}?`,
+      verb: "Delete project",
+      rehearse: async ({ class_count }) => ({
+        class_count,
+        examples: (await api.get("examples", { limit: 0 })).total,
+      }),
+      draw: ({ class_count, examples }) =>
+        h(
+          "p",
+          `Its ${classCount(class_count)}, ${exampleCount(examples)} and all else in it will be gone for good. Export it first to keep a copy.`,
+        ),
+      check({ typed }) {
+        if (typed.trim() !== name) throw new Error(`Type ${name} to delete it.`);
+      },
+      apply: (write) => write("DELETE", projectPath(name)),
+    },
     field("Type its name to confirm", input("typed", { required: true })),
   );
   if (!deleted) return;

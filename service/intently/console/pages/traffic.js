@@ -13,7 +13,7 @@ const PERIODS = [7, 30, 90];
 const SERIES = [
   ["mean_confidence", "Mean confidence", "first"],
   ["ambiguous", "Ambiguous", "second"],
-  ["refused", "Refused", "third"],
+  ["refused", "Out of scope", "third"],
 ];
 const CLASS_COLUMNS = [
   ["Ranked first", ({ label }) => classLink(label), "label"],
@@ -26,7 +26,8 @@ const GROUP_COLUMNS = [
   ["Group", ({ name }) => said(name), "label"],
   ["Such as", ({ queries }) => said(excerpt(queries[0].text, 120)), "aside"],
   ["Trend", trendBadge],
-  ["This week", ({ recent, size }) => `${number(recent)} of ${number(size)}`, "number"],
+  ["Different texts", ({ size }) => number(size), "number.aside"],
+  ["Times asked", ({ recent }) => number(recent), "number"],
 ];
 
 export async function draw({ api, details, params }) {
@@ -35,7 +36,10 @@ export async function draw({ api, details, params }) {
   const periods = PERIODS.map((one) => [`${one} days`, href("traffic", { days: one }), one === days]);
   const header = pageHeader(title, "How the project's answers change over time.", tabs("Period", periods));
   if (!stats.queries) {
-    return [header, h("div.card", emptyState("traffic", "No queries in these days", "Each answer is counted here."))];
+    return [
+      header,
+      h("div.card", emptyState("traffic", "No queries in these days", "Each answer is counted here.")),
+    ];
   }
   const classes = stats.classes.filter(({ label }) => label !== null);
   return [
@@ -45,7 +49,7 @@ export async function draw({ api, details, params }) {
       figures(
         ["Queries", number(stats.queries)],
         ["Answered", percent(stats.answered), `${percent(stats.ambiguous)} ambiguous`],
-        ["Refused", percent(stats.refused), "as out of scope"],
+        ["Out of scope", percent(stats.refused)],
         ["Precision", percent(stats.precision), `by feedback on ${count(stats.feedback, "answer")}`],
       ),
     ),
@@ -71,13 +75,21 @@ function volumeCard(days) {
   const bars = days.map(({ day, queries }, place) =>
     svg(
       "rect.bar",
-      { x: (place + 0.1) / days.length, y: 1 - queries / top, width: 0.8 / days.length, height: queries / top },
+      {
+        x: (place + 0.1) / days.length,
+        y: 1 - queries / top,
+        width: 0.8 / days.length,
+        height: queries / top,
+      },
       svg("title", `${day}: ${queryCount(queries)}`),
     ),
   );
   const yLabel = (tick) => (tick * top).toLocaleString("en", { notation: "compact" });
   const description = `Queries a day, at most ${number(most)}`;
-  return card({ title: "Queries a day" }, padded(chart({ description, xLabels: dateLabels(days), yLabel }, bars)));
+  return card(
+    { title: "Queries a day" },
+    padded(chart({ description, xLabels: dateLabels(days), yLabel }, bars)),
+  );
 }
 
 function sharesCard(days) {
@@ -85,11 +97,16 @@ function sharesCard(days) {
     days.map((day, place) => [middleOf(days, place), day[measure]]).filter(([, value]) => value !== null);
   const lines = SERIES.map(([measure, , look]) => line(look, pointsOf(measure)));
   const dots = SERIES.map(([measure, name, look]) =>
-    pointsOf(measure).map(([x, y]) => h(`span.dot.${look}`, { vars: { x, y, size: 0 }, title: `${name} ${percent(y)}` })),
+    pointsOf(measure).map(([x, y]) =>
+      h(`span.dot.${look}`, { vars: { x, y, size: 0 }, title: `${name} ${percent(y)}` }),
+    ),
   );
   const latest = days.findLast(({ queries }) => queries);
   return card(
-    { title: "Confidence and refusals", hint: "A rise in refusals often means a missing intent." },
+    {
+      title: "Confidence and unanswered queries",
+      hint: "A rise in those out of scope often means a missing intent.",
+    },
     padded(
       h(
         "dl.readings",
@@ -97,7 +114,11 @@ function sharesCard(days) {
           h("div", h(`dt.${look}`, name), h("dd", percent(latest[measure])), h("dd.hint", latest.day)),
         ),
       ),
-      chart({ description: "Mean confidence and the shares refused, by day", xLabels: dateLabels(days) }, lines, dots),
+      chart(
+        { description: "Mean confidence and the shares unanswered, by day", xLabels: dateLabels(days) },
+        lines,
+        dots,
+      ),
     ),
   );
 }

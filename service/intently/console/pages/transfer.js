@@ -1,13 +1,14 @@
 import { download } from "../lib/api.js";
-import { fill, h, live } from "../lib/dom.js";
+import { fill, h, reveal, said } from "../lib/dom.js";
 import { classCount, exampleCount } from "../lib/format.js";
 import { href } from "../lib/route.js";
-import { card, emptyState, errorNotice, notice, padded, pageHeader } from "../parts/content.js";
+import { announce } from "../parts/announce.js";
+import { card, emptyState, errorNotice, notice, padded, pageHeader, progressBar } from "../parts/content.js";
 import { button, choice, linkButton, valuesOf } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { importPreview, overwritten } from "../parts/import-preview.js";
-import { region } from "../parts/lists.js";
-import { announce, showError } from "../parts/toast.js";
+import { preview } from "../parts/preview.js";
+import { showError } from "../parts/toast.js";
 import { contentOf, dropZone, FORMATS, readingOptions, upload } from "../parts/upload.js";
 
 export const title = "Import and export";
@@ -21,60 +22,76 @@ const EXPORTS = [
 
 export async function draw({ api }) {
   const { limits } = await api.get("info");
-  const outcome = h("div", { "aria-live": "polite" });
+  const outcome = h("div.stack", { "aria-live": "polite" });
   let file = null;
 
-  function preview() {
+  let latest = 0;
+
+  async function showPreview() {
     if (!file) return;
-    const [source, query] = [file, valuesOf(options)];
-    const shown = region(async () => {
-      const body = await contentOf(source, limits);
-      const { history_days } = await api.details();
-      const report = await api.post("import", body, { ...query, dry_run: true });
-      async function start() {
-        if (await confirmLosses(report, history_days > 0)) await runImport(body, query, report.revision);
-      }
-      const meanings = reading.choices("out_of_scope_label", ["out_of_scope", "class"]);
-      return importPreview(report, FORMATS[report.format] ?? report.format, start, meanings);
-    }, refusal);
-    fill(outcome, shown);
+    const turn = ++latest;
+    fill(
+      outcome,
+      h("div.card", { "aria-busy": true }, padded(h("p", "Reading the file…"), progressBar("Preview"))),
+    );
+    const content = await previewOf(file, valuesOf(options)).catch(fileProblem);
+    if (turn === latest) fill(outcome, reveal(content));
   }
 
-  const refusal = (error, retry) =>
+  const fileProblem = (error) =>
     reading.notice(
       error,
-      error.code === "no_labels" ? linkButton("Upload it as queries", href("queries"), "plain.small") : retry,
+      error.code === "no_labels"
+        ? linkButton("Upload it as queries", href("queries"), "plain.small")
+        : button("Try again", showPreview, { look: "plain.small" }),
     );
 
-  async function runImport(body, query, previewed) {
-    const again = button("Preview again", preview, { look: "plain.small" });
-    controls.inert = true;
-    try {
-      const details = await api.details();
-      const report = await upload(api, "import", body, { ...query, if_revision: previewed }, outcome);
-      if (report) finish(report, details);
-      else fill(outcome, notice("neutral", "The import was cancelled.", again));
-    } catch (error) {
-      if (api.signal.aborted) showError(error); // the user has gone to another page
-      fill(outcome, errorNotice(error, again));
+  async function previewOf(source, query) {
+    const body = await contentOf(source, limits);
+    const { node, confirm } = await preview(api, {
+      needsHistory: true,
+      rehearse: () => api.post("import", body, { ...query, dry_run: true }),
+      isPartial: () => true, // it lists a few examples of each class
+      draw(report, { history_days }) {
+        const start = async () => (await confirmLosses(report, history_days > 0)) && runImport();
+        const meanings = reading.choices("out_of_scope_label", ["out_of_scope", "class"]);
+        return importPreview(report, FORMATS[report.format] ?? report.format, start, meanings);
+      },
+      async apply(write) {
+        const report = await upload(api, "import", body, { ...query, if_revision: write.revision }, outcome);
+        if (report) write.revision = report.revision;
+        return report;
+      },
+    });
+
+    async function runImport() {
+      controls.inert = true;
+      try {
+        const change = await confirm();
+        if (change.result) finish(source, change);
+        else fill(outcome, reveal(notice("neutral", "The import was cancelled.")), node);
+      } catch (error) {
+        if (api.signal.aborted) showError(error); // the user has gone to another page
+        fill(outcome, errorNotice(error), node);
+      }
+      controls.inert = false;
     }
-    controls.inert = false;
+    return node;
   }
 
-  function finish(report, { history_days }) {
+  function finish({ name }, change) {
     file = null;
     zone.name(null);
     options.reset();
-    fill(outcome, h("div.card", imported(report)));
-    const change = { api, revision: report.revision, inHistory: history_days > 0 };
-    announce(`The import into ${api.project} is done.`, change);
-    live(outcome.firstChild, () => change.isUndone && fill(outcome));
+    const done = h("div.card", imported(change.result));
+    fill(outcome, reveal(done));
+    announce(["Imported ", said(name), ` into ${api.project}.`], change, { afterUndo: () => done.remove() });
   }
 
   function take(chosen) {
     if (file) reading.reset(); // they were for the last file
     file = chosen;
-    preview();
+    showPreview();
   }
 
   const hint = "A spreadsheet, JSON, Parquet, or the export of another tool. ZIP a folder first.";
@@ -87,7 +104,7 @@ export async function draw({ api }) {
       "From a full JSON export.",
     ),
   );
-  const options = h("form.form", { onchange: preview, autocomplete: "off" }, modes(), reading);
+  const options = h("form.form", { onchange: showPreview, autocomplete: "off" }, modes(), reading);
   const controls = padded(zone, options);
 
   return [
@@ -98,7 +115,7 @@ export async function draw({ api }) {
       { title: "Export" },
       h(
         "div.exports.padded",
-        EXPORTS.map((kind) => exportButton(api, kind)),
+        EXPORTS.map(([format, name, contents]) => exportButton(api, format, name, contents)),
       ),
     ),
   ];
@@ -136,7 +153,7 @@ const imported = ({ added, removed, classes_added }) =>
     linkButton("Look for conflicts", href("conflicts")),
   );
 
-const exportButton = (api, [format, name, contents]) =>
+const exportButton = (api, format, name, contents) =>
   button(h("span", name, h("span.hint", contents)), () => download(api, "export", { format }), {
     glyph: "download",
   });

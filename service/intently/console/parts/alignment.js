@@ -22,10 +22,11 @@ export function alignmentPicture({ query_words: left, example_words: right, weig
     );
   });
 
-  const single = (side, place) =>
-    links.forEach((link, index) =>
-      lines[index].classList.toggle("dim", side !== null && link[side] !== place),
-    );
+  function single(side, place) {
+    for (const [index, link] of links.entries()) {
+      lines[index].classList.toggle("dim", side !== null && link[side] !== place);
+    }
+  }
   const column = (words, side) =>
     h(
       `div.words.${side}`,

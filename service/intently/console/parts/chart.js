@@ -8,7 +8,11 @@ const TICKS = [0, 0.25, 0.5, 0.75, 1];
  */
 export const unitChart = (description, lines, ...overlays) => chart({ description }, lines, overlays);
 
-export function chart({ description, xLabels = TICKS, yLabel = (tick) => `${100 * tick}%` }, lines, overlays) {
+export function chart(
+  { description, xLabels = TICKS.map(String), yLabel = (tick) => `${100 * tick}%` },
+  lines,
+  overlays = [],
+) {
   return h(
     "div.chart",
     { role: "img", "aria-label": description },

@@ -5,6 +5,7 @@ import { field, form, select, submitButton } from "./controls.js";
 import { localList } from "./lists.js";
 import { testSet } from "./test-set.js";
 
+/** @type {[string, (evaluation: any) => number][]} */
 const MEASURES = [
   ["Accuracy", (result) => result.accuracy],
   ["Macro F1", (result) => result.macro_f1],

@@ -1,12 +1,13 @@
-import { h, newId, said } from "../lib/dom.js";
+import { h, newId, reveal, said } from "../lib/dom.js";
 import { excerpt, OUT_OF_SCOPE } from "../lib/format.js";
 import { href } from "../lib/route.js";
+import { inPlainWords } from "../lib/wording.js";
 import { icon } from "./icons.js";
 
 export const pageHeader = (title, lead, ...actions) =>
   h("header.page-header", h("div", h("h1", title), lead && h("p.lead", lead)), h("div.actions", actions));
 
-export function card({ title, hint, actions }, ...children) {
+export function card({ title, hint = null, actions = null }, ...children) {
   const id = newId();
   return h(
     "section.card",
@@ -57,9 +58,9 @@ export const remedyButton = ({ remedy }) =>
   remedy && h("button.button.plain.small", { type: "button", onclick: remedy[1] }, remedy[0]);
 
 export const errorNotice = (error, ...actions) =>
-  notice("bad", error.message, remedyButton(error) ?? actions);
+  reveal(notice("bad", error.message, remedyButton(error) ?? actions));
 
-export const warnings = (messages = []) => messages.map((message) => notice("warn", message));
+export const warnings = (messages = []) => messages.map((message) => notice("warn", inPlainWords(message)));
 
 /** A long name wraps after an underscore or a slash, rather than in the middle of a word. */
 export function className(label) {

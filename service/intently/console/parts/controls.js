@@ -16,8 +16,9 @@ async function whileBusy(control, action, onError) {
   }
 }
 
-/** `look` is class names, such as "primary" or "small.danger". */
-export function button(label, action, { look = "plain", glyph, ...attributes } = {}) {
+/** @param {Record<string, any>} options Attributes, a `glyph`, and a `look`: class names, such as "small.danger". */
+export function button(label, action, options = {}) {
+  const { look = "plain", glyph, ...attributes } = options;
   const onclick = () => whileBusy(node, action, showError);
   const node = h(
     `button.button.${look}`,

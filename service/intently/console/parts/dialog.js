@@ -1,4 +1,4 @@
-import { h, newId } from "../lib/dom.js";
+import { h, newId, reveal } from "../lib/dom.js";
 import { button, form, submitButton } from "./controls.js";
 
 /** `draw(finish)` gives the content. Resolves to what `finish` got, or to undefined if it was dismissed. */
@@ -20,7 +20,7 @@ export function dialog(title, draw) {
 /**
  * Stays open, with the reason, until `submit(values, signal)` succeeds. Resolves to its result, or to true if
  * it has none. A write that is on its way cannot be called back, so Cancel and Escape are off meanwhile,
- * unless it is `abortable`: then they abort `signal`.
+ * unless it is `abortable`: then they abort `signal`. Once something is typed, only Cancel discards it.
  */
 export async function ask({ title, verb, danger = false, abortable = false, submit }, ...fields) {
   const cancelled = new AbortController();
@@ -35,11 +35,16 @@ export async function ask({ title, verb, danger = false, abortable = false, subm
       }
     }
     const verbButton = submitButton(verb, danger ? "destructive" : "primary");
-    const node = form(onsubmit, fields, h("div.actions.end", cancel, verbButton));
-    node.addEventListener(
-      "keydown",
-      (event) => event.key === "Escape" && cancel.disabled && event.preventDefault(),
-    );
+    const hint = h("p.hint", { role: "status" });
+    const node = form(onsubmit, fields, h("div.actions.end", hint, cancel, verbButton));
+    let hasTyped = false;
+    node.addEventListener("input", () => (hasTyped = true));
+    function onkeydown(event) {
+      if (event.key !== "Escape" || !(cancel.disabled || hasTyped)) return;
+      event.preventDefault();
+      if (!cancel.disabled) reveal(hint).textContent = "Cancel discards what you typed.";
+    }
+    addEventListener("keydown", onkeydown, { signal: cancelled.signal }); // the focus may have left the form
     return node;
   });
   cancelled.abort();

@@ -1,7 +1,7 @@
 import { excerpt } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
 
-const valueOf = (control) => (control.type === "checkbox" ? control.checked : control.value);
+const getValue = (control) => (control.type === "checkbox" ? control.checked : control.value);
 const setValue = (control, value) => (control[control.type === "checkbox" ? "checked" : "value"] = value);
 
 /**
@@ -15,7 +15,7 @@ export function trackEdits(record, fields) {
     entry.shown = (stored) => {
       const copy = control.cloneNode(true);
       setValue(copy, show(stored[name]) ?? "");
-      return valueOf(copy);
+      return getValue(copy);
     };
     entry.base = setValue(control, entry.shown(record));
     return entry;
@@ -24,7 +24,7 @@ export function trackEdits(record, fields) {
   /** Takes others' changes into the untouched controls. Returns the touched ones that others changed too. */
   function merge(current) {
     return entries.filter((entry) => {
-      const [base, mine, theirs] = [entry.base, valueOf(entry.control), entry.shown(current)];
+      const [base, mine, theirs] = [entry.base, getValue(entry.control), entry.shown(current)];
       entry.base = theirs;
       if (mine === base) setValue(entry.control, theirs);
       return mine !== base && theirs !== base && theirs !== mine;
@@ -39,8 +39,15 @@ export function trackEdits(record, fields) {
         const [label, theirs] = [clash.control.labels[0].textContent, excerpt(clash.base, 80) || "nothing"];
         throw outdated(`Someone has set “${label}” to ${theirs} meanwhile. Save again to replace that.`);
       }
-      const touched = entries.filter(({ control, base }) => valueOf(control) !== base);
-      return Object.fromEntries(touched.map(({ name, control, read }) => [name, read(valueOf(control))]));
+      const touched = entries.filter(({ control, base }) => getValue(control) !== base);
+      return Object.fromEntries(touched.map(({ name, control, read }) => [name, read(getValue(control))]));
+    },
+    /** Takes others' changes into the untouched controls alone, so that a clash is still noticed. */
+    follow(current) {
+      for (const entry of entries) {
+        if (getValue(entry.control) === entry.base)
+          entry.base = setValue(entry.control, entry.shown(current));
+      }
     },
     /** After a save, when the controls should show just what is stored. */
     reset(current) {

@@ -5,13 +5,17 @@ import { commit } from "../lib/changes.js";
 import { h, said } from "../lib/dom.js";
 import { exampleCount, excerpt, lines, number } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
+import { announce } from "./announce.js";
 import { classLink, className, listed, queryLink, table } from "./content.js";
 import { field, iconButton, textarea } from "./controls.js";
 import { ask } from "./dialog.js";
 import { pickClass } from "./picker.js";
-import { announce, toast } from "./toast.js";
+import { toast } from "./toast.js";
 
 const NAMED_CLASSES = 3;
+
+/** Ends a sentence. */
+export const quoted = (text) => ["“", said(excerpt(text, 60)), "”."];
 
 /** A deleted example comes back with a new id, which whoever still shows it needs. */
 export async function restore(write, example) {
@@ -49,7 +53,7 @@ export function announceStored(label, change, options) {
     ? [
         `Stored ${exampleCount(added)} under `,
         className(label),
-        ".",
+        examples.length === 1 ? [": ", quoted(examples[0].text)] : ".",
         known > 0 && ` ${number(known)} more ${known === 1 ? "was" : "were"} there already.`,
       ]
     : ["Nothing was new: ", className(label), ` had ${known === 1 ? "it" : "them"} already.`];
@@ -65,7 +69,7 @@ export async function unstore(write, label, { added, examples }, wasCreated) {
 }
 
 /** `onChange(change)` hears of each change before the page is refreshed. */
-export function exampleEditor(api, onChange) {
+export function exampleEditor(api, onChange = null) {
   /** Only if it is still the example that the row shows. */
   async function commitTo(example, method, patch) {
     const change = await commit(api, async (write) => {
@@ -92,7 +96,7 @@ export function exampleEditor(api, onChange) {
       await changeBack(write, example, change);
       if (isNew) await dropIfEmpty(api, write, label);
     }
-    await announce(["Moved to ", className(label), "."], change, { inverse });
+    await announce(["Moved to ", className(label), ": ", quoted(example.text)], change, { inverse });
   }
 
   async function move(example) {
@@ -122,7 +126,7 @@ export function exampleEditor(api, onChange) {
 
   async function remove(example) {
     const change = await commitTo(example, "DELETE");
-    await announce(["Deleted “", said(excerpt(example.text, 60)), "”."], change, {
+    await announce(["Deleted ", quoted(example.text)], change, {
       inverse: (write) => restore(write, example),
     });
   }

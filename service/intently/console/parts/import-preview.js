@@ -2,20 +2,18 @@ import { h, said } from "../lib/dom.js";
 import { classCount, count, excerpt, NOTHING, number } from "../lib/format.js";
 import { badge, card, className, figures, notice, padded, table, warnings } from "./content.js";
 import { button } from "./controls.js";
+import { fieldChange } from "./diff.js";
 import { localList } from "./lists.js";
 import { inFieldsWords } from "./upload.js";
 
 const CHANGES = { added: ["New", "good"], changed: ["Changed", "accent"], removed: ["Removed", "bad"] };
 const signed = (sign, value) => (value ? sign + number(value) : NOTHING);
 
-const shown = (value) => (value === null ? "none" : excerpt(JSON.stringify(value)));
-const difference = ({ name, old, new: next }) =>
-  h("div", `${name.replaceAll("_", " ")}: `, said(shown(old)), " → ", said(shown(next)));
 const example = (sign, [text]) => text !== undefined && h("div", `${sign} `, said(excerpt(text)));
 const details = ({ change, added, sample, removed_sample, fields }) => [
   example("−", removed_sample),
   added > 0 && example("+", sample),
-  change === "changed" && fields.map(difference),
+  change === "changed" && fields.map(fieldChange),
 ];
 
 const CHANGE_COLUMNS = [
@@ -65,7 +63,7 @@ export function importPreview(report, formatName, start, meanings) {
         ],
       ),
       report.fields_overwritten > 0 && padded(h("p", `${overwritten(report)} will be overwritten.`)),
-      setting_changes.length > 0 && padded(h("strong", "Settings"), setting_changes.map(difference)),
+      setting_changes.length > 0 && padded(h("strong", "Settings"), setting_changes.map(fieldChange)),
       changes.length > 0 && localList(changes, 10, (rows) => table(CHANGE_COLUMNS, rows), "listed"),
       unlisted > 0 && padded(h("p", `${count(unlisted, "more change")} not listed.`)),
       !changesAnything && padded(notice("neutral", "The project already holds everything in this file.")),
@@ -75,7 +73,7 @@ export function importPreview(report, formatName, start, meanings) {
 }
 
 export const overwritten = ({ fields_overwritten }) =>
-  `${number(fields_overwritten)} of the classes' descriptions, thresholds and metadata`;
+  `${number(fields_overwritten)} of the classes' descriptions, thresholds, groups, patterns and metadata`;
 
 export const skippedCard = ({ skipped, skipped_total }) =>
   skipped.length > 0 &&

@@ -1,7 +1,8 @@
 import { fill, h, refresh } from "../lib/dom.js";
 import { count, moment, percent } from "../lib/format.js";
-import { badge, card, figures, notice, padded, progressBar } from "./content.js";
-import { button } from "./controls.js";
+import { inPlainWords } from "../lib/wording.js";
+import { badge, card, figures, meter, notice, padded, progressBar, table } from "./content.js";
+import { button, disclosure } from "./controls.js";
 import { ask } from "./dialog.js";
 
 const POLL_MILLISECONDS = 700;
@@ -21,7 +22,8 @@ export function jobBadge({ status, activated, metrics }) {
 
 export const jobName = ({ kind, id }) => `${kind === "retrain" ? "Retrain" : "Switch"} ${id}`;
 
-export const jobOutcome = ({ error, message, metrics }) => error ?? metrics?.reason ?? message;
+export const jobOutcome = ({ error, message, metrics }) =>
+  inPlainWords(error ?? metrics?.reason ?? message ?? "");
 
 export const jobCard = (api, job) => (isLive(job) ? liveJob(api, job) : endedJob(job));
 
@@ -40,7 +42,9 @@ function liveJob(api, job) {
     if (stage.textContent !== text) stage.textContent = text;
     share.textContent = percent(progress, 0);
     bar.value = progress;
-    if (remarked !== (remarked = problem ?? message)) fill(remark, remarked && notice("warn", remarked));
+    const latest = problem ?? message;
+    if (latest !== remarked) fill(remark, latest && notice("warn", latest));
+    remarked = latest;
   }
 
   async function poll() {
@@ -79,7 +83,7 @@ function liveJob(api, job) {
 }
 
 function endedJob(job) {
-  const { before, after, held_out } = job.metrics ?? {};
+  const { before, after, held_out, seconds = {} } = job.metrics ?? {};
   const outcome = jobOutcome(job);
   return card(
     { title: jobName(job), hint: moment(job.finished_at ?? job.created_at), actions: jobBadge(job) },
@@ -91,5 +95,17 @@ function endedJob(job) {
         ["Judged on", count(held_out, "example"), "held out of training"],
       ),
     outcome && h("footer", job.error ? notice("bad", outcome) : h("p", outcome)),
+    stageTimes(Object.entries(seconds)),
   );
+}
+
+function stageTimes(stages) {
+  if (!stages.length) return null;
+  const total = stages.reduce((sum, [, seconds]) => sum + seconds, 0);
+  const columns = [
+    ["Stage", ([stage]) => stage, "label"],
+    ["Share", ([, seconds]) => meter(seconds / total), "aside"],
+    ["Seconds", ([, seconds]) => seconds.toFixed(1), "number"],
+  ];
+  return h("footer", disclosure(`It took ${total.toFixed(0)} seconds`, table(columns, stages)));
 }

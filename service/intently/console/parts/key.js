@@ -33,13 +33,13 @@ function keyForm(onAccepted, ...otherActions) {
 }
 
 /** Stands in for the whole console until there is a key that works. */
-export function keyScreen(refusal) {
+export function keyScreen(error) {
   return h(
     "main.gate",
     h("img", { src: "console/icon.svg", alt: "", width: 40, height: 40 }),
     h("h1", "Enter your key"),
     h("p.lead", "This Intently server is protected."),
-    apiKey.get() && notice("warn", refusal.message),
+    apiKey.get() && notice("warn", error.message),
     h("div.card.padded", keyForm(redraw)),
   );
 }

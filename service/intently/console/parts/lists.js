@@ -52,9 +52,9 @@ export function localList(items, size, draw, of, start = 0) {
 }
 
 /** Searches and pages on the server. Returns the list, which has a `searchBox` to place. */
-export function serverList({ load, draw, empty, searchName, size = 50 }) {
+export function serverList({ load, draw, empty, searchName = "Search", size = 50 }) {
   const { params } = currentRoute();
-  const state = { q: params.q ?? "", offset: Math.max(0, parseInt(params.offset) || 0) };
+  const state = { q: params.q ?? "", offset: Math.max(0, parseInt(params.offset, 10) || 0) };
 
   const list = region(async () => {
     let page = await load({ ...state, limit: size });

@@ -7,7 +7,7 @@ import { localList } from "./lists.js";
 
 const KINDS = {
   wrong_class: ["Wrong class", "bad"],
-  accepted: ["Not refused", "bad"],
+  accepted: ["Got a label", "bad"],
   refused: ["Too unsure", "warn"],
 };
 

@@ -8,6 +8,7 @@ import { icon } from "./icons.js";
 
 const PAGE = 50;
 const NONE = -1;
+const OUT_OF_SCOPE_SPELLINGS = /^(outofscope|oos|outofdomain|noneofthese|noneoftheabove)$/i;
 
 /**
  * Type, move with the arrows, and press Enter. `search(typed, offset)` gives `{ options, total, pinned }`, and
@@ -65,7 +66,9 @@ function pick(title, searchName, search) {
 
     function searchAgain() {
       const typed = cleaned(words.value);
-      if (typed !== asked) loading = load((asked = typed), 0);
+      if (typed === asked) return loading;
+      asked = typed;
+      loading = load(typed, 0);
       return loading;
     }
 
@@ -105,31 +108,47 @@ function pick(title, searchName, search) {
 }
 
 /** Resolves to `{ label, isNew }`, where a null label is out of scope. It creates nothing. */
-export function pickClass(api, title, { except } = {}) {
+export function pickClass(api, title, { except = null, canCreate = true } = {}) {
   let passedOver = 0;
-  return pick(title, "Find a class, or name a new one", async (typed, offset) => {
-    if (!offset) passedOver = 0;
-    // The server lists an exact name first.
-    const { items, total } = await api.get("classes", { q: typed, limit: PAGE, offset: offset + passedOver });
-    const others = items.filter(({ name }) => name !== except);
-    passedOver += items.length - others.length;
-    const newClass = {
-      label: ["New class “", said(typed), "”"],
-      isDefault: !total,
-      choose: () => ({ label: typed, isNew: true }),
-    };
-    const none = { label: className(null), note: "No class should answer", choose: () => ({ label: null }) };
-    return {
-      options: others.map(({ name, example_count }) => ({
-        label: className(name),
-        note: exampleCount(example_count),
-        isDefault: name === typed,
-        choose: () => ({ label: name }),
-      })),
-      total: total - passedOver,
-      pinned: [typed && items[0]?.name !== typed && newClass, none].filter(Boolean),
-    };
-  });
+  return pick(
+    title,
+    canCreate ? "Find a class, or name a new one" : "Find a class",
+    async (typed, offset) => {
+      if (!offset) passedOver = 0;
+      // The server lists an exact name first.
+      const { items, total } = await api.get("classes", {
+        q: typed,
+        limit: PAGE,
+        offset: offset + passedOver,
+      });
+      const others = items.filter(({ name }) => name !== except);
+      passedOver += items.length - others.length;
+      const newClass = {
+        label: ["New class “", said(typed), "”"],
+        isDefault: !total,
+        choose: () => ({ label: typed, isNew: true }),
+      };
+      const meansNone = OUT_OF_SCOPE_SPELLINGS.test(typed.replace(/[^\p{L}\p{N}]/gu, ""));
+      const none = {
+        label: className(null),
+        note: "No class should answer",
+        isDefault: meansNone,
+        choose: () => ({ label: null }),
+      };
+      return {
+        options: others.map(({ name, example_count }) => ({
+          label: className(name),
+          note: exampleCount(example_count),
+          isDefault: name === typed,
+          choose: () => ({ label: name }),
+        })),
+        total: total - passedOver,
+        pinned: [canCreate && typed && !meansNone && items[0]?.name !== typed && newClass, none].filter(
+          Boolean,
+        ),
+      };
+    },
+  );
 }
 
 /** Resolves to a project's name. A new one exists by then. */
@@ -138,7 +157,7 @@ export async function pickProject() {
   return pick("Switch project", "Find a project, or name a new one", async (typed, offset) => {
     const found = projects
       .filter(({ name }) => name.toLowerCase().includes(typed.toLowerCase()))
-      .sort((a, b) => (b.name === typed) - (a.name === typed));
+      .sort((a, b) => Number(b.name === typed) - Number(a.name === typed));
     const newProject = {
       label: ["New project “", said(typed), "”"],
       isDefault: !found.length,

@@ -1,15 +1,15 @@
 // Labelling and deleting stored queries, the same on every page.
 
 import { commit } from "../lib/changes.js";
-import { h, refresh } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { cleaned, queryCount } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
+import { announce } from "./announce.js";
 import { ask } from "./dialog.js";
 import { announceStored, unstore } from "./examples.js";
-import { toast } from "./toast.js";
 
-/** `onChange(change)` runs before the page is refreshed. */
-export async function labelQueries(api, { ids, edits = [] }, { label, isNew }, onChange) {
+/** `onChange(change)` runs before the page is refreshed, and again once the change `isUndone`. */
+export async function labelQueries(api, { ids, edits = [] }, { label, isNew = false }, onChange) {
   if (isNew) label = cleaned(label);
   const change = await commit(api, async (write) => {
     // The server makes the class if it is missing, and adds to it if it is not.
@@ -24,8 +24,11 @@ export async function labelQueries(api, { ids, edits = [] }, { label, isNew }, o
   const { result } = change;
   await announceStored(label, change, {
     inverse: (write) => unstore(write, label, result, result.class_created),
-    // With a history, the server puts them back as they were, unless they were erased.
-    afterUndo: () => change.inHistory || api.post("queries", { texts: result.examples.map(({ text }) => text) }),
+    async afterUndo() {
+      // With a history, the server has put them back as they were. Otherwise they come back under new ids.
+      if (!change.inHistory) await api.post("queries", { texts: result.examples.map(({ text }) => text) });
+      onChange(change);
+    },
   });
 }
 
@@ -37,6 +40,5 @@ export async function deleteQueries(api, ids, onChange) {
   );
   if (!change) return;
   onChange(change);
-  toast(`Deleted ${queryCount(change.result.removed)}.`);
-  await refresh();
+  await announce(`Deleted ${queryCount(change.result.removed)}.`, change, { inverse: false });
 }

@@ -14,15 +14,15 @@ const TRENDS = { new: ["New this week", "warn"], growing: ["Growing", "warn"] };
 
 export const trendBadge = ({ trend }) => TRENDS[trend] && badge(...TRENDS[trend]);
 
-/** What was typed and ticked, by a query's id, so that it outlives the drawing of the groups again. */
-export const newMarks = () => ({ edits: new Map(), ticks: new Map() });
+/** What was typed and ticked, by a query's id or a group's name, so that it outlives the drawing of the groups again. */
+export const newMarks = () => ({ edits: new Map(), ticks: new Map(), names: new Map() });
 
 /**
  * `group` has a `title`, a `hint`, its `queries`, and the `ids` of those and of any that are not listed. A
  * `guess` is a class that it may belong to, and a `name` is one for a new class. `onChange(change, ids)` hears
- * of the queries that leave it.
+ * of the queries that leave it, or that come back.
  */
-export function groupCard(api, group, marks, onChange) {
+export function groupCard(api, group, marks, onChange = null) {
   const outliers = group.queries.filter((query) => query.outlier);
   const typical = group.queries.filter((query) => !query.outlier);
   const outlierIds = new Set(outliers.map(({ id }) => id));
@@ -56,7 +56,14 @@ export function groupCard(api, group, marks, onChange) {
     const row = (query) => queryRow(query, selected.has(query.id), marks, recount);
     const reveal = (hidden, label, action) =>
       hidden > 0 &&
-      button(label(number(Math.min(hidden, MORE_SHOWN))), () => show(action()), { look: "quiet.small" });
+      button(
+        label(number(Math.min(hidden, MORE_SHOWN))),
+        () => {
+          action();
+          show();
+        },
+        { look: "quiet.small" },
+      );
     const reveals = [
       reveal(
         typical.length - shown,
@@ -113,7 +120,8 @@ export function groupCard(api, group, marks, onChange) {
           h(
             "div.inline-field",
             input("name", {
-              value: group.name,
+              value: marks.names.get(group.name) ?? group.name,
+              oninput: ({ target }) => marks.names.set(group.name, target.value),
               required: true,
               maxlength: 256,
               "aria-label": "Name of the new class",

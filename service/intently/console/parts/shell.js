@@ -6,6 +6,7 @@ import { icon } from "./icons.js";
 import { changeKey } from "./key.js";
 import { pickProject } from "./picker.js";
 
+/** @type {[string | null, string[]][]} */
 const GROUPS = [
   [null, ["query"]],
   ["Data", ["classes", "examples", "transfer"]],

@@ -3,15 +3,15 @@ import { commit } from "../lib/changes.js";
 import { fill, h, live, setVars } from "../lib/dom.js";
 import { classCount, percent } from "../lib/format.js";
 import { outdated } from "../lib/problems.js";
+import { announce } from "./announce.js";
 import { line, unitChart } from "./chart.js";
 import { card, padded, warnings } from "./content.js";
 import { button } from "./controls.js";
-import { announce } from "./toast.js";
 
 const SERIES = [
   ["precision", "Precision", "of given labels are right", "first"],
   ["coverage", "Coverage", "of in-scope queries", "second"],
-  ["out_of_scope_recall", "Refused", "of out-of-scope queries", "third"],
+  ["out_of_scope_recall", "Given no label", "of out-of-scope queries", "third"],
 ];
 
 export function thresholdCard(api, evaluation, details) {

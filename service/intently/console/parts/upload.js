@@ -1,6 +1,6 @@
 // Choosing a file, saying how to read it, and following its upload.
 
-import { fill, h, said } from "../lib/dom.js";
+import { fill, h, reveal, said } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { jsonLines } from "../lib/json.js";
 import { Problem } from "../lib/problems.js";
@@ -93,7 +93,7 @@ const ENCODINGS = {
 };
 
 /**
- * `reset()` clears them. `notice(error)` words a refusal by the fields' labels, and offers its choices.
+ * `reset()` clears them. `notice(error)` words an error by the fields' labels, and offers its choices.
  * `choices(option, values)` gives a button for each value.
  */
 export function readingOptions(names = Object.keys(READING_OPTIONS)) {
@@ -118,10 +118,9 @@ export function readingOptions(names = Object.keys(READING_OPTIONS)) {
     );
   };
   node.notice = (error, ...actions) => {
-    const { option, choices = [], problem, detail, code } = error.facts ?? {};
-    const words = problem && code === "no_examples" ? detail : error.message; // the file's own cause and place
-    const message = inFieldsWords(words);
-    if (names.includes(option) || message !== words) node.open = true;
+    const { option, choices = [] } = error.facts ?? {};
+    const message = inFieldsWords(error.message);
+    if (names.includes(option) || message !== error.message) node.open = true;
     const offers = node.choices(option, choices);
     return errorNotice({ ...error, message }, offers.length ? h("div.actions", offers) : actions);
   };
@@ -190,7 +189,7 @@ export async function upload(api, path, body, query, place) {
   const cancelled = new AbortController();
   const [stage, bar] = [h("span", "Reading the file…"), progressBar("Upload")];
   const cancel = button("Cancel", () => cancelled.abort(), { look: "plain.small" });
-  fill(place, h("div.card", padded(h("div.toolbar", stage, cancel), bar)));
+  fill(place, reveal(h("div.card", padded(h("div.toolbar", stage, cancel), bar))));
   try {
     const options = { ...query, progress: true, cancel_on_disconnect: true };
     const response = await api.send("POST", path, { body, query: options, signal: cancelled.signal });

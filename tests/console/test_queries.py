@@ -1,9 +1,10 @@
-"""From a pile of messages to classes, labelling by key, the traffic, and going back."""
+"""From unlabelled messages to classes, labelling by key, and the traffic."""
 
 from playwright.sync_api import expect
 
 from tests.support.console import configure, log_queries, stored, wait_until_idle
 from tests.support.piles import PILE, PIZZAS, TAXIS
+from tests.support.server import eventually
 
 LINES = "\n".join([*PILE, "", PIZZAS[0]])
 
@@ -55,6 +56,7 @@ def test_one_key_labels_a_query(console, bank):
         expect(console.main).to_contain_text(query["text"])
         console.settle()
         console.page.keyboard.press(key)
+    console.says(order[2]["text"])
     expect(console.main).to_contain_text("Nothing to label")
     assert stored(bank) - before == {
         (order[0]["text"], order[0]["ranking"][0]["label"]),
@@ -62,7 +64,7 @@ def test_one_key_labels_a_query(console, bank):
     }
 
 
-def test_the_traffic_shows_refusals_and_a_new_group(console, bank):
+def test_the_traffic_shows_its_volume_and_a_new_group(console, bank):
     log_queries(bank, PILE)
     console.open(bank, "traffic")
     expect(console.card("In all")).to_contain_text(str(len(PILE)))
@@ -74,64 +76,22 @@ def test_the_traffic_shows_refusals_and_a_new_group(console, bank):
     )
 
 
-def test_a_mail_shows_what_decided_and_a_refusal_what_it_declines(console, bank):
+def test_one_text_that_is_asked_often_is_a_new_group(console, bank):
+    configure(bank, log_queries=True)
+    bank.classify_all(["is the app down"] * 100, threshold=1)
+    eventually(lambda: sum(query["count"] for query in bank.ok("GET", "/queries")["items"]) == 100)
+    console.open(bank, "traffic")
+    row = console.card("New and growing groups").get_by_role("row", name="is the app down")
+    expect(row.get_by_role("cell")).to_contain_text(["New this week", "1", "100"])
+
+
+def test_a_mail_shows_what_decided_and_a_negation_its_class(console, bank):
     console.open(bank, "query")
     console.ask(
         "Hello team,\n\nI hope you had a lovely weekend. I have lost my bank card.\n\nKind regards,\nAda"
     )
     expect(console.card("What decided").locator("mark")).to_have_text("I have lost my bank card.")
     console.ask("please do not reset my password")
-    expect(console.answer).to_contain_text("It declines reset_password")
+    expect(console.answer).to_contain_text("It negates reset_password")
     console.ask("what is my balance, and also when does the branch open")
     expect(console.card("Requests").get_by_role("listitem")).to_contain_text(["balance", "opening_hours"])
-
-
-def test_a_change_is_shown_and_taken_back_with_a_preview_that_stays_true(console, bank):
-    original = stored(bank)
-    bank.delete("/classes/balance", headers={"X-Author": "night shift"})
-    console.open(bank, "history")
-    expect(console.main.locator("article").first).to_contain_text("night shift")
-    console.button("Changes: revision 2").click()
-    expect(console.main).to_contain_text("what is my balance")
-    console.button("Go back to here: revision 1").dblclick()
-    expect(console.dialog).to_have_count(1)
-    bank.ok("POST", "/examples", {"label": None, "texts": ["sing a song"]})
-    console.button("Go back", console.dialog).click()
-    expect(console.dialog).to_contain_text("This is what would change now")
-    console.pause()
-    console.button("Go back", console.dialog).dblclick()
-    console.says("at revision 4")
-    assert stored(bank) == original
-
-
-def test_a_project_is_copied_and_a_person_erased(console, server, bank):
-    live = server.client()
-    live.teach({"greet": ["hello, this is Ada Lovelace"]})
-    configure(live, history_days=0)
-    console.open(live, "history")
-    console.button("Keep 90 days of history").click()
-    console.button("Copy from a project…").click()
-    console.dialog.get_by_label("Project").select_option(bank.project)
-    console.button("Preview").click()
-    expect(console.dialog).to_contain_text("card_lost")
-    shown = stored(bank)
-    bank.ok("DELETE", "/classes/balance")
-    console.pause()
-    console.button("Copy").click()
-    console.says("Done")
-    assert stored(live) == shown
-    console.button("Erase…").click()
-    console.dialog.get_by_label("Text").fill("ada lovelace")
-    console.button("Preview").click()
-    expect(console.dialog).to_contain_text("1 entry of the history")
-    expect(console.dialog).to_contain_text("hello, this is Ada Lovelace")
-    live.ok("POST", "/queries", {"texts": ["where is Ada Lovelace"]})
-    console.pause()
-    console.button("Erase", console.dialog).click()
-    expect(console.dialog).to_contain_text("Nothing was erased")
-    expect(console.dialog).to_contain_text("where is Ada Lovelace")
-    console.pause()
-    console.button("Erase", console.dialog).click()
-    console.says("Erased")
-    assert "Lovelace" not in live.get("/history/4").text
-    console.allow_refusals(409)
