@@ -24,15 +24,17 @@ run: .venv/.runtime ## Serve the demo project; more flags go in ARGS="--port 900
 test: install ## Run the tests; pytest's flags go in ARGS="tests/retrieval -x"
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: install ## Check style, types and imports
+lint: install node_modules/.package-lock.json ## Check style, types and imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
-format: install ## Fix what ruff can fix
+format: install node_modules/.package-lock.json ## Fix what ruff and Biome can fix
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+	npm run --silent format
 
 install: .venv/.development ## Set up .venv, with the development tools
 
@@ -45,6 +47,9 @@ pins: ## Pin the versions that .venv holds now
 	echo '# The versions for development, CI and the images. Written by `make pins`.' > constraints.txt
 	sed -E -e '/^(nvidia-|cuda-|triton)/d' -e 's/\+[a-z0-9.]+$$//' \
 		-e 's/^uvloop.*/& ; sys_platform != "win32"/' .venv/frozen.txt >> constraints.txt
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
