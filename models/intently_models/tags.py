@@ -5,7 +5,7 @@ NEGATED = 1  # it is part of a request that is declined, withdrawn or corrected
 EXCESS = 2  # it is part of a complaint such as "too cold", which asks for the opposite of what it names
 STARTS = 3  # it opens a request of its own, after another
 ARGUMENT = 4  # it is part of a text that the request carries, such as a message to send
-HYPOTHETICAL = 5  # it is part of a question or a remark about an action, which does not ask for it
+HYPOTHETICAL = 5  # it is part of a question, a remark or a notice about an action, which does not ask for it
 FOLLOW_UP = 6  # it is part of a turn that makes sense only after an earlier one
 N_TAG = 7
 

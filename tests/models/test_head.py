@@ -15,9 +15,9 @@ def trial(random, readings=2, classes=4, outcome=ASKS):
     """The right class has the highest score, and a query of no class is not explained."""
     shapes = (readings, classes, len(PAIR_FEATURES)), (readings, len(READING_FEATURES)), (readings, classes)
     pairs, rows, logits = (random.normal(0, 0.2, shape).astype("f") for shape in shapes)
-    rows[:, READING_FEATURES.index("explained")] -= 2 * (outcome == NEITHER)
+    rows[:, READING_FEATURES.index("explained in spreads")] -= 2 * (outcome == NEITHER)
     right = np.eye(classes, dtype="f")[random.integers(classes)] * (outcome == ASKS)
-    return Trial(Evidence(pairs, rows, logits + 2 * right), outcome, right, 0 * logits, 0 * right)
+    return Trial(Evidence(pairs, rows, logits + 2 * right), outcome, False, right, 0 * logits, 0 * right)
 
 
 def in_scope(spec, evidence):
@@ -39,7 +39,7 @@ def test_the_order_of_readings_and_classes_changes_no_judgement():
         head.judge(Evidence(pairs, rows, logits)),
         head.judge(Evidence(pairs[::-1, ::-1], rows[::-1], logits[::-1, ::-1])),
     )
-    np.testing.assert_allclose(turned.which[::-1, ::-1], plain.which, atol=1e-5)
+    np.testing.assert_allclose(turned.which[::-1], plain.which, atol=1e-5)
     np.testing.assert_allclose(turned.trust[::-1], plain.trust, atol=1e-5)
 
 

@@ -42,7 +42,7 @@ class EncoderSpec(Section):
 class MatcherEncoderSpec(EncoderSpec):
     """The matcher's own encoder, which reads the close calls."""
 
-    margin: float = Field(0.15, gt=0)
+    margin: float = Field(0.13, gt=0)
     """It reads a text only where the ridge's best class leads by less."""
     share: float = Field(0.5, gt=0, le=1)
     """Of its scores in a class's. The ridge has the rest."""
@@ -73,14 +73,14 @@ class RidgeSpec(Section):
     """The kernel ridge regression. The last four fields are defaults, which a project's examples move."""
 
     sharpness: float = Field(3.0, gt=0, le=50)
-    ridge: float = Field(0.12, ge=1e-3)
-    spelling_weight: float = Field(0.2, gt=0, lt=1)
+    ridge: float = Field(0.15, ge=1e-3)
+    spelling_weight: float = Field(0.1, gt=0, lt=1)
     """The share of the kernel that is TF-IDF of character n-grams."""
-    second_weight: float = Field(0.25, gt=0, lt=1)
+    second_weight: float = Field(0.12, gt=0, lt=1)
     """The share of a cosine that is the second vector's."""
     name_weight: float = Field(0.3, ge=0, le=4)
     """How far a text's cosine with a class's name adds to its score."""
-    scale: float = Field(10.0, gt=0)
+    scale: float = Field(12.0, gt=0)
     """What the scores are multiplied by, before a softmax."""
 
 

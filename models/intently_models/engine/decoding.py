@@ -20,7 +20,7 @@ from intently_models.engine.regression import Scores
 from intently_models.engine.retrieval import Shortlist
 
 MOST_OPTIONS = 5
-OPTIONS_HOLD = 0.9  # of the probability that any class is right
+OPTIONS_HOLD = 0.95  # of the probability that any class is right
 
 
 class Entry(NamedTuple):

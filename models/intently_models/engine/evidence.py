@@ -9,7 +9,7 @@ from intently_models.arrays import Floats
 from intently_models.engine.matching import Matches
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
-from intently_models.scoring.features import PAIR_FEATURES, PROJECT_FEATURES
+from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_FEATURES
 from intently_models.scoring.head import Evidence
 from intently_models.tags import HYPOTHETICAL, NEGATED, RELEVANT, STARTS
 
@@ -54,8 +54,8 @@ def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats) -
         matches.scores,
         matches.opposed,
         np.add.reduceat(closeness * tags[:, NEGATED], starts, 1) / np.add.reduceat(closeness, starts, 1),
-        np.log(scores.readings.n_token)[:, None]
-        - np.add.reduceat(np.log(texts.n_token[rows]), starts) / sizes,
+        np.log(scores.readings.n_token.clip(max=LONG_TEXT))[:, None]
+        - np.add.reduceat(np.log(texts.n_token[rows].clip(max=LONG_TEXT)), starts) / sizes,
         np.log1p(examples.clip(max=100)),
         examples == 0,
         scores.solution.regression.cohesion[scores.places],
@@ -84,7 +84,7 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
         math.log(len(readings)),
         readings[-1].turns_back > 0,
         message.own_share,
-        math.log(min(own.n_token[0], 500)),
+        math.log(min(own.n_token[0], LONG_TEXT)),
         math.log(len(scores.columns)),
         max((readings[row].tags[STARTS] for row in clauses), default=0),
         *readings[0].tags,
@@ -106,7 +106,8 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
             " " not in reading.encoding.text and start.isascii(),
             explained,
             explained - figures["typical explained"],
-            math.log(min(own.n_token[row], 500)),
+            (explained - figures["typical explained"]) / figures["spread of explained"],
+            math.log(min(own.n_token[row], LONG_TEXT)),
             own.known_share[row],
             max(later, default=0),
             max((merits[other] for other in clauses if other != row), default=0),

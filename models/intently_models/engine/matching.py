@@ -15,7 +15,7 @@ from intently_models.engine.regression import Scores
 from intently_models.runtime import Candidate
 from intently_models.tags import NEGATED, RELEVANT
 
-MOST_READINGS = 2
+MOST_READINGS = 3
 CONTENDERS = 4
 SIGN_OF_NEGATION = 0.05  # of the tagger's
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from intently_models.arrays import Floats
 from intently_models.engine.regression import Scores
 from intently_models.engine.retrieval import Shortlist
 from intently_models.scoring.head import ASKS, NEGATES, NEITHER, TRAINED_SHARE, Evidence, Judgement
@@ -18,9 +19,9 @@ Doubles = NDArray[np.float64]
 
 class Probabilities(NamedTuple):
     classes: Doubles  # [n_class]: that it is right. What they lack of 1 is "none of these"
-    by_reading: Doubles  # [n_reading, n_class]: how each reading contributes to that
-    asked: Doubles  # [n_reading, n_class]: that this part asks for the class, whatever other parts do
-    negated: Doubles  # [n_class]
+    by_reading: Floats  # [n_reading, n_class]: how much each reading contributes to that
+    asked: Floats  # [n_reading, n_class]: that this part asks for the class, whatever other parts do
+    negated: Floats  # [n_class]
     only_negates: bool
     matched_by: MatchedBy
 
@@ -36,15 +37,14 @@ def probabilities(
         share / (1 - share) * (1 - TRAINED_SHARE) / TRAINED_SHARE
     )  # Bayes, for another prior
     outcome /= outcome.sum()
-    which, asked = judgement.which.astype(float), judgement.asked.astype(float)
+    which, leading = judgement.which.astype(float), judgement.leading
+    which /= which.sum()
     if project.multi_label:  # each label is a yes or a no of its own
         logits = evidence.logits - scores.fit.spec.scale * scores.fit.even_score
-        which = (1 + np.tanh(logits / 2)) / 2 * (1 - judgement.negated)
-        asked = which * asked.sum(1, keepdims=True)
-    by_reading = outcome[:, ASKS, None] * (
-        which if project.multi_label else which / which.sum(1, keepdims=True)
-    )
-    classes, totals = by_reading.sum(0), outcome.sum(0)
+        leading = (1 + np.tanh(logits / 2)) / 2 * (1 - judgement.negated)
+        which = judgement.trust @ leading
+    totals, by_reading = outcome.sum(0), judgement.trust[:, None] * leading
+    classes, asked = totals[ASKS] * which, judgement.asked
     model = Probabilities(
         classes, by_reading, asked, judgement.negated.max(0), totals[NEGATES] > 0.5, "model"
     )

@@ -19,7 +19,7 @@ from intently_models.text.query import Query, Turn
 from intently_models.text.segments import Kind, Layout, Span, lay_out
 
 MOST_CLAUSES = 6
-MOST_TURNS = 6  # of the user's earlier ones
+MOST_TURNS = 8  # of the user's earlier ones
 TURN_CHARACTERS = 2000
 LEAST_RELEVANCE = 0.05  # of a clause that is worth encoding
 

@@ -1,5 +1,7 @@
 """What the head reads, by name and in order. `engine/evidence.py` computes them."""
 
+LONG_TEXT = 90  # tokens. A longer text counts as this long, since the head has learnt from few that are
+
 _TAGS = ("relevant", "negated", "excess", "starts", "argument", "hypothetical", "follow-up")
 
 # Of one reading and one class.
@@ -18,7 +20,15 @@ PROJECT_FEATURES = (
 READING_FEATURES = (
     *("whole", "request", "clause", "turn"),
     *("subject", "header", "quote", "forward", "signature", "code", "turns back", "last clause"),
-    *("letters", "one word", "explained", "explained over typical", "tokens", "known share"),
+    *(
+        "letters",
+        "one word",
+        "explained",
+        "explained over typical",
+        "explained in spreads",
+        "tokens",
+        "known share",
+    ),
     *("best later merit", "best other merit"),
     *(f"{tag} in context" for tag in _TAGS),
     *(f"{tag} alone" for tag in _TAGS),
@@ -28,3 +38,15 @@ READING_FEATURES = (
     *PROJECT_FEATURES,
 )
 FEATURES = (*PAIR_FEATURES, *READING_FEATURES)
+# These carry over best to other projects, so they alone say whether a plain query is in scope.
+DIRECT_FEATURES = (
+    "no examples",
+    "explained in spreads",
+    "typical rival",
+    "letters",
+    "one word",
+    "known share",
+)
+# A reading is not plain as far as it has one of the first, or lacks one of the second.
+UNUSUAL = ("conversation", *(f"{tag} alone" for tag in _TAGS if tag not in ("relevant", "starts")))
+USUAL = ("whole", "own share", "relevant in context")

@@ -12,19 +12,27 @@ from numpy.typing import NDArray
 
 from intently_models.arrays import Floats
 from intently_models.artifact.manifest import RidgeSpec
+from intently_models.scoring.features import LONG_TEXT
 from intently_models.scoring.regression import Labels
 from intently_models.scoring.ridge import invert, leave_one_out
 from intently_models.scoring.texts import TextFeatures, Texts
 from intently_models.tags import RELEVANT
 
-# What is tried, against the model's defaults: factors of the odds of a share, and of a weight.
-SPELLING_FACTORS, SECOND_FACTORS, NAME_FACTORS = (0.5, 1.4, 4.0), (0.4, 1.5, 6.0), (0.0, 1.0, 2.5, 5.0)
-SCALE_FACTORS = np.geomspace(0.4, 3, 8, dtype=np.float32)
+# What is tried, as factors of the model's defaults: of the odds of a share, and of a weight.
+SPELLING_FACTORS, SECOND_FACTORS, NAME_FACTORS = (
+    (0.8, 1.6, 4.0, 11.0),
+    (0.65, 4.0, 42.0),
+    (0.0, 1.3, 3.3, 5.3),
+)
+SCALE_FACTORS = np.geomspace(0.35, 2.5, 8, dtype=np.float32)
 EVEN_SCORES = np.linspace(
     0.25, 0.55, 7, dtype=np.float32
 )  # at which an overlapping label is as likely as not
-EVIDENCE = 0.3  # of one example's log loss. They are not independent, and are tidier than queries
-WRONG_LABELS = 0.02  # so that one mislabelled example does not blunt every confidence
+# The pull towards each default, in log loss for the square of a step from it. The first three are for each
+# class: the more classes, the finer they are, and the more like those that the defaults were chosen on.
+SPELLING_PULL, SECOND_PULL, NAME_PULL, SCALE_PULL = 0.04, 0.004, 0.01, 3.0
+EVEN_EXAMPLES = 5  # with so many left out, the fit counts as much as the defaults
+WRONG_LABELS = 0.005  # so that one mislabelled example does not blunt every confidence
 
 
 class ProjectFit(NamedTuple):
@@ -35,8 +43,9 @@ class ProjectFit(NamedTuple):
 
 def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping: bool) -> ProjectFit:
     among, targets = Texts(features).among_themselves(), labels.targets
-    tested = ~labels.is_descriptor & (targets @ targets.sum(0) > targets.sum(1))  # its class has another text
-    settings, scores, unexplained = [], [], []
+    examples = targets * ~labels.is_descriptor[:, None]
+    tested = examples @ examples.sum(0) > examples.sum(1)  # its class has another example
+    settings, pulls, scores, unexplained = [], [], [], []
     for spelling, second in product(SPELLING_FACTORS, SECOND_FACTORS):
         shares = _moved(default.spelling_weight, spelling), _moved(default.second_weight, second)
         spec = default.model_copy(update=dict(zip(("spelling_weight", "second_weight"), shares, strict=True)))
@@ -44,6 +53,8 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
         plain, of_names = leave_one_out(inverse, targets), names - leave_one_out(inverse, names)
         for factor in NAME_FACTORS:
             settings.append((*shares, factor * default.name_weight))
+            steps = np.array([np.log(spelling), np.log(second), factor - 1])
+            pulls.append(targets.shape[1] * steps**2 @ (SPELLING_PULL, SECOND_PULL, NAME_PULL))
             scores.append((plain + factor * default.name_weight * of_names)[tested])
             unexplained.append(1 / inverse.diagonal()[tested] - default.ridge)
 
@@ -54,11 +65,14 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
         if overlapping
         else _losses(left_out, targets[tested], scales)
     )
-    log_weights = -EVIDENCE * losses - 2 * np.log(SCALE_FACTORS)[:, None] ** 2  # [setting, scale, even score]
+    pulled = np.add.outer(pulls, SCALE_PULL * np.log(SCALE_FACTORS) ** 2)
+    log_weights = -losses - pulled[..., None]  # [setting, scale, even score]
     weights = np.exp(log_weights - log_weights.max())
     weights /= weights.sum()
     by_setting = weights.sum((1, 2))
-    spelling, second, name = (by_setting @ np.array(settings)).tolist()
+    defaults = default.spelling_weight, default.second_weight, default.name_weight
+    both = np.array([by_setting @ np.array(settings), defaults])
+    spelling, second, name = np.average(both, 0, [tested.sum(), EVEN_EXAMPLES]).tolist()
     scale = float(np.exp(weights.sum((0, 2)) @ np.log(scales)))
     fitted = {"spelling_weight": spelling, "second_weight": second, "name_weight": name, "scale": scale}
     spec = default.model_copy(update=fitted)
@@ -113,6 +127,6 @@ def _figures(
         "spread of explained": typical((log_explained - centre) ** 2, 0.3) ** 0.5,
         "typical nearest": typical(np.where(same, cosines[tested], 0).max(1), 0.7),
         "typical rival": typical(np.where(others, cosines[tested], 0).max(1), 0.4),
-        "typical length": typical(np.log(features.n_token[~labels.is_descriptor]), 2.2),
+        "typical length": typical(np.log(features.n_token[~labels.is_descriptor].clip(max=LONG_TEXT)), 2.2),
         "typical relevance": typical(features.tags[~labels.is_descriptor, RELEVANT], 0.9),
     }

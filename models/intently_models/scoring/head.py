@@ -12,12 +12,24 @@ import numpy as np
 from intently_models.arrays import Array
 from intently_models.artifact.manifest import HeadSpec
 from intently_models.errors import ModelError
-from intently_models.scoring.features import FEATURES, PAIR_FEATURES, READING_FEATURES
+from intently_models.scoring.features import (
+    DIRECT_FEATURES,
+    FEATURES,
+    PAIR_FEATURES,
+    READING_FEATURES,
+    UNUSUAL,
+    USUAL,
+)
 
 ASKS, NEGATES, NEITHER = range(3)
-SHARPNESS, TRUST, OUTCOMES = range(3)  # where they start among a reading's outputs
+SHARPNESS, TRUST, NEGATION, DOUBT = range(4)  # a reading's outputs
 TRAINED_SHARE = 0.2  # of the plain queries that it learns from, those that fit no class
 MOST_CORRECTION = 4.0  # of a class's logit
+_OF_PAIR, _OF_READING = (
+    [names.index(name) for name in DIRECT_FEATURES if name in names]
+    for names in (PAIR_FEATURES, READING_FEATURES)
+)
+_UNUSUAL, _USUAL = (list(map(READING_FEATURES.index, names)) for names in (UNUSUAL, USUAL))
 
 
 class Evidence(NamedTuple):
@@ -32,10 +44,12 @@ class Judgement(NamedTuple):
 
     trust: Array  # [n_reading]: that it is the one to go by
     outcome: Array  # [n_reading, 3]: that by it the message ASKS for a class, only NEGATES some, or NEITHER
-    which: Array  # [n_reading, n_class]: the class, if it asks for any
+    which: Array  # [n_class]: the class that the message asks for, if it asks for any
+    leading: Array  # [n_reading, n_class]: the same, by each reading alone
     asked: Array  # [n_reading, n_class]: that this part of the message asks for the class
     negated: Array  # [n_reading, n_class]: that it declines the class
     corrections: Array  # [n_reading, n_class]: what was added to the logits
+    sharpening: Array  # [n_reading, 1]: the log of what they were multiplied by
 
 
 class Head(NamedTuple):
@@ -49,6 +63,7 @@ class Head(NamedTuple):
     across_readings: Array
     pair_outputs: Array
     reading_outputs: Array
+    direct: Array  # from how well the leading class fits, straight to the log odds of NEITHER
 
     @classmethod
     def of(cls, spec: HeadSpec, xp: ModuleType = np) -> Self:
@@ -83,13 +98,25 @@ class Head(NamedTuple):
             _dense(by_reading(hidden), self.reading_outputs),
         )
         corrections = MOST_CORRECTION * xp.tanh(of_pair[..., 0] / MOST_CORRECTION)
-        which = _softmax(xp.exp(xp.tanh(of_reading[..., SHARPNESS, None])) * logits + corrections, xp)
+        sharpening = xp.tanh(of_reading[..., SHARPNESS, None])
+        logits = xp.exp(sharpening) * logits + corrections
+        trust, leading = _softmax(of_reading[..., TRUST] + padding, xp), _softmax(logits, xp)
+        which = _softmax((trust[..., None, :] @ logits)[..., 0, :], xp)
+        fits = xp.concatenate([by_reading(pairs[..., _OF_PAIR]), readings[..., _OF_READING]], -1)
+        unusual = xp.amax(xp.concatenate([readings[..., _UNUSUAL], 1 - readings[..., _USUAL]], -1), -1)
+        neither = _dense(fits, self.direct)[..., 0] + unusual * of_reading[..., DOUBT]
+        outcome = _softmax(xp.stack([0 * neither, of_reading[..., NEGATION], neither], -1), xp)
         chances = (1 + xp.tanh(of_pair[..., 1:] / 2)) / 2
-        trust, outcome = (
-            _softmax(of_reading[..., TRUST] + padding, xp),
-            _softmax(of_reading[..., OUTCOMES:], xp),
+        return Judgement(
+            trust,
+            outcome,
+            which,
+            leading,
+            chances[..., 0] * leading,
+            chances[..., 1],
+            corrections,
+            sharpening,
         )
-        return Judgement(trust, outcome, which, chances[..., 0] * which, chances[..., 1], corrections)
 
 
 def _dense(inputs: Array, weights: Array) -> Array:

@@ -69,16 +69,16 @@ def _turn_of_negation(tags: Floats) -> list[int]:
 
 
 def _requesting(tags: Floats) -> list[Span]:
-    """The runs of tokens that are at least half as relevant as the most relevant, and no argument."""
+    """The runs of tokens that are relevant, and no argument. If there are none, all the tokens."""
     weights = tags[:, RELEVANT] * (1 - tags[:, ARGUMENT])
     runs: list[Span] = []
     start = 0
-    for is_kept, tokens in groupby((weights >= weights.max() / 2).tolist()):
+    for is_kept, tokens in groupby((weights >= 0.5).tolist()):
         end = start + len(list(tokens))
         if is_kept:
-            runs.append((runs.pop()[0] if runs and start - runs[-1][1] < FEWEST_TOKENS else start, end))
+            runs.append((runs.pop()[0] if runs and start - runs[-1][1] <= FEWEST_TOKENS else start, end))
         start = end
-    return runs
+    return [(start, end) for start, end in runs if end - start >= FEWEST_TOKENS] or [(0, len(tags))]
 
 
 def _whole_words(text: str, start: int, end: int) -> Span:

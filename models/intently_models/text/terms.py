@@ -1,5 +1,6 @@
 """A text's character n-grams, hashed. They see typos, codes, emoji and unknown words."""
 
+import math
 import zlib
 from collections import Counter
 from functools import lru_cache
@@ -19,6 +20,8 @@ _VARIANTS = r"\ufe0f\u200d\p{Emoji_Modifier}"  # such as a skin tone
 _WORDS = regex.compile(
     rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}{_VARIANTS}]]+|[^\s{_VARIANTS}]", regex.VERSION1
 )
+_TITLE = regex.compile(r"(?=[^\n]{0,200}\n)(?:[^\w\n]*+\w++){3,}+[^\w\n,]*+(?=\n)")  # not "Dear all,"
+_IN_TITLE = 0x5A5A5A << COUNT_BITS
 
 
 def words(text: str) -> list[str]:
@@ -27,9 +30,17 @@ def words(text: str) -> list[str]:
 
 def count_terms(text: str) -> NDArray[np.uint32]:
     """Of each distinct n-gram within a word: its hash, with its count in the lowest `COUNT_BITS`."""
-    counts = Counter(chain.from_iterable(map(_gram_hashes, words(text[:MOST_CHARACTERS]) or [text])))
+    counts = Counter(_grams(text[:MOST_CHARACTERS]) or _gram_hashes(text[:GRAM]))
+    if title := _TITLE.match(text):
+        # A title says what a text is, so its terms count apart, and together as much as all the others.
+        own = {term ^ _IN_TITLE for term in _grams(title[0])}
+        counts.update(dict.fromkeys(own, math.ceil(math.exp(min(6, (len(counts) / len(own)) ** 0.5 - 1)))))
     most = 2**COUNT_BITS - 1
     return np.array([term | min(count, most) for term, count in counts.items()], np.uint32)
+
+
+def _grams(text: str) -> list[int]:
+    return list(chain.from_iterable(map(_gram_hashes, words(text))))
 
 
 @lru_cache(maxsize=8192)

@@ -10,8 +10,14 @@ from torch import Tensor
 
 from intently_models.artifact.manifest import HeadSpec
 from intently_models.matchers.base import MASKED
-from intently_models.scoring.features import FEATURES, PAIR_FEATURES, READING_FEATURES
-from intently_models.scoring.head import ASKS, NEITHER, OUTCOMES, SHARPNESS, Evidence, Head, Judgement
+from intently_models.scoring.features import (
+    DIRECT_FEATURES,
+    FEATURES,
+    PAIR_FEATURES,
+    PROJECT_FEATURES,
+    READING_FEATURES,
+)
+from intently_models.scoring.head import ASKS, SHARPNESS, Evidence, Head, Judgement
 from intently_models.training.domains import Domain
 from intently_models.training.exclusion import Exclusion
 from intently_models.training.loop import Run, optimise
@@ -20,13 +26,18 @@ from intently_models.training.made_up_questions import MadeUpQuestions
 from intently_models.training.messages.frames import Frames
 from intently_models.training.simulation import ExportedModel, SimulatedProject, Trial
 
-QUESTIONS_PER_PROJECT = 24
+QUESTIONS_PER_PROJECT = 28
 WIDTH = 40
-TRIALS_PER_STEP, EPOCHS = 128, 16
+TRIALS_PER_STEP, EPOCHS = 128, 12
 RATE, ADAPTING_RATE = 5e-3, 5e-4
-DECAY = 3e-4  # what separates the training files' queries finely does not carry over
-RESTRAINT = 0.01  # of the corrections, so that the ridge's order stands where the head knows no better
-WRONG_LABELS = 0.02  # they are explained by this, and not by blunting every confidence
+DIRECT_PACE = 10.0  # its inputs are not standardised, so it takes larger steps
+BLUR = 0.4  # of a project's figures, in standard deviations
+DECAY = 4e-4  # what separates the training files' queries finely does not carry over
+RESTRAINT = 0.02  # of the corrections, so that the ridge's order stands where the head knows no better
+SHARPENING_RESTRAINT = 0.1  # the project's own fit has set the scale, on its own texts
+WHOLE_RESTRAINT = 4.0  # times more, where leave-one-out has tried the ridge on such texts
+TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.0
+WRONG_LABELS = 0.01  # they are explained by this, and not by blunting every confidence
 PULL_TO_START = 20.0  # of a project's own fit, in trials
 
 
@@ -35,6 +46,7 @@ class Batch(NamedTuple):
 
     evidence: Evidence
     outcome: Tensor
+    is_whole: Tensor
     right: Tensor
     asked: Tensor
     negated: Tensor
@@ -47,11 +59,11 @@ class Batch(NamedTuple):
                 row[tuple(map(slice, array.shape))] = array
             return torch.from_numpy(result)
 
-        evidence, outcome, *truths = zip(*trials, strict=True)
+        evidence, outcome, is_whole, *truths = zip(*trials, strict=True)
         pairs, readings, logits, _ = zip(*evidence, strict=True)
         padding = stacked([np.zeros(len(rows)) for rows in readings], MASKED)
         filled = Evidence(stacked(pairs), stacked(readings), stacked(logits, MASKED), padding)
-        return cls(filled, torch.tensor(outcome), *map(stacked, truths))
+        return cls(filled, torch.tensor(outcome), torch.tensor(is_whole), *map(stacked, truths))
 
 
 def draw_trials(
@@ -95,18 +107,31 @@ def train_head(trials: Sequence[Trial], start: HeadSpec | None, run: Run) -> Hea
         _standardiser(np.concatenate([one.evidence[part].reshape(-1, len(names)) for one in trials]))
         for part, names in enumerate((PAIR_FEATURES, READING_FEATURES))
     ]
+    is_of_project = torch.tensor([name in PROJECT_FEATURES for name in READING_FEATURES])
     torch.manual_seed(run.seed)
     changes = [torch.zeros_like(one) for one in Head.of(start, torch)] if start else list(_random_head())
     origin = Head.of(start, torch) if start else [torch.zeros_like(one) for one in changes]
 
     def current() -> Head:
-        moved = [*map(torch.matmul, standardisers, changes), *changes[2:]]
+        moved = [*map(torch.matmul, standardisers, changes), *changes[2:-1], DIRECT_PACE * changes[-1]]
         return Head(*map(torch.add, origin, moved))
+
+    def blurred(evidence: Evidence) -> Evidence:
+        """Or it would know each project by its figures, and learn that project's labels by heart."""
+        noise = (
+            BLUR
+            * is_of_project
+            / standardisers[1].diagonal()[:-1]
+            * torch.randn_like(evidence.readings[:, :1])
+        )
+        return evidence._replace(readings=evidence.readings + noise)
 
     def loss_of(random: Random) -> Tensor:
         head, drawn = current(), random.choices(batches, k=4)
-        misfit = torch.cat([_losses(head.judge(batch.evidence, torch), batch) for batch in drawn]).mean()
-        return misfit + DECAY * sum(one[:-1].square().sum() for one in changes)
+        misfit = torch.cat(
+            [_losses(head.judge(blurred(batch.evidence), torch), batch) for batch in drawn]
+        ).mean()
+        return misfit + DECAY * sum(one[:-1].square().sum() for one in changes[:-1])
 
     rates = [(ADAPTING_RATE if start else RATE, [one.requires_grad_() for one in changes])]
     optimise(
@@ -144,16 +169,18 @@ def with_shift(head: HeadSpec, shift: Sequence[float]) -> HeadSpec:
 
 
 def _shifted(head: Head, shift: Tensor) -> Head:
-    biases = torch.zeros(2, *head.reading_outputs.shape)
-    biases[0, -1, SHARPNESS] = biases[1, -1, OUTCOMES + NEITHER] = 1
-    return head._replace(reading_outputs=head.reading_outputs + torch.tensordot(shift, biases, 1))
+    sharper, likelier = torch.zeros_like(head.reading_outputs), torch.zeros_like(head.direct)
+    sharper[-1, SHARPNESS] = likelier[-1] = 1
+    return head._replace(
+        reading_outputs=head.reading_outputs + shift[0] * sharper, direct=head.direct + shift[1] * likelier
+    )
 
 
 def _chances(judgement: Judgement, batch: Batch) -> Tensor:
     """The probability of a right answer. Of several that are right, it must choose one."""
-    outcomes = judgement.trust[..., None] * judgement.outcome
-    classes = (outcomes[..., ASKS, None] * judgement.which).sum(1) * batch.right
-    own = outcomes.sum(1).gather(1, batch.outcome[:, None])[:, 0]
+    outcomes = (judgement.trust[..., None] * judgement.outcome).sum(1)
+    classes = outcomes[:, ASKS, None] * judgement.which * batch.right
+    own = outcomes.gather(1, batch.outcome[:, None])[:, 0]
     if_asking = torch.where(
         batch.right.any(1), classes.amax(1), own
     )  # the class may have missed the shortlist
@@ -167,12 +194,20 @@ def _losses(judgement: Judgement, batch: Batch) -> Tensor:
     is_real = (batch.evidence.logits > MASKED / 2).float()
     is_clause = batch.evidence.readings[..., READING_FEATURES.index("clause"), None]
     # The other intents are listed only beside a label, and their loss must not blunt its confidence.
-    chances = judgement.asked / judgement.which.clamp_min(1e-9) * judgement.which.detach()
+    chances = judgement.asked / judgement.leading.clamp_min(1e-9) * judgement.leading.detach()
     asked = (log_loss(chances, batch.asked) * is_real * is_clause).sum((1, 2)) * (batch.outcome == ASKS)
     negated = (log_loss((judgement.negated * is_real).amax(1), batch.negated) * is_real[:, 0]).sum(1)
-    restraint = (judgement.corrections.square() * is_real).sum((1, 2)) / is_real.sum((1, 2))
+    # A text like the examples goes by its whole, and one of several requests by a clause.
+    several = (batch.right.sum(1) > 1) & (batch.outcome == ASKS) & is_clause.any(1)[:, 0]
+    trusted = torch.where(batch.is_whole, judgement.trust[:, 0], (judgement.trust * is_clause[..., 0]).sum(1))
+    trust = -(trusted + WRONG_LABELS).log() * (batch.is_whole | several)
+    corrections = (judgement.corrections.abs() * is_real).sum(2) * (
+        1 + WHOLE_RESTRAINT * batch.is_whole[:, None]
+    )
+    departures = RESTRAINT * corrections + SHARPENING_RESTRAINT * judgement.sharpening[..., 0] ** 2
+    restraint = (judgement.trust.detach() * departures).sum(1)
     misfit = -(_chances(judgement, batch) + WRONG_LABELS).log()
-    return torch.add(misfit, (asked + negated) / 2 + RESTRAINT * restraint)
+    return torch.add(misfit, ASKED_WEIGHT * asked + negated / 2 + TRUST_WEIGHT * trust + restraint)
 
 
 def _standardiser(rows: np.ndarray) -> Tensor:
@@ -184,8 +219,18 @@ def _standardiser(rows: np.ndarray) -> Tensor:
 
 
 def _random_head() -> Head:
-    inputs = [len(PAIR_FEATURES), len(READING_FEATURES), WIDTH, WIDTH, 2 * WIDTH, WIDTH, WIDTH, WIDTH]
-    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 5]
+    inputs = [
+        len(PAIR_FEATURES),
+        len(READING_FEATURES),
+        WIDTH,
+        WIDTH,
+        2 * WIDTH,
+        WIDTH,
+        WIDTH,
+        WIDTH,
+        len(DIRECT_FEATURES),
+    ]
+    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 4, 1]
     return Head(
         *(
             0.3 * torch.randn(rows + 1, columns) / rows**0.5

@@ -19,6 +19,7 @@ from intently_models.training.simulation import ExportedModel
 
 SIZES = (1, 2, 3, 4, 6, 6, 10, 10, 20, 20, 40, 80, 150)
 SHOTS = (0, 1, 2, 3, 3, 4, 5, 5, 5, 5, 10, 10, 15)
+OUTLIERS = 0.2
 SAME_MEANING = 0.68  # classes of two domains whose centres are this alike are not each other's negatives
 
 
@@ -28,7 +29,7 @@ class MadeUpProject(NamedTuple):
     asked: list[int]  # the classes that get queries
     requests: list[int]  # those of them whose texts ask for something, and so can stand in a message
     siblings: list[Intent]  # of its field, and not in it
-    foreign: list[Intent]  # of other fields
+    foreign: list[Intent]  # of other fields, the nearest first
     roles: dict[str, int]  # the places of some classes that a kind of question needs
     is_long: bool = False  # its examples and queries are whole tickets
 
@@ -38,14 +39,20 @@ class MadeUpProjects:
         self, model: ExportedModel, frames: Frames, domains: Sequence[Domain], unseen: Sequence[Domain]
     ) -> None:
         """`unseen` holds the classes of `domains` that no earlier stage saw. They get half of the queries."""
-        self._frames, self._domains, self._unseen = frames, domains, unseen
-        self._intents = [intent for domain in domains for intent in domain.intents]
-        self._centres = dict(zip(self._intents, model.centres(self._intents), strict=True))
+        self._model, self._frames = model, frames
+        intents = [intent for domain in domains for intent in domain.intents]
+        centres = model.centres(intents)
+        tidy = {intent: self._tidied(intent, OUTLIERS) for intent in intents}
+        domains, unseen = (
+            [replace(domain, intents=[tidy[intent] for intent in domain.intents]) for domain in part]
+            for part in (domains, unseen)
+        )
+        self._domains, self._unseen, self._intents = domains, unseen, list(tidy.values())
+        self._centres = dict(zip(self._intents, centres, strict=True))
         self._courtesies = {
             one for domain in domains for one in domain.intents if not is_request(domain, one)
         }
         self._contrasts = Contrasts(frames, domains, list(model.runtime.reader.tokenizer.get_vocab()))
-        self._model = model
 
     def draw(self, random: Random) -> MadeUpProject:
         kinds = {
@@ -68,10 +75,18 @@ class MadeUpProjects:
         is_narrow = random.random() < 0.6
         others = [intent for intent in home if intent not in members]
         members += sample(others, (min(size, len(home) * 3 // 4) if is_narrow else size // 8) - asked, random)
-        foreign = [intent for intent in self._intents if intent not in home]
+        foreign = [
+            intent for domain in self._domains if domain.name != source.name for intent in domain.intents
+        ]
         members += [] if is_narrow else sample(self._unlike(foreign, members), size - len(members), random)
         siblings = self._unlike([intent for intent in others if intent not in members], members, 0.85)
         return self._stored(members, asked, siblings, self._unlike(foreign, members), random)
+
+    def _tidied(self, intent: Intent, share: float) -> Intent:
+        """Without so many of its outliers. In the training files, most of those have a wrong label."""
+        vectors = self._model.encodings.vectors(intent.examples).astype(np.float32)
+        order = np.argsort(vectors @ vectors.sum(0), kind="stable")[int(share * len(vectors)) :]
+        return replace(intent, examples=[intent.examples[place] for place in order])
 
     def _generated(self, random: Random) -> MadeUpProject:
         """Tidy, as a bot is whose owner wrote each example."""
@@ -101,24 +116,34 @@ class MadeUpProjects:
                     self._centres[seed] @ self._centres[intent] + random.gauss(0, blur) for seed in seeds
                 ]
                 queues[np.argmax(closeness)].append(intent)
-        is_long, members = random.random() < 0.45, []
+        is_long, members = random.random() < 0.55, []
+        length = random.choice([2, 2, 4, 7]), random.choice([0, 0, 2, 6])
         for queue in queues:
             texts = sample([text for intent in queue for text in intent.examples], 40, random)
             if is_long:
-                texts = [self._ticket(queue, pool, random) for _ in range(18)]
+                texts = [self._ticket(queue, pool, *length, random) for _ in range(18)]
             members.append(Intent(queue[0].name, texts))
+        siblings = [members.pop()] if len(members) > 3 and blur < 0.2 else []
         project = self._stored(
-            members, len(members), [], self._unlike(self._intents, pool, 0.5), random, (3, 5, 10, 10, 14, 30)
+            members,
+            len(members),
+            siblings,
+            self._unlike(self._intents, pool, 0.55),
+            random,
+            (3, 5, 10, 10, 14, 30),
         )
         return project._replace(is_long=is_long)
 
-    def _ticket(self, queue: Sequence[Intent], pool: Sequence[Intent], random: Random) -> str:
+    def _ticket(
+        self, queue: Sequence[Intent], pool: Sequence[Intent], length: int, asides: int, random: Random
+    ) -> str:
         """Mostly about its queue, as real ones are."""
         sources = [random.choice(queue) for _ in range(2)] * 2 + [random.choice(pool)]
         mixed = Intent("", [random.choice(intent.examples) for intent in sources for _ in range(2)])
         composer = Composer(self._frames, lambda count, random: [mixed])
-        body = composer.ticket(random, most_requests=7)
-        return text_of(composer.mail(body, 0, random) if random.random() < 0.3 else body).strip()
+        body = composer.ticket(random, most_requests=length)
+        # The tagger takes much of a real story for small talk.
+        return text_of(composer.mail(body, random.randint(0, asides), random) if asides else body).strip()
 
     def _of_subjects(self, random: Random) -> MadeUpProject:
         members = random.choice([self._contrasts.subjects] * 2 + [self._contrasts.codes])(random)
@@ -217,9 +242,9 @@ class MadeUpProjects:
     def _unlike(
         self, intents: Sequence[Intent], others: Sequence[Intent], limit: float = SAME_MEANING
     ) -> list[Intent]:
+        """The nearest first."""
         if not intents:
             return []
         ours, theirs = (np.array([self._centres[one] for one in group]) for group in (intents, others))
-        return [
-            intent for intent, cosine in zip(intents, (ours @ theirs.T).max(1), strict=True) if cosine < limit
-        ]
+        cosines = (ours @ theirs.T).max(1)
+        return [intents[place] for place in np.argsort(-cosines, kind="stable") if cosines[place] < limit]

@@ -31,13 +31,13 @@ class MadeUpQuestions:
             composer.corrected: 2,
             composer.contrast: 2.5,
             composer.several: 6,
-            composer.hypothetical: 2,
+            composer.hypothetical: 3,
             self._nested: 3.5,
             composer.spoken: 1.5,
             composer.with_value: 2.5,
             composer.padded: 2,
-            composer.ticket: 5,
-            composer.automatic: 1.5,
+            composer.ticket: 7,
+            composer.automatic: 3.5,
             self._mail: 9,
             self._reply: 5,
         }
@@ -45,7 +45,7 @@ class MadeUpQuestions:
     def draw(self, random: Random) -> Question | None:
         project = self._project
         if random.random() < PLAIN_SHARE or project.is_long or not project.requests:
-            return self._plain(random)
+            return (question := self._plain(random)) and question._replace(is_whole=True)
         if (chance := random.random()) < 0.17:
             return self._conversation(random)
         if chance < 0.22:
@@ -88,12 +88,12 @@ class MadeUpQuestions:
         project = self._project
         own = project.stored.intents[random.choice(project.asked)]
         kinds = {
-            "near": 4 * bool(project.siblings),
-            "far": 3,
-            "lookalike": 2,
-            "junk": 1.2,
-            "word": 0.5,
-            "aside": 0.7,
+            "near": 6 * bool(project.siblings),
+            "far": 3.5,
+            "lookalike": 1.5,
+            "junk": 1,
+            "word": 0.4,
+            "aside": 0.4,
         }
         (kind,) = random.choices(list(kinds), list(kinds.values()))
         if kind == "junk":
@@ -102,12 +102,14 @@ class MadeUpQuestions:
             return _incidental_word(own, random)
         if kind == "aside" or not project.foreign:
             return self._frames.aside(random)
-        if project.is_long and random.random() < 0.7:
-            other = random.choice(project.foreign)
-            return text_of(Composer(self._frames, lambda count, random: [other]).ticket(random)).strip()
         if kind == "lookalike":
             return _lookalike(random.choice(own.texts), project.foreign, random)
-        return random.choice(random.choice(project.siblings if kind == "near" else project.foreign).examples)
+        # What people ask a bot in vain is seldom as far from it as a text at random.
+        others = project.siblings if kind == "near" else project.foreign
+        other = others[int(len(others) * random.random() ** (1 if kind == "near" else 4))]
+        if project.is_long and kind == "far":
+            return text_of(Composer(self._frames, lambda count, random: [other]).ticket(random)).strip()
+        return random.choice(other.examples)
 
     def _withdrawn(self, random: Random) -> Pieces:
         request, retraction = self._composer.withdrawn(random)
@@ -140,10 +142,12 @@ class MadeUpQuestions:
     def _reply(self, random: Random) -> Pieces:
         """An earlier mail's request counts only where the sender's own words point to it."""
         frames, (new, old) = self._frames, self._composer.requests(2, random)
-        kind = random.choices(["request", "pointer", "closing_turn", "passing_on"], [7, 1, 1, 1.5])[0]
+        kind = random.choices(
+            ["request", "pointer", "closing_turn", "resolved", "passing_on"], [7, 1, 1, 1, 1.5]
+        )[0]
         own = new if kind == "request" else padding(frames.fill(kind, random).lstrip(",.! "))
-        if kind == "closing_turn" and kind in self._project.roles:
-            own = own._replace(intent=self._project.held[self._project.roles[kind]], negated=False)
+        if kind in ("closing_turn", "resolved") and "closing_turn" in self._project.roles:
+            own = own._replace(intent=self._project.held[self._project.roles["closing_turn"]], negated=False)
         is_forwarded = kind == "passing_on" or random.random() < 0.1
         header = frames.fill("forward_header" if is_forwarded else "quote_header", random)
         mark = "> " * header.endswith("wrote:")
@@ -181,9 +185,17 @@ class MadeUpQuestions:
             turns.append(composer.switch(request, random) if turns else [request])
             turns += [composer.follow_up(random) for _ in range(random.choice([0, 0, 1, 1, 2, 3]))]
             current = [request]
-        kind = random.choices(["follow-up", "request", "closing"], [4, 4, 2])[0]
+        kind = random.choices(["follow-up", "more", "request", "closing"], [4, 3, 4, 1.5])[0]
         last = composer.follow_up(random)
-        if kind == "request":
+        if kind == "more" and (intent := current[0].intent):  # a part of another request of the same class
+            own = composer.request_of(intent, random).text.split()
+            part = " ".join(own[random.randrange(len(own)) :])
+            last = (
+                composer.switch(Piece(part, intent=intent), random)
+                if random.random() < 0.7
+                else [*last, Piece(f" {part}")]
+            )
+        elif kind == "request":
             last = current = composer.switch(composer.plain(random)[0], random)
         elif kind == "closing":
             last, label = composer.closing(random), self._project.roles.get("closing_turn")

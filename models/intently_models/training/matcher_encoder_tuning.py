@@ -26,7 +26,7 @@ class MatcherEncoderRecipe(Section):
     update_rank: int | None = Field(None, ge=1)
     precision: Literal["int8", "fp32"] = "int8"
     max_tokens: int = Field(128, ge=8, le=512)
-    margin: float = Field(0.15, gt=0)
+    margin: float = Field(0.13, gt=0)
     share: float = Field(0.5, gt=0, le=1)
 
 

@@ -46,6 +46,7 @@ class Question(NamedTuple):
     asked: Sequence[int] = ()
     negated: Sequence[int] = ()
     spans: Sequence[tuple[int, Span]] = ()  # where in the text each label is asked for or negated
+    is_whole: bool = False  # it is a text like the examples, of which leave-one-out has tried the whole
 
 
 class Trial(NamedTuple):
@@ -53,6 +54,7 @@ class Trial(NamedTuple):
 
     evidence: Evidence
     outcome: int  # ASKS, NEGATES or NEITHER
+    is_whole: bool
     right: Floats  # [n_class]: 1 for each that it would be right to choose
     asked: Floats  # [n_reading, n_class]
     negated: Floats  # [n_class]
@@ -118,7 +120,14 @@ class SimulatedProject:
             outcome = ASKS if question.asked else NEGATES if question.negated else NEITHER
             right, negated = np.isin(labels, question.asked or [-1]), np.isin(labels, question.negated)
             trials.append(
-                Trial(evidence, outcome, right.astype(np.float32), asked, negated.astype(np.float32))
+                Trial(
+                    evidence,
+                    outcome,
+                    question.is_whole,
+                    right.astype(np.float32),
+                    asked,
+                    negated.astype(np.float32),
+                )
             )
         return trials
 

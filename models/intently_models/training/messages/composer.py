@@ -7,7 +7,7 @@ from random import Random
 from intently_models.training.domains import Intent
 from intently_models.training.messages import rewriting
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.pieces import Piece, Pieces, padding, untagged
+from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of, untagged
 
 MOST_WORDS = 40
 # A training file's own text that is worded so may or may not deserve the tag.
@@ -99,6 +99,12 @@ class Composer:
         ]
         sentences = [[request._replace(starts=None)] for request in requests]
         sentences += [[untagged(text)._replace(negated=False, argument=False)] for text in story]
+        for noun in self._frames.noun_phrase.findall(text_of(list(requests)).lower())[:1] * random.randint(
+            0, 2
+        ):
+            sentences.append(
+                [Piece(self._frames.fill("story", random, noun=noun), starts=None, hypothetical=None)]
+            )
         return as_prose(random.sample(sentences, len(sentences)), random)
 
     def automatic(self, random: Random) -> Pieces:
@@ -110,7 +116,8 @@ class Composer:
             action = re.sub(r"\bmy\b", "your", action)
             lines.append(frames.fill("automatic_line", random, do=action, doing=rewriting.gerund(action)))
         lines.insert(random.randint(1, len(lines)), frames.fill("automatic_opening", random))
-        return as_prose([[padding(line)] for line in lines[: random.randint(2, len(lines))]], random)
+        kept = lines[: random.randint(2, len(lines))]
+        return as_prose([[padding(line)._replace(hypothetical=True)] for line in kept], random)
 
     def negation(self, random: Random) -> Pieces | None:
         [request] = self.plain(random)
@@ -201,7 +208,8 @@ class Composer:
         return [Piece(text, None, None, argument=None, hypothetical=None, follow_up=True, meaning="")]
 
     def closing(self, random: Random) -> Pieces:
-        return [padding(self._frames.fill("closing_turn", random).lstrip(",.! "))]
+        kind = "closing_turn" if random.random() < 0.8 else "resolved"
+        return [padding(self._frames.fill(kind, random).lstrip(",.! "))]
 
     def switch(self, request: Piece, random: Random) -> Pieces:
         """A new request, after a word on the last one."""

@@ -120,6 +120,8 @@ class Frames:
             if "noun" in slots and random.random() < 0.35:
                 return self.fill("settled_thing", random, **slots)
             return rewriting.reverse(clause, random)
+        if random.random() < 0.2 and (denial := rewriting.denial(clause)):
+            return denial
         weights = {
             "declined_action": 5 * ("do" in slots),
             "settled_action": 0.6 * ("do" in slots),

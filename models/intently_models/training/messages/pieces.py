@@ -28,7 +28,7 @@ Pieces = list[Piece]  # joined as they are, so each brings its own spaces
 
 
 def padding(text: str) -> Piece:
-    return Piece(text, relevant=False, negated=None, excess=None, hypothetical=None, meaning="")
+    return Piece(text, relevant=False, negated=None, excess=None, meaning="")
 
 
 def untagged(text: str) -> Piece:

@@ -118,6 +118,14 @@ def question(clause: str, random: Random) -> str | None:
     return f"{word or random.choice(['if ', 'if ', 'whether '])}{subject}{verb}{rest}"
 
 
+def denial(clause: str) -> str | None:
+    """The "no" to a question that takes a yes or a no."""
+    found = _QUESTION.match(clause)
+    if not found or found[1] or _LEAD.match(clause):
+        return None
+    return f"{found[3]} {found[2]} not{found[4]}"
+
+
 def is_statement(clause: str) -> bool:
     """Whether it reports something, as a complaint does."""
     return bool(_STATEMENT.match(clause)) and not _LEAD.match(clause) and clause.count(" ") > 1

@@ -45,8 +45,8 @@ class TaggedMessages:
             composer.with_value: 3,
             composer.small_talk: 11,
             composer.padded: 8,
-            composer.ticket: 3,
-            composer.automatic: 2,
+            composer.ticket: 5,
+            composer.automatic: 4,
             composer.negation: 20,
             composer.complaint: 11,
             composer.withdrawn: 6,
@@ -55,7 +55,7 @@ class TaggedMessages:
             composer.several: 14,
             composer.hypothetical: 5,
             composer.follow_up: 7,
-            composer.closing: 2,
+            composer.closing: 3,
             self._switch: 2,
             self._nested: 9,
             self._mail: 9,
@@ -67,6 +67,8 @@ class TaggedMessages:
             self._one_long_request: 6,
             self._two_nouns: 2,
             self._excess: 1,
+            self._state_question: 1,
+            self._story: 3,
             self._corrected_opposite: 2,
             self._short_form: 1,
         }
@@ -173,6 +175,16 @@ class TaggedMessages:
 
     def _excess(self, random: Random) -> Pieces:
         return [Piece(self._frames.excess(random), negated=None, excess=True, meaning="")]
+
+    def _state_question(self, random: Random) -> Pieces:
+        return [Piece(self._frames.fill("state_question", random), hypothetical=True)]
+
+    def _story(self, random: Random) -> Pieces:
+        return [
+            Piece(
+                self._frames.fill("story", random, noun=random.choice(self._frames.nouns)), hypothetical=None
+            )
+        ]
 
     def _corrected_opposite(self, random: Random) -> Pieces:
         sides = random.sample(self._frames.opposites(1, random, alike=True), 2)
