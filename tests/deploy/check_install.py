@@ -98,7 +98,7 @@ def check_first_start(folder):
         assert len(built_in) == len(list(ROOT.glob("models/intently_models/weights/*/model.json")))
         assert client.ok("POST", "/evaluate", {})["accuracy"] > 0.5
         assert client.ok("POST", "/queries", {"texts": list(PARAPHRASES)})
-        assert client.get("/discover").is_success
+        assert client.post("/discover").is_success
         assert "intently[train]" in client.ok("POST", "/admin/retrain")["message"]
         assert client.get("/docs").is_success
         assert client.get("/").content == (CONSOLE / "index.html").read_bytes()
