@@ -10,7 +10,7 @@ import { ask } from "./dialog.js";
 import { trackEdits } from "./edits.js";
 
 const MATCHES_SHOWN = 5;
-const CODE = { class: "code", dir: "ltr", spellcheck: "false", rows: 2 };
+const CODE = { class: "code", dir: "ltr", spellcheck: "false" };
 
 /** A space at a pattern's end is part of it. */
 const readPatterns = (text) => text.split("\n").filter((pattern) => pattern.trim());

@@ -38,7 +38,7 @@ export async function ask({ title, verb, danger = false, abortable = false, subm
     const hint = h("p.hint", { role: "status" });
     const node = form(onsubmit, fields, h("div.actions.end", hint, cancel, verbButton));
     let hasTyped = false;
-    node.addEventListener("input", () => (hasTyped = true));
+    node.addEventListener("input", (event) => (hasTyped ||= event instanceof InputEvent)); // not a tick or a choice
     function onkeydown(event) {
       if (event.key !== "Escape" || !(cancel.disabled || hasTyped)) return;
       event.preventDefault();
