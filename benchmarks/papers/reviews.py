@@ -24,7 +24,7 @@ VOCABULARY = 4096
 
 @cache
 def runtime(encoder: str) -> Runtime:
-    return ExportedModel(pretrained(encoder, TOKENS, 1, "cpu")).runtime
+    return ExportedModel.of(pretrained(encoder, TOKENS, 1, "cpu")).runtime
 
 
 def mean_vectors(encoder: str, texts: Sequence[str], cache_dir: Path) -> Tensor:
@@ -35,7 +35,8 @@ def mean_vectors(encoder: str, texts: Sequence[str], cache_dir: Path) -> Tensor:
         part = texts[start : start + TEXTS_PER_FILE]
         key = hashlib.sha256(repr((encoder, TOKENS, part)).encode()).hexdigest()[:32]
         if not (path := cache_dir / f"arsc-{key}.safetensors").is_file():
-            vectors = np.array([encoding.vector for encoding in runtime(encoder).encode(part)])
+            vectors = np.array([window.mean for window in runtime(encoder).encode_windows(part)])
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
             save_file({"mean": torch.from_numpy(vectors)}, path)
         parts.append(load_file(path)["mean"])
     return torch.cat(parts)

@@ -1,4 +1,4 @@
-"""Long mail, refusals, several requests and overlapping labels, with the default model."""
+"""Long mail, negations, several requests and overlapping labels, with the default model."""
 
 from unittest.mock import patch
 

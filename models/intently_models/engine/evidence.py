@@ -13,6 +13,8 @@ from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_F
 from intently_models.scoring.head import Evidence
 from intently_models.tags import HYPOTHETICAL, NEGATED, RELEVANT, STARTS
 
+# Of the log of how much of a query is explained. Examples from templates are more alike than any real queries.
+MOST_EXPECTED, LEAST_SPREAD = -0.75, 0.3
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _EXTENTS = ("whole", "request", "clause", "turn")
 _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
@@ -90,6 +92,8 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
         *readings[0].tags,
         *(figures[name] for name in PROJECT_FEATURES),
     ]
+    expected = min(figures["typical explained"], MOST_EXPECTED)
+    spread = max(figures["spread of explained"], LEAST_SPREAD)
     rows = []
     for row, reading in enumerate(readings):
         start = reading.encoding.text[:100].replace(" ", "")
@@ -106,7 +110,7 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
             " " not in reading.encoding.text and start.isascii(),
             explained,
             explained - figures["typical explained"],
-            (explained - figures["typical explained"]) / figures["spread of explained"],
+            (explained - expected) / spread,
             math.log(min(own.n_token[row], LONG_TEXT)),
             own.known_share[row],
             max(later, default=0),

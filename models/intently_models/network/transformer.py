@@ -103,8 +103,12 @@ def _encode_packed(model: nn.Module, texts: list[list[int]], extra_layer: int | 
     device = (weights := next(model.parameters())).device
     ids, position_ids, owner = grid.view(3, -1, length).to(device)
     mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4).to(weights.dtype)
+    masks: Tensor | dict[str, Tensor] = mask
+    if "sliding_attention" in getattr(model.config, "layer_types", ()):  # as in ModernBERT
+        is_far = (position_ids[:, None, :, None] - position_ids[:, None, None]).abs() > model.config.sliding_window
+        masks = {"full_attention": mask, "sliding_attention": mask.masked_fill(is_far, -1e4)}
     layers = model(
-        input_ids=ids, position_ids=position_ids, attention_mask=mask, output_hidden_states=True
+        input_ids=ids, position_ids=position_ids, attention_mask=masks, output_hidden_states=True
     ).hidden_states
     states = layers[-1] if extra_layer is None else torch.cat([layers[-1], layers[extra_layer]], -1)
     return list(states.flatten(0, 1)[places.to(device)].float().split(sizes.tolist()))

@@ -112,9 +112,12 @@ def _figures(
     """What a query of one of the classes is like, as far as the examples that were left out show it."""
 
     def typical(values: NDArray[np.generic], default: float) -> float:
-        return float((values.sum() + 3 * default) / (len(values) + 3))
+        """Each class counts alike, however many examples it has."""
+        return float((weights @ values + 3 * default) / (len(values) + 3))
 
     targets = labels.targets
+    weights = targets[tested] @ (1 / targets[tested].sum(0).clip(1))
+    weights *= len(weights) / max(1e-9, weights.sum())
     same = (targets[tested] @ targets.T > 0) & (np.arange(len(targets)) != np.flatnonzero(tested)[:, None])
     others = targets[tested] @ targets.T == 0
     log_explained = np.log(explained.clip(0) + 0.01)
@@ -127,6 +130,6 @@ def _figures(
         "spread of explained": typical((log_explained - centre) ** 2, 0.3) ** 0.5,
         "typical nearest": typical(np.where(same, cosines[tested], 0).max(1), 0.7),
         "typical rival": typical(np.where(others, cosines[tested], 0).max(1), 0.4),
-        "typical length": typical(np.log(features.n_token[~labels.is_descriptor].clip(max=LONG_TEXT)), 2.2),
-        "typical relevance": typical(features.tags[~labels.is_descriptor, RELEVANT], 0.9),
+        "typical length": typical(np.log(features.n_token[tested].clip(max=LONG_TEXT)), 2.2),
+        "typical relevance": typical(features.tags[tested, RELEVANT], 0.9),
     }

@@ -26,16 +26,16 @@ from intently_models.training.made_up_questions import MadeUpQuestions
 from intently_models.training.messages.frames import Frames
 from intently_models.training.simulation import ExportedModel, SimulatedProject, Trial
 
-QUESTIONS_PER_PROJECT = 28
+QUESTIONS_PER_PROJECT = 36
 WIDTH = 40
 TRIALS_PER_STEP, EPOCHS = 128, 12
 RATE, ADAPTING_RATE = 5e-3, 5e-4
 DIRECT_PACE = 10.0  # its inputs are not standardised, so it takes larger steps
 BLUR = 0.4  # of a project's figures, in standard deviations
 DECAY = 4e-4  # what separates the training files' queries finely does not carry over
-RESTRAINT = 0.02  # of the corrections, so that the ridge's order stands where the head knows no better
+RESTRAINT = 0.006  # of the corrections, so that the ridge's order stands where the head knows no better
 SHARPENING_RESTRAINT = 0.1  # the project's own fit has set the scale, on its own texts
-WHOLE_RESTRAINT = 4.0  # times more, where leave-one-out has tried the ridge on such texts
+WHOLE_RESTRAINT = 16.0  # times more, where leave-one-out has tried the ridge on such texts
 TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.0
 WRONG_LABELS = 0.01  # they are explained by this, and not by blunting every confidence
 PULL_TO_START = 20.0  # of a project's own fit, in trials
@@ -197,7 +197,7 @@ def _losses(judgement: Judgement, batch: Batch) -> Tensor:
     chances = judgement.asked / judgement.leading.clamp_min(1e-9) * judgement.leading.detach()
     asked = (log_loss(chances, batch.asked) * is_real * is_clause).sum((1, 2)) * (batch.outcome == ASKS)
     negated = (log_loss((judgement.negated * is_real).amax(1), batch.negated) * is_real[:, 0]).sum(1)
-    # A text like the examples goes by its whole, and one of several requests by a clause.
+    # A text about one thing goes by its whole, and one of several requests by a clause.
     several = (batch.right.sum(1) > 1) & (batch.outcome == ASKS) & is_clause.any(1)[:, 0]
     trusted = torch.where(batch.is_whole, judgement.trust[:, 0], (judgement.trust * is_clause[..., 0]).sum(1))
     trust = -(trusted + WRONG_LABELS).log() * (batch.is_whole | several)

@@ -34,7 +34,7 @@ class Run:
     def has_bfloat16(self) -> bool:
         """It needs no loss scaling, and pays only where the hardware has it."""
         if torch.device(self.device).type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         return self.device.startswith("cpu") and bool(torch.cpu._is_avx512_bf16_supported())
 
     def autocast(self) -> torch.autocast:

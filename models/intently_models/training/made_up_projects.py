@@ -226,7 +226,7 @@ class MadeUpProjects:
             ]
             numbers = [prefix + str(random.randrange(1000, 9999)) for _ in range(12)]
             extras["symbols"] = Intent("", list(dict.fromkeys(texts if random.random() < 0.7 else numbers)))
-        if random.random() < 0.35:
+        if random.random() < 0.55:
             carrier = Intent(random.choice(frames.carriers), [])
             composer = Composer(frames, lambda count, random: [random.choice(self._intents)])
             drawn = filter(None, (composer.nested(carrier, random) for _ in range(30)))

@@ -13,10 +13,10 @@ from intently_models.training.made_up_projects import MadeUpProject
 from intently_models.training.messages.composer import Composer, as_prose
 from intently_models.training.messages.frames import Frames
 from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of
-from intently_models.training.noise import junk, mistype, roughen
+from intently_models.training.noise import drop_words, junk, mistype, roughen
 from intently_models.training.simulation import Question
 
-PLAIN_SHARE = 0.48
+PLAIN_SHARE = 0.33
 
 
 class MadeUpQuestions:
@@ -25,18 +25,17 @@ class MadeUpQuestions:
         self._labels = {intent: label for label, intent in enumerate(project.held)}
         self._composer = composer = Composer(frames, self._intents)
         self._bodies: dict[Callable[[Random], Pieces | None], float] = {
-            composer.negation: 6,
+            composer.negation: 7,
             composer.complaint: 3,
             self._withdrawn: 2.5,
             composer.corrected: 2,
             composer.contrast: 2.5,
-            composer.several: 6,
+            composer.several: 10,
             composer.hypothetical: 3,
-            self._nested: 3.5,
+            self._nested: 9,
             composer.spoken: 1.5,
             composer.with_value: 2.5,
             composer.padded: 2,
-            composer.ticket: 7,
             composer.automatic: 3.5,
             self._mail: 9,
             self._reply: 5,
@@ -46,10 +45,12 @@ class MadeUpQuestions:
         project = self._project
         if random.random() < PLAIN_SHARE or project.is_long or not project.requests:
             return (question := self._plain(random)) and question._replace(is_whole=True)
-        if (chance := random.random()) < 0.17:
+        if (chance := random.random()) < 0.2:
             return self._conversation(random)
-        if chance < 0.22:
+        if chance < 0.24:
             return self._with_subject(random)
+        if chance < 0.35:
+            return self._question(self._ticket(random))._replace(is_whole=True)
         pieces = random.choices(list(self._bodies), list(self._bodies.values()))[0](random)
         return self._question(pieces) if pieces else None
 
@@ -122,14 +123,27 @@ class MadeUpQuestions:
             return self._composer.nested(self._project.held[label], random)
         return (
             self._composer.nested(Intent(random.choice(self._frames.carriers), []), random)
-            if random.random() < 0.4
+            if random.random() < 0.2
             else None
         )
+
+    def _ticket(self, random: Random) -> Pieces:
+        """A real one mentions other things on its way, and often says its own only in parts."""
+        composer, (main, other) = self._composer, self._intents(2, random)
+        parts = [composer.request_of(main, random) for _ in range(random.randint(2, 4))]
+        parts = [part._replace(text=drop_words(part.text, random.choice([0, 0.3]), random)) for part in parts]
+        if random.random() < 0.5:
+            parts.append(composer.request_of(other, random)._replace(intent=None))
+        noun = next(iter(self._frames.noun_phrase.findall(text_of(parts).lower())), "matter")
+        for kind in random.choices(["background", "story"], k=random.randint(0, 3)):
+            parts.append(padding(self._frames.fill(kind, random, noun=noun)))
+        body = as_prose([[part] for part in sample(parts, len(parts), random)], random)
+        return composer.mail(body, 0, random) if random.random() < 0.5 else body
 
     def _mail(self, random: Random) -> Pieces | None:
         composer = self._composer
         kinds = [composer.negation, composer.withdrawn, composer.several, composer.several]
-        kinds += [composer.plain] * 10 + [composer.ticket] * 3
+        kinds += [composer.plain] * 10 + [composer.ticket] * 2
         body = [] if random.random() < 0.2 else random.choice(kinds)(random)
         if body is None:
             return None

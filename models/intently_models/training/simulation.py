@@ -46,7 +46,7 @@ class Question(NamedTuple):
     asked: Sequence[int] = ()
     negated: Sequence[int] = ()
     spans: Sequence[tuple[int, Span]] = ()  # where in the text each label is asked for or negated
-    is_whole: bool = False  # it is a text like the examples, of which leave-one-out has tried the whole
+    is_whole: bool = False  # it is about one thing throughout, so that no part of it says more than the whole
 
 
 class Trial(NamedTuple):
