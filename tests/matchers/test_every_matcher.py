@@ -144,7 +144,9 @@ def test_it_scores_the_same_once_saved_loaded_and_exported(network, tmp_path):
     [query], alone = runtime.encode(["pin"]), [Intent("", ["card"])]
     served_alone = runtime.match(query, [Candidate(runtime.encode(["card"]))])[:, 0]
     assert served_alone == pytest.approx(score(network, alone, ["pin"])[0].numpy(), abs=0.02)
-    assert np.sum(runtime.align(query.text, shortlist[0].examples[0].text).weights) == pytest.approx(1, abs=0.01)
+    assert np.sum(runtime.align(query.text, shortlist[0].examples[0].text).weights) == pytest.approx(
+        1, abs=0.01
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ TEXTS = [text for texts in tiny_task(3, seed=5).values() for text in texts]
 def test_a_tagger_learns_on_an_unchanged_encoder_and_is_exported_as_trained(trained, encoder, tmp_path):
     changes = {
         "tagger": {"encoder_layer": 0, "width": 16},
-        "tagger_training": {"messages": 600, "steps": 150},
+        "tagger_training": {"messages": 600, "steps": 400, "rate": 0.01},
     }
     recipe = tiny_recipe(encoder, tuned_encoder=str(trained), **changes | BRIEF)
     train([tiny_domain()], tmp_path, recipe, Run())

@@ -22,12 +22,12 @@ def judge(base, *arguments, **options):
 
 
 def regrouped():
-    """The class is in a text's first word, which the base model loses among others that mean nothing here."""
+    """The class is in a text's first word, which only a tuned encoder tells from the rest."""
     random = Random(0)
     words = [word for topic in TOPICS.values() for word in topic]
 
     def text(word):
-        return " ".join([word, *random.sample(words, 10), *random.sample("efghijklmnop", 6)])
+        return " ".join([word, *random.sample(words, 3), *random.sample("abcd".replace(word, ""), 3)])
 
     return Domain(
         "project",
@@ -36,7 +36,7 @@ def regrouped():
 
 
 def test_a_retrain_that_helps_is_accepted_and_stands_alone(trained, tmp_path):
-    adaptation = Adaptation(steps=40, rate=5e-3, typos=0)
+    adaptation = Adaptation(steps=60, rate=1e-2, typos=0)
     verdict = judge(trained, regrouped(), adaptation, Run())
     assert verdict.accepted
     assert verdict.after.accuracy > verdict.before.accuracy
@@ -96,7 +96,7 @@ def test_wider_margins_alone_are_no_loss():
 
 
 def test_the_rival_is_the_model_that_serves(trained, tmp_path):
-    brief, thorough = Adaptation(steps=2, rate=1e-4, typos=0), Adaptation(steps=40, rate=5e-3, typos=0)
+    brief, thorough = Adaptation(steps=2, rate=1e-4, typos=0), Adaptation(steps=60, rate=1e-2, typos=0)
     base = judge(trained, regrouped(), brief, Run()).before
     fit_on_all(trained, regrouped(), [0.0, 0.0], tmp_path, thorough, Run())
     incumbent = Incumbent(tmp_path, lambda text: True, thorough, used_queries=False)

@@ -46,7 +46,7 @@ def test_the_order_of_readings_and_classes_changes_no_judgement():
 def test_it_learns_what_is_out_of_scope_and_a_project_shifts_that():
     random = np.random.default_rng(0)
     head = train_head(
-        [trial(random, outcome=outcome) for outcome in [ASKS, ASKS, NEITHER] * 200], None, Run()
+        [trial(random, outcome=outcome) for outcome in [ASKS, ASKS, NEITHER] * 800], None, Run()
     )
     inside, outside = (trial(random, outcome=outcome).evidence for outcome in (ASKS, NEITHER))
     assert in_scope(head, inside) > 0.9 and in_scope(head, outside) < 0.1

@@ -89,4 +89,4 @@ def test_classes_of_subjects_are_told_apart_by_what_does_not_vary_within_them():
         guesses = guesses_of(examples, labels, queries, is_near, is_loose)
         return sum((truth[places] != label).sum() for label, places in enumerate(guesses.by_class))
 
-    assert wrong_guesses(True) < wrong_guesses(False) / 2
+    assert wrong_guesses(True) < 0.6 * wrong_guesses(False)

@@ -116,7 +116,7 @@ def fitted(telling, noise=0.5, shots=12):
 
 def test_the_fit_gives_weight_to_what_tells_the_classes_apart():
     first, second, terms = map(fitted, ["first", "second", "terms"])
-    assert first.second_weight < SPEC.second_weight < second.second_weight
+    assert first.second_weight < 0.25 and second.second_weight > 0.5
     assert terms.spelling_weight > 1.5 * first.spelling_weight
 
 

@@ -47,6 +47,12 @@ def test_other_words_stay(speller, text):
     assert speller.correct(text) == (text, [])
 
 
+def test_a_lone_word_that_the_encoder_lacks_is_taken_for_a_slip():
+    speller = Speller("hello hallo thanks", {"hello": 0, "thanks": 1, "halo": 2})
+    texts = ["Hallo", "thnks", "halo", "hallo there"]
+    assert [speller.correct(text)[0] for text in texts] == ["hello", "thanks", "halo", "hallo there"]
+
+
 def test_only_so_many_words_of_a_text_are_looked_up(speller):
     assert len(speller.correct("paymnet " * 100)[1]) == MOST_UNKNOWN
 

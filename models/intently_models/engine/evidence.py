@@ -13,8 +13,8 @@ from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_F
 from intently_models.scoring.head import Evidence
 from intently_models.tags import HYPOTHETICAL, NEGATED, RELEVANT, STARTS
 
-# Of the log of how much of a query is explained. Examples from templates are more alike than any real queries.
-MOST_EXPECTED, LEAST_SPREAD = -0.75, 0.3
+# Of the log of how much of a query is explained. Examples from templates are more alike than real queries.
+MOST_EXPECTED, LEAST_SPREAD = -0.6, 0.28
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _EXTENTS = ("whole", "request", "clause", "turn")
 _KINDS = ("subject", "header", "quote", "forward", "signature", "code")

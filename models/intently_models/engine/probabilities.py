@@ -44,7 +44,8 @@ def probabilities(
         leading = (1 + np.tanh(logits / 2)) / 2 * (1 - judgement.negated)
         which = judgement.trust @ leading
     totals, by_reading = outcome.sum(0), judgement.trust[:, None] * leading
-    classes, asked = totals[ASKS] * which, judgement.asked
+    # A message that the head takes as a whole holds one request, whatever its clauses sound like.
+    classes, asked = totals[ASKS] * which, judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.3
     model = Probabilities(
         classes, by_reading, asked, judgement.negated.max(0), totals[NEGATES] > 0.5, "model"
     )

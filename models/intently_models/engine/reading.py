@@ -102,9 +102,8 @@ def _draft(runtime: Runtime, text: str, layout: Layout, windows: list[Window]) -
         if _is_own(segments[0].kind)
     ]
     parts: list[tuple[Extent, Clause]] = [("clause", clause) for clause in _most_relevant(clauses)]
-    if asking := [
-        one for one in clauses if _is_own(one.kind) and one.relevance * (1 - one.tags[NEGATED]) >= 0.5
-    ]:
+    asking = [clause for clause in clauses if clause.relevance * (1 - clause.tags[NEGATED]) >= 0.5]
+    if asking := [clause for clause in asking if _is_own(clause.kind)] or asking[:1]:
         joined = " ".join(clause.text for clause in asking)
         span, means = (asking[0].span[0], asking[-1].span[1]), np.mean([one.tags for one in asking], 0)
         if asking[1:] and len(asking) < len(clauses) and len(joined.encode()) <= runtime.window_bytes:

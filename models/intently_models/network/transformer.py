@@ -78,7 +78,7 @@ def encode(
     return [states[place] for place in range(len(tokenized_texts))]
 
 
-def _encode_packed(model: nn.Module, texts: list[list[int]], extra_layer: int | None) -> list[Tensor]:
+def _encode_packed(model: Any, texts: list[list[int]], extra_layer: int | None) -> list[Tensor]:
     """Several texts share a row, each attending to itself alone. Padding would double the work."""
     length = _round_up(max(map(len, texts)), ROW_LENGTH)
     used: list[int] = []
@@ -105,7 +105,8 @@ def _encode_packed(model: nn.Module, texts: list[list[int]], extra_layer: int | 
     mask = torch.where(owner[:, None, :, None] == owner[:, None, None, :], 0.0, -1e4).to(weights.dtype)
     masks: Tensor | dict[str, Tensor] = mask
     if "sliding_attention" in getattr(model.config, "layer_types", ()):  # as in ModernBERT
-        is_far = (position_ids[:, None, :, None] - position_ids[:, None, None]).abs() > model.config.sliding_window
+        distances = (position_ids[:, None, :, None] - position_ids[:, None, None]).abs()
+        is_far = distances > model.config.sliding_window
         masks = {"full_attention": mask, "sliding_attention": mask.masked_fill(is_far, -1e4)}
     layers = model(
         input_ids=ids, position_ids=position_ids, attention_mask=masks, output_hidden_states=True

@@ -40,12 +40,8 @@ READING_FEATURES = (
 FEATURES = (*PAIR_FEATURES, *READING_FEATURES)
 # These carry over best to other projects, so they alone say whether a plain query is in scope.
 DIRECT_FEATURES = (
-    "no examples",
-    "explained in spreads",
-    "typical rival",
-    "letters",
-    "one word",
-    "known share",
+    *("score", "no examples"),
+    *("explained in spreads", "typical score", "letters", "one word", "known share"),
 )
 # A reading is not plain as far as it has one of the first, or lacks one of the second.
 UNUSUAL = ("conversation", *(f"{tag} alone" for tag in _TAGS if tag not in ("relevant", "starts")))

@@ -25,6 +25,8 @@ ASKS, NEGATES, NEITHER = range(3)
 SHARPNESS, TRUST, NEGATION, DOUBT = range(4)  # a reading's outputs
 TRAINED_SHARE = 0.2  # of the plain queries that it learns from, those that fit no class
 MOST_CORRECTION = 4.0  # of a class's logit
+ONE_LINER = 2.9  # the log of its tokens
+_WHOLE, _TYPICAL_LENGTH = map(READING_FEATURES.index, ("whole", "typical length"))
 _OF_PAIR, _OF_READING = (
     [names.index(name) for name in DIRECT_FEATURES if name in names]
     for names in (PAIR_FEATURES, READING_FEATURES)
@@ -97,7 +99,9 @@ class Head(NamedTuple):
             _dense(hidden, self.pair_outputs),
             _dense(by_reading(hidden), self.reading_outputs),
         )
-        corrections = MOST_CORRECTION * xp.tanh(of_pair[..., 0] / MOST_CORRECTION)
+        # The project's own fit has tried the ridge on whole texts as long as its examples; the head has not.
+        tried = readings[..., _WHOLE] * (readings[..., _TYPICAL_LENGTH] - ONE_LINER).clip(0, 1)
+        corrections = (1 - tried[..., None]) * MOST_CORRECTION * xp.tanh(of_pair[..., 0] / MOST_CORRECTION)
         sharpening = xp.tanh(of_reading[..., SHARPNESS, None])
         logits = xp.exp(sharpening) * logits + corrections
         trust, leading = _softmax(of_reading[..., TRUST] + padding, xp), _softmax(logits, xp)

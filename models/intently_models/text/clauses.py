@@ -13,6 +13,7 @@ from intently_models.text.segments import Kind, Span
 FEWEST_TOKENS = 2  # of a clause, and of a gap in one
 MOST_CUTS = 2  # of one sentence
 FAINTEST_SIGN = 0.15  # a tag that is less probable proposes nothing. The head decides what comes of the rest
+JOINT = 0.95  # the least relevant token of a clause, at its end and below this, joins it to the next
 _PUNCTUATION = " \n,;:-/&+"
 
 
@@ -34,6 +35,12 @@ def clauses_of(text: str, spans: Sequence[Span], tags: Floats, kind: Kind) -> It
     cuts += [first + cut for first, stop in pairwise(cuts) for cut in _turn_of_negation(tags[first:stop])]
     for first, stop in pairwise(sorted(cuts)):
         own = tags[first:stop]
+        if (
+            stop in starts
+            and len(own) > FEWEST_TOKENS
+            and own[-1, RELEVANT] < min(JOINT, *own[:-1, RELEVANT])
+        ):
+            own = own[:-1]
         runs = [(first + start, first + end) for start, end in _requesting(own)]
         pieces = [_whole_words(text, spans[start][0], spans[end - 1][1]) for start, end in runs]
         means = np.concatenate([tags[start:end] for start, end in runs]).mean(0)
@@ -86,6 +93,7 @@ def _whole_words(text: str, start: int, end: int) -> Span:
         start -= 1
     while end < len(text) and _is_in_word(text[end - 1]) and _is_in_word(text[end]):
         end += 1
+    end += text[end : end + 1] in (".", "?", "!")
     content = text[start:end].lstrip(_PUNCTUATION + ".!?")
     trimmed = content.rstrip(_PUNCTUATION)
     return (end - len(content), end - len(content) + len(trimmed)) if trimmed else (start, end)

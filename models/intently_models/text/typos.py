@@ -30,9 +30,12 @@ class Speller:
         self._ranks = {word: len(self._common) + rank for word, rank in vocabulary.items()} | self._common
         # Slips that many people make, such as "hallo", are common too, but the encoder has no token for them.
         self._certain = self._common.keys() & vocabulary.keys()
+        self._tokens = vocabulary.keys()
         self._meant = lru_cache(4096)(self._find_meant)
 
     def correct(self, text: str) -> tuple[str, list[Correction]]:
+        if _WORD.fullmatch(text) and (meant := self._meant_alone(text.lower())):
+            return meant, [Correction(0, len(meant), text)]
         unknown = [found for found in _WORD.finditer(text) if found[0].lower() not in self._ranks]
         corrected, done, corrections = "", 0, []
         for found in unknown[:MOST_UNKNOWN]:
@@ -45,11 +48,11 @@ class Speller:
                 done = found.end()
         return corrected + text[done:], corrections
 
-    def alternatives(self, word: str) -> list[str]:
-        """The common words that a doubtful word may be a slip for, the likeliest first."""
-        if not _WORD.fullmatch(word) or word in self._certain:
-            return []
-        return sorted(self._certain & _neighbours(word), key=self._common.__getitem__)
+    def _meant_alone(self, word: str) -> str | None:
+        """A lone word has no context to be read by, so one that the encoder lacks is taken for a slip."""
+        if not self._tokens.isdisjoint([word, *_stems(word)]):
+            return None
+        return min(self._certain & _neighbours(word), key=self._common.__getitem__, default=None)
 
     def _find_meant(self, word: str) -> str | None:
         if not self._ranks.keys().isdisjoint(_stems(word)):

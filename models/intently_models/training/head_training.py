@@ -28,15 +28,16 @@ from intently_models.training.simulation import ExportedModel, SimulatedProject,
 
 QUESTIONS_PER_PROJECT = 36
 WIDTH = 40
-TRIALS_PER_STEP, EPOCHS = 128, 12
+TRIALS_PER_STEP, EPOCHS = 128, 10
 RATE, ADAPTING_RATE = 5e-3, 5e-4
 DIRECT_PACE = 10.0  # its inputs are not standardised, so it takes larger steps
 BLUR = 0.4  # of a project's figures, in standard deviations
 DECAY = 4e-4  # what separates the training files' queries finely does not carry over
 RESTRAINT = 0.006  # of the corrections, so that the ridge's order stands where the head knows no better
-SHARPENING_RESTRAINT = 0.1  # the project's own fit has set the scale, on its own texts
+SHARPENING_RESTRAINT = 0.05  # the project's own fit has set the scale, on its own texts
 WHOLE_RESTRAINT = 16.0  # times more, where leave-one-out has tried the ridge on such texts
 TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.0
+WHOLE_PREFERENCE = 0.15  # for going by the whole wherever that is right, since a part is a gamble
 WRONG_LABELS = 0.01  # they are explained by this, and not by blunting every confidence
 PULL_TO_START = 20.0  # of a project's own fit, in trials
 
@@ -201,11 +202,11 @@ def _losses(judgement: Judgement, batch: Batch) -> Tensor:
     several = (batch.right.sum(1) > 1) & (batch.outcome == ASKS) & is_clause.any(1)[:, 0]
     trusted = torch.where(batch.is_whole, judgement.trust[:, 0], (judgement.trust * is_clause[..., 0]).sum(1))
     trust = -(trusted + WRONG_LABELS).log() * (batch.is_whole | several)
-    corrections = (judgement.corrections.abs() * is_real).sum(2) * (
-        1 + WHOLE_RESTRAINT * batch.is_whole[:, None]
-    )
-    departures = RESTRAINT * corrections + SHARPENING_RESTRAINT * judgement.sharpening[..., 0] ** 2
-    restraint = (judgement.trust.detach() * departures).sum(1)
+    suffices = batch.right.gather(1, batch.evidence.logits[:, 0].argmax(1, keepdim=True))[:, 0] * ~several
+    trust = trust - WHOLE_PREFERENCE * suffices * (judgement.trust[:, 0] + WRONG_LABELS).log()
+    departures = judgement.corrections.abs() * is_real
+    departures = RESTRAINT * departures.sum(2) + SHARPENING_RESTRAINT * judgement.sharpening[..., 0] ** 2
+    restraint = (judgement.trust.detach() * departures).sum(1) * (1 + WHOLE_RESTRAINT * batch.is_whole)
     misfit = -(_chances(judgement, batch) + WRONG_LABELS).log()
     return torch.add(misfit, ASKED_WEIGHT * asked + negated / 2 + TRUST_WEIGHT * trust + restraint)
 

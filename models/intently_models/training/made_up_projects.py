@@ -31,6 +31,7 @@ class MadeUpProject(NamedTuple):
     siblings: list[Intent]  # of its field, and not in it
     foreign: list[Intent]  # of other fields, the nearest first
     roles: dict[str, int]  # the places of some classes that a kind of question needs
+    asides: Sequence[str] = ()  # small talk that stands in its examples
     is_long: bool = False  # its examples and queries are whole tickets
 
 
@@ -130,9 +131,12 @@ class MadeUpProjects:
             siblings,
             self._unlike(self._intents, pool, 0.55),
             random,
-            (3, 5, 10, 10, 14, 30),
+            (1, 3, 5, 10, 10, 14, 30),
         )
-        return project._replace(is_long=is_long)
+        examples = " ".join(text.lower() for intent in project.stored.intents for text in intent.examples)
+        return project._replace(
+            is_long=is_long, asides=[one for one in self._frames.asides if one in examples]
+        )
 
     def _ticket(
         self, queue: Sequence[Intent], pool: Sequence[Intent], length: int, asides: int, random: Random
@@ -231,10 +235,12 @@ class MadeUpProjects:
             composer = Composer(frames, lambda count, random: [random.choice(self._intents)])
             drawn = filter(None, (composer.nested(carrier, random) for _ in range(30)))
             extras["carrier"] = replace(carrier, examples=[text_of(pieces) for pieces in drawn][:12])
-        if requests and (opposed := random.choice(requests)).name and random.random() < 0.2:
+        if requests and (opposed := random.choice(requests)).name and random.random() < 0.3:
             texts = list(
                 filter(None, (frames.negation_in_context(text, random) for text in opposed.examples))
             )
+            if nouns := frames.noun_phrase.findall(" ".join(opposed.examples)):  # "keep it" declines a change
+                texts[::2] = [frames.fill("kept_thing", random, noun=nouns[0]) for _ in texts[::2]]
             if len(texts) > 2:
                 extras["opposed"] = Intent("", texts, description=opposed.name)
         return extras

@@ -16,7 +16,7 @@ from intently_models.training.messages.pieces import Piece, Pieces, padding, tex
 from intently_models.training.noise import drop_words, junk, mistype, roughen
 from intently_models.training.simulation import Question
 
-PLAIN_SHARE = 0.33
+PLAIN_SHARE = 0.4
 
 
 class MadeUpQuestions:
@@ -25,7 +25,7 @@ class MadeUpQuestions:
         self._labels = {intent: label for label, intent in enumerate(project.held)}
         self._composer = composer = Composer(frames, self._intents)
         self._bodies: dict[Callable[[Random], Pieces | None], float] = {
-            composer.negation: 7,
+            self._negation: 12,
             composer.complaint: 3,
             self._withdrawn: 2.5,
             composer.corrected: 2,
@@ -94,7 +94,7 @@ class MadeUpQuestions:
             "lookalike": 1.5,
             "junk": 1,
             "word": 0.4,
-            "aside": 0.4,
+            "aside": 2 if project.is_long else 0.4,
         }
         (kind,) = random.choices(list(kinds), list(kinds.values()))
         if kind == "junk":
@@ -102,7 +102,7 @@ class MadeUpQuestions:
         if kind == "word":
             return _incidental_word(own, random)
         if kind == "aside" or not project.foreign:
-            return self._frames.aside(random)
+            return random.choice(project.asides or [self._frames.aside(random)])
         if kind == "lookalike":
             return _lookalike(random.choice(own.texts), project.foreign, random)
         # What people ask a bot in vain is seldom as far from it as a text at random.
@@ -111,6 +111,15 @@ class MadeUpQuestions:
         if project.is_long and kind == "far":
             return text_of(Composer(self._frames, lambda count, random: [other]).ticket(random)).strip()
         return random.choice(other.examples)
+
+    def _negation(self, random: Random) -> Pieces | None:
+        """Mostly of the class that another is the negation of, if there is one."""
+        project = self._project
+        if "opposed" not in project.roles or random.random() < 0.2:
+            return self._composer.negation(random)
+        return Composer(
+            self._frames, lambda count, random: [project.held[project.roles["opposed to"]]]
+        ).negation(random)
 
     def _withdrawn(self, random: Random) -> Pieces:
         request, retraction = self._composer.withdrawn(random)
@@ -149,9 +158,13 @@ class MadeUpQuestions:
             return None
         if body and random.random() < 0.12:
             body = [padding(self._frames.fill("form", random) + "\n"), *body]
-        return composer.mail(
+        mail = composer.mail(
             body, random.choice([0, 0, 1, 2, 4, 6, 9]) if body else random.randint(2, 9), random
         )
+        if random.random() < 0.15:  # a slogan or a line of a log may read like a request
+            frame = random.choice(["\n-- \n{}", "\n\n```\n{}\n```", "\n\n```\nERROR {}\n```"])
+            mail += [padding(frame.format(composer.plain(random)[0].text))] * bool(body)
+        return mail
 
     def _reply(self, random: Random) -> Pieces:
         """An earlier mail's request counts only where the sender's own words point to it."""

@@ -46,7 +46,7 @@ class Frames:
             kinds |= file.get("kinds", {})
         self._kinds = {name: kind.splitlines() for name, kind in kinds.items()}
         self._padding = [line for name in read["padding"]["kinds"] for line in self._kinds[name]]
-        self._asides = read["asides"]["asides"].splitlines()
+        self.asides: list[str] = read["asides"]["asides"].splitlines()
         self._opposites = read["opposites"]["pairs"]
         self._qualities = read["requests"]["words"]["qualities"].split()
         self.short_forms = [
@@ -68,13 +68,13 @@ class Frames:
         return _SLOT.sub(lambda found: slots.get(found[1], found[0]), text)
 
     def padding(self, random: Random) -> str:
-        templates = self._asides if random.random() < ASIDE_SHARE else self._padding
+        templates = self.asides if random.random() < ASIDE_SHARE else self._padding
         return self.expand(random.choice(templates), random)
 
     def aside(self, random: Random) -> str:
         """A sentence of small talk, as it stands in the body of a mail."""
         if random.random() < 0.6:
-            return self.expand(random.choice(self._asides), random)
+            return self.expand(random.choice(self.asides), random)
         return self.fill(random.choice(_CHAT), random)
 
     def opposite_names(self) -> list[str]:
