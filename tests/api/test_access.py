@@ -17,7 +17,7 @@ PUBLIC = {"/health", "/ready", "/docs", "/docs/{asset}", "/openapi.json", "/", "
 CLASSIFY = {"/classify", "/classify/batch", "/model/parse", "/info", "/metrics", "/feedback"}
 CLASSIFY.add("/rasa/{project}/model/parse")
 ADMIN = {("PATCH", "/projects/{name}"), ("DELETE", "/projects/{name}"), ("DELETE", "/queries")}
-ADMIN |= {("POST", "/promote"), ("POST", "/erase")}
+ADMIN |= {("POST", "/promote"), ("POST", "/erase"), ("POST", "/calibrate")}
 
 
 def expected_scope(method, path):

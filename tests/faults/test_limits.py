@@ -79,7 +79,7 @@ AT_ONCE = {
         "/import",
         lambda: sheet_with(b"<row>" + b"<c/>" * 2_000_000 + b"</row>"),
         422,
-        "tags",
+        "no examples",
     ),
     "too many classes": (
         "/classes",
