@@ -47,3 +47,16 @@ def test_what_is_asked_for_decides_and_not_what_is_named(client, classes, text, 
     client.teach(classes)
     answer = client.classify(text)
     assert (answer["label"], answer["negated"]) == (label, negated)
+
+
+@pytest.mark.xfail(
+    strict=True, reason="The tagger takes the statement for small talk, so it is never scored."
+)
+def test_a_problem_that_is_only_stated_is_found_in_a_chatty_mail(client):
+    client.teach(DESK | {"outage": ["The site is down", "Nothing loads for our team", "Is there an outage?"]})
+    mail = (
+        "Hi all,\n\nHope the week is treating you kindly. We are in the middle of our spring sale here.\n"
+        "Your site has been down for ten minutes and nobody can get in.\n\nMany thanks,\nOperations\n\n"
+        "This message is confidential. If you received it in error, please notify the sender and delete it."
+    )
+    assert client.classify(mail)["label"] == "outage"
