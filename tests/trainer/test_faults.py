@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import closing
+from unittest.mock import ANY
 
 import psutil
 import pytest
@@ -186,7 +187,7 @@ def test_a_retrain_outlives_workers_that_are_killed(client, tiny_server, new_wor
     with new_worker(job_attempts=20):
         job = finished(client, job)
     assert_switched_once(client, job, revision)
-    assert job["metrics"] == verdicts[0] | {"guessed": 0}
+    assert job["metrics"] == verdicts[0] | {"guessed": 0, "seconds": ANY}
     assert [model["id"] for model in models_of(client).values() if model["job"]] == [job["model"]]
 
 
