@@ -52,10 +52,9 @@ def test_metrics_count_requests_stages_and_abstentions(watched):
     assert rise("intently_requests_total", "404", "other", "unmatched") == 1
     assert rise("intently_answers_total", "match") == 1
     assert rise("intently_answers_total", "ambiguous") + rise("intently_answers_total", "out_of_scope") == 2
-    for stage in ("encode", "retrieve", "gather", "prior", "decide"):
+    for stage in ("encode", "retrieve", "prior", "matcher", "decide"):
         assert rise("intently_stage_seconds_count", stage) == 3
         assert rise("intently_stage_seconds_sum", stage) > 0
-    assert rise("intently_stage_seconds_count", "matcher") == 1  # only the refusal needs it
     assert rise("intently_stage_seconds_count", "queue") == 2
     assert before["intently_stage_seconds_count", "load"] >= 1
     assert (after["intently_waiting_texts",], after["intently_database_up",]) == (0, 1)
