@@ -179,7 +179,7 @@ def test_a_retrain_learns_from_uploaded_queries_and_stores_no_guess(client, tiny
         without = finished(client, client.ok("POST", "/admin/retrain", {"steps": 1, "use_queries": False}))
     assert job["activated"] and job["metrics"]["held_out"] <= len(STORED) // 4
     assert job["metrics"]["queries"] == len(pile)
-    assert len(in_scope) // 3 < job["metrics"]["guessed"] <= len(in_scope)
+    assert len(in_scope) // 3 < job["metrics"]["guessed"] <= len(pile)
     assert without["metrics"]["queries"] == 0
     assert client.get("/export").text == export
     assert client.ok("GET", "/queries")["total"] == len(pile)

@@ -49,7 +49,9 @@ def explain(
         place, owner = owners[ranked.label]
         ranked.examples = close_examples(place, owner.examples)
         ranked.stages = Stages(
-            retrieval=retrieval.get(owner.id, 0.0), prior=scores.scores[row, place], matcher=matcher[place]
+            retrieval=round(retrieval.get(owner.id, 0.0), 4),  # its last bits depend on the order of writes
+            prior=scores.scores[row, place],
+            matcher=matcher[place],
         )
     answer.out_of_scope_examples = [
         example

@@ -43,7 +43,7 @@ def _grams(text: str) -> list[int]:
     return list(chain.from_iterable(map(_gram_hashes, words(text))))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _gram_hashes(word: str) -> tuple[int, ...]:
     padded = f" {word} "
     grams = (padded[start : start + GRAM] for start in range(max(1, len(padded) + 1 - GRAM)))
