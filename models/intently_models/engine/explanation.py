@@ -59,8 +59,8 @@ def explain(
         if not column.owner and not column.descriptors and chances.classes[place] > chances.classes[first]
         for example in close_examples(place, out_of_scope)
     ]
-    is_of_body = reading.extent == "whole" and reading.span
-    words = message.query.text[slice(*reading.span)] if is_of_body and reading.span else reading.encoding.text
+    span = reading.span if reading.extent == "whole" else None
+    words = message.query.text[slice(*span)] if span else reading.encoding.text
     closest = support[first].texts[0].text
     answer.alignment = WordAlignment(example=closest, **runtime.align(words, closest)._asdict())
     answer.concepts = runtime.concepts(support)
