@@ -4,15 +4,16 @@ How much of that is out of scope, and how near the classes it lies, cannot be to
 """
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 SLOPES, INTERCEPTS = (0.2, 3.0), (-5.0, 5.0)
 _PULLS = (4.0, 1.0)  # towards no change, so that few labels move little
 _FITTED_RANGE = (1e-4, 1 - 1e-4)
+_STEP = 1e-5
 
 
 class PlattScaling(NamedTuple):
@@ -23,16 +24,19 @@ class PlattScaling(NamedTuple):
 
     @classmethod
     def fit(cls, confidences: Sequence[float], are_right: Sequence[bool]) -> "PlattScaling":
-        from scipy.optimize import minimize  # slow to import, and no query needs it
-
-        clipped, signs = np.clip(confidences, *_FITTED_RANGE), np.where(are_right, 1, -1)
+        clipped, rights = np.clip(confidences, *_FITTED_RANGE), np.array(are_right)
         logits = np.log(clipped / (1 - clipped))
 
-        def loss(line: NDArray[np.float64]) -> float:
-            misfit = np.logaddexp(0, -signs * (line[0] * logits + line[1])).sum()
-            return float(misfit + np.dot(_PULLS, (line - cls()) ** 2) / 2)
+        def gradient(slope: float, intercept: float) -> tuple[float, float]:
+            """Of the log loss with the pulls, which is convex."""
+            misfits = 1 / (1 + np.exp(-slope * logits - intercept)) - rights
+            return misfits @ logits + _PULLS[0] * (slope - 1), misfits.sum() + _PULLS[1] * intercept
 
-        return cls(*minimize(loss, cls(), bounds=[SLOPES, INTERCEPTS]).x.round(2).tolist())
+        def best_intercept(slope: float) -> float:
+            return _root(lambda intercept: gradient(slope, intercept)[1], *INTERCEPTS)
+
+        slope = _root(lambda slope: gradient(slope, best_intercept(slope))[0], *SLOPES)
+        return cls(round(slope, 2), round(best_intercept(slope), 2))
 
     def apply(self, confidence: float) -> float:
         if self == (1, 0) or not 0 < confidence < 1:
@@ -49,3 +53,9 @@ class PlattScaling(NamedTuple):
         scaled = self.apply(first)
         factor = 1 if scaled == first else min(scaled / first, (1 - scaled) / (1 - first))
         return [scaled, *(factor * one for one in others)]
+
+
+def _root(rising: Callable[[float], float], low: float, high: float) -> float:
+    """Where it crosses zero, or else the nearer bound."""
+    steps = range(round((high - low) / _STEP))
+    return low + _STEP * bisect_left(steps, True, key=lambda step: rising(low + _STEP * step) >= 0)

@@ -7,9 +7,7 @@ partition for every number of groups, k-means tidies it, and the silhouette choo
 import numpy as np
 from numpy.typing import NDArray
 
-from intently.inbox.grouping import Vectors
-
-Labels = NDArray[np.intp]
+from intently.inbox.grouping import Labels, Vectors, components, sums_by_label
 
 SAMPLE = 5000  # the groups are found among so many, and the other queries join the nearest
 NEIGHBOURS = 10  # with itself
@@ -23,7 +21,7 @@ BLOCK = 2000
 
 def cluster(vectors: Vectors, count: int | None = None) -> Labels:
     """Each row's group."""
-    from scipy.cluster.hierarchy import fcluster, ward  # slow to import, and no query needs it
+    from fastcluster import ward  # it imports SciPy where that is installed, which is slow
 
     if len(vectors) < 3 or count == 1:
         return np.arange(len(vectors)) if (count or 1) > 1 else np.zeros(len(vectors), np.intp)
@@ -36,9 +34,9 @@ def cluster(vectors: Vectors, count: int | None = None) -> Labels:
     tree = ward(np.sqrt(squares.clip(0), dtype=np.float64))
 
     def partition(groups: int) -> Labels:
-        labels = np.unique(fcluster(tree, groups, "maxclust"), return_inverse=True)[1]
+        labels = _cut(tree, groups)
         for _ in range(3):
-            moved = (smooth @ _unit(_sums(smooth, labels)).T).argmax(1)
+            moved = (smooth @ _unit(sums_by_label(smooth, labels)).T).argmax(1)
             if len(np.unique(moved)) <= labels.max():  # a group would be left empty
                 break
             labels = moved
@@ -57,9 +55,18 @@ def cluster(vectors: Vectors, count: int | None = None) -> Labels:
         labels = tried[int(np.argmax(scores >= scores.max() - (1 - NEARLY_BEST) * abs(scores.max())))]
     if len(rows) == len(vectors):
         return labels
-    centres = _unit(_sums(smooth, labels))
+    centres = _unit(sums_by_label(smooth, labels))
     blocks = (_unit(vectors[start : start + BLOCK] - centre) for start in range(0, len(vectors), BLOCK))
     return np.concatenate([(_smoothed(block, sample, neighbours) @ centres.T).argmax(1) for block in blocks])
+
+
+def _cut(tree: NDArray[np.float64], groups: int) -> Labels:
+    """At most so many. A row of the tree has two nodes and their distance, and is the next node itself."""
+    size = len(tree) + 1
+    merges = tree[tree[:, 2] <= np.append(0, tree[:, 2])[max(0, size - groups)], :2].astype(np.intp)
+    parents = np.arange(size + len(merges))
+    parents[merges] = parents[size:, None].copy()
+    return components(parents)[:size]
 
 
 def _smoothed(vectors: Vectors, among: Vectors, neighbours: int) -> Vectors:
@@ -75,7 +82,7 @@ def _silhouette(vectors: Vectors, labels: Labels) -> float:
     if not labels.any():
         return -1.0
     sizes, rows = np.bincount(labels), np.arange(len(labels))
-    totals = vectors @ _sums(vectors, labels).T
+    totals = vectors @ sums_by_label(vectors, labels).T
     within = 1 - (totals[rows, labels] - 1) / np.maximum(sizes[labels] - 1, 1)
     means = totals / sizes
     means[rows, labels] = -1
@@ -83,11 +90,6 @@ def _silhouette(vectors: Vectors, labels: Labels) -> float:
     return float(
         np.where(sizes[labels] > 1, (nearest - within) / np.maximum(within, nearest).clip(1e-6), 0).mean()
     )
-
-
-def _sums(vectors: Vectors, labels: Labels) -> Vectors:
-    order = labels.argsort(kind="stable")
-    return np.add.reduceat(vectors[order], np.searchsorted(labels[order], np.arange(labels.max() + 1)))
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+Labels = NDArray[np.intp]
 
 BLOCK = 512
 BLOCK_ROWS = 700
@@ -57,8 +58,6 @@ def _blocks(vectors: Vectors) -> Iterator[NDArray[np.intp]]:
 
 def group(vectors: Vectors, likeness: float, tie: float = TIE) -> list[list[int]]:
     """The rows of each group. Two groups merge while their members' mean cosine is at least `likeness`."""
-    from scipy.sparse import coo_array, csgraph  # slow to import, and no query needs it
-
     finished: list[list[int]] = []
     members = [[row] for row in range(len(vectors))]
     sums = vectors
@@ -67,19 +66,32 @@ def group(vectors: Vectors, likeness: float, tie: float = TIE) -> list[list[int]
             break
         sizes = np.array([[len(rows)] for rows in members])
         nearest, best = _nearest(np.divide(sums, sizes, dtype=np.float32))
-        [joining] = np.nonzero((best >= likeness) & (best >= best[nearest] - tie - 1e-6))
-        links = coo_array((np.ones(len(joining)), (joining, nearest[joining])), (len(members),) * 2)
-        count, places = csgraph.connected_components(links, directed=False)
+        joins = (best >= likeness) & (best >= best[nearest] - tie - 1e-6)
+        places = components(np.where(joins, nearest, np.arange(len(members))))
 
-        merged: list[list[int]] = [[] for _ in range(count)]
+        merged: list[list[int]] = [[] for _ in range(places.max() + 1)]
         for place, rows in zip(places.tolist(), members, strict=True):
             merged[place] += rows
-        sums = coo_array((np.ones(len(places), np.float32), (places, np.arange(len(places))))) @ sums
+        sums = sums_by_label(sums, places)
         # Merging never brings a group nearer than its nearest part was, so the lonely ones are done.
         growing = np.bincount(places, best >= likeness) > 0
         finished += [rows for rows, grows in zip(merged, growing, strict=True) if not grows]
         members, sums = [rows for rows, grows in zip(merged, growing, strict=True) if grows], sums[growing]
     return finished + members
+
+
+def components(links: NDArray[np.intp]) -> Labels:
+    """Each row links to one row. Connected rows share a label; labels count in the order of first rows."""
+    least = np.arange(len(links))
+    for _ in range(len(links).bit_length()):  # each round doubles a walk's steps, until it has gone round
+        least, links = np.minimum(least, least[links]), links[links]
+    _, firsts, labels = np.unique(least[links], return_index=True, return_inverse=True)
+    return firsts.argsort().argsort()[labels]
+
+
+def sums_by_label(vectors: Vectors, labels: Labels) -> Vectors:
+    order = labels.argsort(kind="stable")
+    return np.add.reduceat(vectors[order], np.searchsorted(labels[order], np.arange(labels.max() + 1)))
 
 
 def _nearest(means: Vectors) -> tuple[NDArray[np.intp], Vectors]:

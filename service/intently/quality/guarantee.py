@@ -17,9 +17,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import bdtr, betaincinv
 
+from intently.quality import binomial
 from intently.schemas.evaluation import SamplePoint
 
 RISK = 0.1  # that the precision does not hold
@@ -58,17 +57,17 @@ class RankedSample:
         for test in _tests(self._size, precision):
             count, errors = self._answered(test.rank)
             level = test.level if has_passed else test.level_to_start
-            if has_passed := bool(count and bdtr(errors, count, 1 - precision) <= level):
+            if has_passed := bool(count and binomial.p_value(count, errors, precision) <= level):
                 answered = count
         if not answered:
             return None
-        bound = _lower_bound(*self._answered(answered), RISK)
+        bound = binomial.lower_bound(*self._answered(answered), RISK)
         return Selection(self._threshold(answered), answered, max(bound, precision))
 
     def best_precision(self) -> float:
         """One that `select` accepts, or 0. It is a bound at the starts, so no search can inflate it."""
         starts = _starts(self._size)
-        bound = max(_lower_bound(*self._answered(rank), level) for rank, level in starts)
+        bound = max(binomial.lower_bound(*self._answered(rank), level) for rank, level in starts)
         steps = range(math.floor(bound * PRECISION_STEPS), 0, -1)
         return next((step / PRECISION_STEPS for step in steps if self.select(step / PRECISION_STEPS)), 0)
 
@@ -109,30 +108,14 @@ def _tests(size: int, precision: float) -> Iterator[_Test]:
     """A sequence that reaches the next start goes on at the levels of both (Wiens's fallback procedure)."""
     starts, end, level = [], size + 1, RISK
     for rank, own_level in reversed(_starts(size)):
-        ranks = _ranks(size, precision, own_level)
-        first = max(ranks[ranks <= rank], default=min(ranks, default=end))
+        ranks = binomial.passing_counts(size, precision, own_level)
+        first = max((count for count in ranks if count <= rank), default=min(ranks, default=end))
         if first < end:
-            starts.append((int(first), end, level, own_level))
-            end = int(first)
+            starts.append((first, end, level, own_level))
+            end = first
         level -= own_level
     for first, end, level, own_level in reversed(starts):
         yield _Test(first, level, own_level)
-        ranks = _ranks(size, precision, level)
-        yield from (_Test(int(rank), level, 0) for rank in ranks[(first < ranks) & (ranks < end)])
+        ranks = binomial.passing_counts(size, precision, level)
+        yield from (_Test(rank, level, 0) for rank in ranks if first < rank < end)
     yield _Test(size, RISK, 0)
-
-
-def _ranks(size: int, precision: float, level: float) -> NDArray[np.int64]:
-    """For 0, 1, 2… errors, the fewest rows among which so many pass."""
-    errors = np.arange(math.ceil(size * (1 - precision)))
-    low, high = errors.copy(), np.full_like(errors, size + 1)
-    while (high - low > 1).any():
-        middle = (low + high + 1) // 2
-        passes = bdtr(errors, middle, 1 - precision) <= level
-        low, high = np.where(passes, low, np.minimum(middle, high - 1)), np.where(passes, middle, high)
-    return np.unique(high[high <= size])
-
-
-def _lower_bound(count: int, errors: int, level: float) -> float:
-    """Clopper and Pearson's, one-sided."""
-    return float(betaincinv(count - errors, errors + 1, level)) if count > errors else 0.0
