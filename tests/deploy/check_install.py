@@ -25,7 +25,7 @@ from tests.support.server import Client, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 PINNED = ["--constraint", ROOT / "constraints.txt"]
-MOST_WHEEL_MB, MOST_INSTALLED_MB = 46, 600  # without bytecode
+MOST_WHEEL_MB, MOST_INSTALLED_MB = 45, 500  # without bytecode
 CONSOLE = ROOT / "service" / "intently" / "console"
 # What would lead a program back to this machine's code, settings or caches.
 _NOT_INHERITED = re.compile(r"INTENTLY_|PYTHON|XDG_|HF_HOME|HF_HUB_(CACHE|OFFLINE)|VIRTUAL_ENV")

@@ -17,6 +17,7 @@ EncoderFile = Literal[
     "vocab.txt",
 ]
 WeightPart = Literal["encoder", "topics", "tagger", "matcher", "matcher_encoder"]
+HEADS: tuple[WeightPart, ...] = ("matcher", "tagger", "topics")  # which read the encoder's states
 
 
 class Section(BaseModel):

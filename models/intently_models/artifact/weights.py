@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from intently_models.artifact.folder import WEIGHTS
-from intently_models.artifact.manifest import WeightPart
+from intently_models.artifact.manifest import HEADS, WeightPart
 
 Weights = Mapping[WeightPart, Mapping[str, Tensor]]
 
@@ -24,7 +24,10 @@ def read_weights(folder: Path) -> Weights:
 
 
 def write_weights(folder: Path, weights: Weights) -> None:
+    """The small networks' matrices are stored in half precision. An encoder's update is rounded already."""
     named = {
-        f"{part}.{name}": one.cpu().contiguous() for part, own in weights.items() for name, one in own.items()
+        f"{part}.{name}": (one.half() if part in HEADS and one.ndim > 1 else one).cpu().contiguous()
+        for part, own in weights.items()
+        for name, one in own.items()
     }
     (folder / WEIGHTS).write_bytes(save(named))

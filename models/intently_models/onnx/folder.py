@@ -8,7 +8,7 @@ from pathlib import Path
 from intently_models.artifact.folder import read_manifest
 from intently_models.artifact.graphs import Graphs, shipped_graphs
 from intently_models.artifact.hub import locate_encoder
-from intently_models.artifact.manifest import EncoderSpec, WeightPart
+from intently_models.artifact.manifest import HEADS, EncoderSpec, WeightPart
 from intently_models.artifact.tensors import Arrays, read_part, read_pretrained, updated
 from intently_models.errors import DISK_FULL, ModelError
 from intently_models.knowledge import load_knowledge, save_knowledge
@@ -28,8 +28,7 @@ def export_folder(folder: Path, into: Path, encoder_dir: Path | None = None) -> 
 
 def _export_with(graphs: Graphs, folder: Path, into: Path, encoder_dir: Path | None) -> None:
     manifest = read_manifest(folder)
-    heads: list[WeightPart] = ["matcher", "tagger", "topics"]
-    parts: dict[WeightPart, Arrays] = {part: read_part(folder, part) for part in heads}
+    parts: dict[WeightPart, Arrays] = {part: read_part(folder, part) for part in HEADS}
     encoders: list[tuple[WeightPart, EncoderSpec | None, str]] = [
         ("encoder", manifest.encoder, TOKENIZER),
         ("matcher_encoder", manifest.matcher_encoder, MATCHER_TOKENIZER),
