@@ -45,10 +45,11 @@ class BareEncoder:
 
     name = "bare PyTorch encoder"
 
-    def __init__(self, encoder: str = ENCODER) -> None:
+    def __init__(self, encoder: str = ENCODER, max_tokens: int = 128) -> None:
         folder = encoder_folder(encoder)
         from transformers import AutoModel, AutoTokenizer
 
+        self._max_tokens = max_tokens
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = AutoModel.from_pretrained(folder).eval()
 
@@ -56,7 +57,7 @@ class BareEncoder:
         import torch
 
         batch = self._tokenizer(
-            list(texts), padding=True, truncation=True, max_length=128, return_tensors="pt"
+            list(texts), padding=True, truncation=True, max_length=self._max_tokens, return_tensors="pt"
         )
         with torch.inference_mode():
             states = self._model(**batch).last_hidden_state * batch["attention_mask"][..., None]

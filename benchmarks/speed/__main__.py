@@ -21,6 +21,7 @@ PARTS = {
     "examples": scale.with_examples,
     "projects": scale.with_projects,
     "peers": latency.beside_peers,
+    "complaints": latency.on_complaints,
     "openvino": backends.against_openvino,
     "accuracy": precision.against_fp32,
     "vnni": precision.without_vnni,

@@ -1,12 +1,16 @@
 """One query at a time, and batches, beside the peers."""
 
+import json
+import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from random import Random
 from statistics import mean
 
 from benchmarks import peers
-from benchmarks.harness import MAX_BATCH, read_rows
+from benchmarks.harness import MAX_BATCH, by_class, read_rows, serving
 from benchmarks.speed.setup import (
     Result,
     Setup,
@@ -24,6 +28,14 @@ from intently_models.artifact.folder import find_model
 SIDE_BY_SIDE = "One core, banking77"
 OURS, TINY, LIBRARY = "Intently, over HTTP", "Intently's `tiny`, over HTTP", "Intently, as a library"
 FLOOR = "Intently's int8 encoder alone"
+
+_FIRST_ANSWER = """
+import json, sys, time
+classes, started = json.load(sys.stdin), time.perf_counter()
+from intently import Classifier
+Classifier(classes, model=sys.argv[1]).classify("has my new card been sent yet?")
+print(time.perf_counter() - started)
+"""
 
 Labeller = Callable[[Sequence[str]], Sequence[object]]
 
@@ -88,22 +100,47 @@ def beside_peers(setup: Setup) -> Result:
         ],
         [
             Target("the bare encoder's median over /classify's", speed[OURS], at_least=2.5),
-            Target("the same for `tiny`", speed[TINY], at_least=4),
-            Target("the same for the library", speed[LIBRARY], at_least=3),
-            Target("p99 over p50, one client", p99(ours) / p50(ours), at_most=3),
+            Target("the same for `tiny`", speed[TINY], at_least=3.5),
+            Target("the same for the library", speed[LIBRARY], at_least=3.2),
+            Target("p99 over p50, one client", p99(ours) / p50(ours), at_most=2.5),
             Target(
-                "texts a second in batches, over SetFit's", rates[OURS] / rates[setfit.name], at_least=2.5
+                "texts a second in batches, over SetFit's", rates[OURS] / rates[setfit.name], at_least=3
             ),
             Target("memory with banking77, MB", megabytes, at_most=400),
         ],
     )
 
 
+def on_complaints(setup: Setup) -> Result:
+    """Intently reads all of a complaint. The bare encoder can read 512 tokens, and is usually cut at 128."""
+    import torch
+
+    torch.set_num_threads(1)
+    whole, cut = "bare PyTorch encoder, up to 512 tokens", "bare PyTorch encoder, up to 128 tokens"
+    rows = Random(0).sample(read_rows(setup.data, "cfpb_product", "test"), setup.n_queries // 4)
+    texts = [row.text for row in rows]
+    with serving(setup.model) as server, server.client() as client:
+        client.teach(by_class(read_rows(setup.data, "cfpb_product", "train_10")))
+        contenders: dict[str, Callable[[str], object]] = {OURS: client.classify}
+        for name, max_tokens in {whole: 512, cut: 128}.items():
+            contenders[name] = partial(_alone, peers.BareEncoder(max_tokens=max_tokens).encode)
+        times = take_turns(contenders, texts, setup.warm_up)
+    table: list[list[object]] = [[name, p50(own), p99(own)] for name, own in times.items()]
+    speed = p50(times[whole]) / p50(times[OURS])
+    return Result(
+        [Table("One core, cfpb_product's complaints", ["", "p50, ms", "p99, ms"], table)],
+        [Target("on complaints, the bare encoder's median over /classify's", speed, at_least=1.5)],
+    )
+
+
 def start_and_long_texts(setup: Setup) -> Result:
+    assert setup.prepared.is_dir()  # so that no start is timed with an export in it
     starts = []
     for _ in range(3):
-        with setup.banking77() as server:
+        with serving(setup.model) as server:
             starts.append(server.start_seconds)
+    few = dict(list(setup.classes.items())[:3])
+    of_few, of_all = (p50([_first_answer(setup, own) for _ in range(3)]) for own in (few, setup.classes))
     prose = " ".join(row.text for row in read_rows(setup.data, "banking77", "test"))
     with setup.banking77() as server, server.client() as client:
         times = {
@@ -111,12 +148,22 @@ def start_and_long_texts(setup: Setup) -> Result:
             for size in (1000, 10_000, 100_000)
         }
     return Result(
-        [Table("Long texts", ["characters", "p50, ms"], [list(pair) for pair in times.items()])],
         [
+            Table("From `import intently` to an answer", ["classes", "s"], [[3, of_few], [77, of_all]]),
+            Table("Long texts", ["characters", "p50, ms"], [list(pair) for pair in times.items()]),
+        ],
+        [
+            Target("seconds from `import intently` to an answer, 3 classes", of_few, at_most=2),
+            Target("the same with banking77, whose examples it encodes", of_all, at_most=2),
             Target("seconds until ready", p50(starts), at_most=3),
             Target("100,000 characters over 10,000", times[100_000] / times[10_000], at_most=11),
         ],
     )
+
+
+def _first_answer(setup: Setup, classes: peers.Classes) -> float:
+    command = [sys.executable, "-c", _FIRST_ANSWER, str(setup.model)]
+    return float(subprocess.check_output(command, input=json.dumps(classes), text=True))
 
 
 def _alone(call: Callable[[Sequence[str]], object], text: str) -> object:

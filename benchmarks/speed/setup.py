@@ -84,7 +84,6 @@ class Setup:
     @contextmanager
     def banking77(self, cpus: Sequence[int] | None = None, **settings: object) -> Iterator[Server]:
         """A server that has learnt five examples of each class, and loaded their token states."""
-        assert self.prepared.is_dir()  # so that no start is timed with an export in it
         with serving(self.model, cpus, False, **settings) as server:
             with server.client() as client:
                 client.teach(self.classes)
