@@ -22,6 +22,16 @@ def test_no_import_of_the_trainer_loads_faiss():
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "{'torch'}"
 
 
+def test_a_search_gives_the_very_same_scores_with_faiss_and_without(monkeypatch):
+    rows, hits = np.random.default_rng(0).normal(size=(50, 384)).astype(np.float32) / 20, []
+    for may_load in (True, False):
+        monkeypatch.setattr(vectors, "_may_load_faiss", may_load)
+        index = vectors.VectorIndex(384)
+        index.upsert(range(len(rows)), rows)
+        hits.append(index.search(rows[0], 10))
+    assert hits[0] == hits[1]
+
+
 def test_without_faiss_a_large_index_is_searched_exactly(monkeypatch):
     monkeypatch.setattr(vectors, "_may_load_faiss", False)
     monkeypatch.delattr(vectors, "_faiss")

@@ -49,7 +49,7 @@ def explain(
         place, owner = owners[ranked.label]
         ranked.examples = close_examples(place, owner.examples)
         ranked.stages = Stages(
-            retrieval=round(retrieval.get(owner.id, 0.0), 4),  # its last bits depend on the order of writes
+            retrieval=retrieval.get(owner.id, 0.0),
             prior=scores.scores[row, place],
             matcher=matcher[place],
         )

@@ -15,6 +15,7 @@ _CODE_BYTES = 64
 _HASHED_AT_ONCE = 1024
 _MAX_RERANKED = 8192
 _MARGIN = 3
+_ROUNDING = 1e-5  # of a product of unit vectors, at most
 _MAX_SPARE_ROWS = 1024
 _BYTES_PER_ID = 100  # an entry in a dict, with its two integers
 
@@ -92,7 +93,11 @@ class VectorIndex:
             rows = _likely_rows(self._hamming_distances(vector), k)
         else:
             rows = np.arange(len(self), dtype=np.int64)
-        return best_hits(self._ids[rows], self._inner_products(vector, rows), k)
+        if self._uses_faiss and 0 < k < len(rows):
+            scores = self._inner_products(vector, rows)
+            rows = rows[scores >= np.partition(scores, -k)[-k] - _ROUNDING]
+        # Scored by NumPy, pair by pair, so that the last bits depend neither on FAISS nor on a vector's row.
+        return best_hits(self._ids[rows], np.vecdot(self._vectors[rows], vector), k)
 
     def _hamming_distances(self, vector: NDArray[np.float32]) -> NDArray[np.int32]:
         query, swig_ptr = _hash(vector[None]), _faiss().swig_ptr
@@ -103,9 +108,6 @@ class VectorIndex:
         return distances
 
     def _inner_products(self, vector: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
-        # Pair by pair: a matrix product would round a score differently from one row to another.
-        if not self._uses_faiss:
-            return np.asarray(np.einsum("ij,j->i", self._vectors[rows], vector))
         scores, swig_ptr = np.empty(len(rows), np.float32), _faiss().swig_ptr
         pointers = swig_ptr(scores), swig_ptr(vector), swig_ptr(self._vectors), swig_ptr(rows)
         with _one_thread():
