@@ -103,9 +103,7 @@ def beside_peers(setup: Setup) -> Result:
             Target("the same for `tiny`", speed[TINY], at_least=3.5),
             Target("the same for the library", speed[LIBRARY], at_least=3.2),
             Target("p99 over p50, one client", p99(ours) / p50(ours), at_most=2.5),
-            Target(
-                "texts a second in batches, over SetFit's", rates[OURS] / rates[setfit.name], at_least=3
-            ),
+            Target("texts a second in batches, over SetFit's", rates[OURS] / rates[setfit.name], at_least=3),
             Target("memory with banking77, MB", megabytes, at_most=400),
         ],
     )

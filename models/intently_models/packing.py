@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 PADDING = -1
 TOKENS_PER_PASS = 256  # more would not stay in the processor's cache
+MOST_PADDING = 24  # beyond a text's own width. More costs as much attention as a pass of its own
 
 
 class SupportLayout(NamedTuple):
@@ -53,16 +54,18 @@ def pack_ids(texts: Sequence[Sequence[int]], width: int) -> Packing:
 def pack_passes(texts: Sequence[Sequence[int]], grid_step: int) -> Iterator[tuple[list[int], Packing]]:
     """Each pass of an encoder, with the places of its texts.
 
-    Texts share a pass only with those that would be padded to the same width alone. So a text's states are
-    the same, bit for bit, in any batch.
+    Each pass reads all the weights, so texts of like length share one. Padding in steps of eight changes no
+    sum's order, so a text's states are the same, bit for bit, in any batch. A step of 1 allows no padding.
     """
-    by_width: dict[int, list[int]] = {}
-    for place, ids in enumerate(texts):
-        by_width.setdefault(len(ids) + -len(ids) % grid_step, []).append(place)
-    for width, places in by_width.items():
-        size = max(1, TOKENS_PER_PASS // width)
-        for group in (places[start : start + size] for start in range(0, len(places), size)):
-            yield group, pack_ids([texts[place] for place in group], width)
+    widths = [len(ids) + -len(ids) % grid_step for ids in texts]
+    waiting = sorted(range(len(texts)), key=widths.__getitem__)
+    while waiting:
+        group = [waiting.pop()]
+        width = widths[group[0]]
+        least = width - MOST_PADDING * (grid_step > 1)
+        while waiting and widths[waiting[-1]] >= least and (len(group) + 1) * width <= TOKENS_PER_PASS:
+            group.append(waiting.pop())
+        yield group, pack_ids([texts[place] for place in group], width)
 
 
 def _runs(lengths: NDArray[np.int64]) -> NDArray[np.int64]:

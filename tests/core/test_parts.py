@@ -7,7 +7,7 @@ import pytest
 
 from intently.errors import Invalid, Unauthorized
 from intently.process.resources import usable_cpus
-from intently.process.threads import LONG_SLICE, SLICE, Batcher, InferencePool
+from intently.process.threads import LONG_SLICE, MOST_TOGETHER, SLICE, Batcher, InferencePool
 from tests.support.services import new_service
 
 
@@ -71,16 +71,16 @@ def test_a_lone_query_goes_at_once_and_those_that_wait_go_together_but_fail_alon
         batcher = Batcher(inference, work)
         first = batcher.run(0, "shop")
         await asyncio.to_thread(started.wait)
-        others = [batcher.run(item, "shop") for item in range(1, SLICE + 2)]
+        others = [batcher.run(item, "shop") for item in range(1, MOST_TOGETHER + 2)]
         others.pop(0).cancel()
         release.set()
         return await asyncio.gather(first, *others, return_exceptions=True)
 
     results = asyncio.run(main())
     inference.close()
-    assert groups == [[0], list(range(1, SLICE + 1)), [SLICE + 1]]
+    assert groups == [[0], list(range(1, MOST_TOGETHER + 1)), [MOST_TOGETHER + 1]]
     assert isinstance(results.pop(2), Invalid)
-    assert results == [0, -2, *range(-4, -SLICE - 2, -1)]
+    assert results == [0, -2, *range(-4, -MOST_TOGETHER - 2, -1)]
 
 
 def test_beyond_loopback_there_must_be_a_key(tmp_path):

@@ -4,6 +4,7 @@ It aligns their words with those of the classes that could win. If it has an enc
 other texts than the first, it also scores them by that.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from intently_models.arrays import Floats
 from intently_models.engine.index import ProjectIndex
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
-from intently_models.runtime import Candidate
+from intently_models.runtime import Candidate, Encoding
 from intently_models.tags import NEGATED, RELEVANT
 
 MOST_READINGS = 3
+MOST_RESCORED = 3  # of those, by its own encoder, which costs twice what the first does
 CONTENDERS = 4
 SIGN_OF_NEGATION = 0.05  # of the tagger's
 
@@ -28,29 +30,58 @@ class Matches(NamedTuple):
     opposed: Floats  # the probability of that
 
 
-def match(index: ProjectIndex, message: Message, scores: Scores, shots: int) -> Matches:
-    """With no `shots`, it reads nothing."""
-    runtime, tags = index.model.runtime, scores.readings.tags
+class _CloseCall(NamedTuple):
+    encoding: Encoding
+    scores: Scores
+    row: int
+    matches: Matches
+
+
+def match(
+    index: ProjectIndex, messages: Sequence[Message], all_scores: Sequence[Scores], shots: int
+) -> list[Matches]:
+    """With no `shots`, it reads nothing. Its own encoder reads all the messages' close calls together."""
+    runtime, all_matches, close_calls = index.model.runtime, [], []
     spec, encoder = runtime.manifest.matcher, runtime.manifest.matcher_encoder
-    matches = Matches(*np.zeros((3, *scores.scores.shape), np.float32))
-    merits = scores.scores.max(1) * tags[:, RELEVANT]
-    for row in np.argsort(-merits, kind="stable")[: MOST_READINGS * bool(shots)].tolist():
-        encoding, own = message.readings[row].encoding, scores.scores[row]
-        places = np.argsort(-own, kind="stable")[: CONTENDERS if spec.clear_margin else None]
-        lead = own[places[0]] - (own[places[1]] if places[1:].size else 0)
-        if lead < (spec.clear_margin or np.inf) or tags[row, NEGATED] >= SIGN_OF_NEGATION:
-            outputs = runtime.match(encoding, candidates(index, scores, row, places.tolist(), shots))
-            added = spec.weight * (outputs[:, 0] - outputs[:, 0].max())
-            matches.scores[row] = added.min()  # a class that it did not read cannot overtake one that it did
-            matches.scores[row, places] = added
-            if outputs.shape[1] > 1:
-                matches.is_judged[row, places] = 1
-                matches.opposed[row, places] = (1 + np.tanh(outputs[:, 1] / 2)) / 2
-        if encoder and lead < encoder.margin:
-            vectors = runtime.format.matcher_vectors(runtime.with_matcher_vectors([encoding]))
-            [rescored] = scores.solution.rescore(scores.prediction.similarities.of_row(row), vectors)
-            matches.scores[row] += encoder.share * (rescored[scores.places] - own)
-    return matches
+    for message, scores in zip(messages, all_scores, strict=True):
+        all_matches.append(matches := Matches(*np.zeros((3, *scores.scores.shape), np.float32)))
+        for rank, (row, lead) in enumerate(_leading_readings(scores) if shots else ()):
+            encoding = message.readings[row].encoding
+            if lead < (spec.clear_margin or np.inf) or scores.readings.tags[row, NEGATED] >= SIGN_OF_NEGATION:
+                _align(index, encoding, scores, row, shots, matches)
+            if encoder and rank < MOST_RESCORED and lead < encoder.margin:
+                close_calls.append(_CloseCall(encoding, scores, row, matches))
+    if encoder and close_calls:
+        encodings = runtime.with_matcher_vectors([call.encoding for call in close_calls])
+        vectors = runtime.format.matcher_vectors(encodings)
+        for (_, scores, row, matches), vector in zip(close_calls, vectors, strict=True):
+            [rescored] = scores.solution.rescore(scores.prediction.similarities.of_row(row), vector[None])
+            matches.scores[row] += encoder.share * (rescored[scores.places] - scores.scores[row])
+    return all_matches
+
+
+def _leading_readings(scores: Scores) -> list[tuple[int, float]]:
+    """Each one's row, and how far its best class leads the next."""
+    ranked = [sorted(own, reverse=True) for own in scores.scores.tolist()]
+    relevance = scores.readings.tags[:, RELEVANT].tolist()
+    rows = sorted(range(len(ranked)), key=lambda row: -ranked[row][0] * relevance[row])[:MOST_READINGS]
+    return [(row, ranked[row][0] - sum(ranked[row][1:2])) for row in rows]
+
+
+def _align(
+    index: ProjectIndex, reading: Encoding, scores: Scores, row: int, shots: int, matches: Matches
+) -> None:
+    """Fills in that row of the matches."""
+    runtime = index.model.runtime
+    spec = runtime.manifest.matcher
+    places = np.argsort(-scores.scores[row], kind="stable")[: CONTENDERS if spec.clear_margin else None]
+    outputs = runtime.match(reading, candidates(index, scores, row, places.tolist(), shots))
+    added = spec.weight * (outputs[:, 0] - outputs[:, 0].max())
+    matches.scores[row] = added.min()  # a class that it did not read cannot overtake one that it did
+    matches.scores[row, places] = added
+    if outputs.shape[1] > 1:
+        matches.is_judged[row, places] = 1
+        matches.opposed[row, places] = (1 + np.tanh(outputs[:, 1] / 2)) / 2
 
 
 def candidates(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from time import perf_counter
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from intently_models.scoring.head import Evidence
 from intently_models.text.query import Query
 
 SHORTLIST_SIZE = 10
+GROUP_SIZE = 32  # messages that take each step together. Each may hold a megabyte, for a ridge of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,8 @@ class Engine:
         started = perf_counter()
         messages = self.read(index.model, queries)
         seconds = (perf_counter() - started) / max(1, len(queries))
-        return [self.answer(index, options, message, seconds) for message in messages]
+        groups = (messages[start : start + GROUP_SIZE] for start in range(0, len(messages), GROUP_SIZE))
+        return [outcome for group in groups for outcome in self._answer(index, options, group, seconds)]
 
     def read(self, model: Model, queries: Sequence[str | Query]) -> list[Message]:
         return read(model.runtime, [Query(query) if isinstance(query, str) else query for query in queries])
@@ -65,42 +68,79 @@ class Engine:
         self, index: ProjectIndex, options: Options, message: Message, encode_seconds: float = 0
     ) -> Outcome:
         """For a query that the index's model has read."""
-        runtime, whole, clock = index.model.runtime, message.readings[0].encoding, _Clock(encode_seconds)
+        return self._answer(index, options, [message], encode_seconds)[0]
+
+    def compare(self, index: ProjectIndex, message: Message, shortlist: Shortlist) -> Comparison:
+        return self._compare(index, [message], [shortlist], _Clock(0, 1))[0]
+
+    def _answer(
+        self, index: ProjectIndex, options: Options, messages: Sequence[Message], encode_seconds: float
+    ) -> list[Outcome]:
+        clock = _Clock(encode_seconds, len(messages))
+        shortlists = [retrieve(index, message, options, self.shortlist_size) for message in messages]
+        clock.end("retrieve")
+        scored = [bool(shortlist.columns) for shortlist in shortlists]
+        comparisons = iter(
+            self._compare(index, list(compress(messages, scored)), list(compress(shortlists, scored)), clock)
+        )
+        answers = [
+            self._decide(index, options, message, shortlist, next(comparisons))
+            if shortlist.columns
+            else no_classes(index.model, message, shortlist, options)
+            for message, shortlist in zip(messages, shortlists, strict=True)
+        ]
+        clock.end("decide")
+        wholes = (message.readings[0].encoding for message in messages)
+        return [
+            Outcome(whole.text, whole.vector, answer, clock.seconds)
+            for whole, answer in zip(wholes, answers, strict=True)
+        ]
+
+    def _compare(
+        self,
+        index: ProjectIndex,
+        messages: Sequence[Message],
+        shortlists: Sequence[Shortlist],
+        clock: "_Clock",
+    ) -> list[Comparison]:
+        scores = [
+            regress(index, message, shortlist, self.shortlist_size)
+            for message, shortlist in zip(messages, shortlists, strict=True)
+        ]
+        clock.end("prior")
+        matches = match(index, messages, scores, self._shots(index) * self.uses_matcher)
+        clock.end("matcher")
+        return list(map(Comparison, scores, map(collect, messages, scores, matches)))
+
+    def _decide(
+        self,
+        index: ProjectIndex,
+        options: Options,
+        message: Message,
+        shortlist: Shortlist,
+        comparison: Comparison,
+    ) -> Answer:
+        runtime, (scores, evidence) = index.model.runtime, comparison
         if runtime.head is None:
             raise ModelError("The model has no head: its training did not finish.")
-        shortlist = retrieve(index, message, options, self.shortlist_size)
-        clock.end("retrieve")
-        if not shortlist.columns:
-            return Outcome(
-                whole.text, whole.vector, no_classes(index.model, message, shortlist, options), clock.seconds
-            )
-        scores, evidence = self.compare(index, message, shortlist, clock)
         judgement = runtime.head.judge(evidence)
         chances = probabilities(judgement, evidence, scores, shortlist, runtime.manifest.out_of_scope_share)
         answer = decode(index.model, message, shortlist, scores, chances, options)
-        clock.end("decide")
         if options.explain:
-            answer = explain(index, message, options, scores, chances, answer, self._shots(index))
-        return Outcome(whole.text, whole.vector, answer, clock.seconds)
-
-    def compare(
-        self, index: ProjectIndex, message: Message, shortlist: Shortlist, clock: "_Clock | None" = None
-    ) -> Comparison:
-        clock = clock or _Clock(0)
-        scores = regress(index, message, shortlist, self.shortlist_size)
-        clock.end("prior")
-        matches = match(index, message, scores, self._shots(index) * self.uses_matcher)
-        clock.end("matcher")
-        return Comparison(scores, collect(message, scores, matches))
+            return explain(index, message, options, scores, chances, answer, self._shots(index))
+        return answer
 
     def _shots(self, index: ProjectIndex) -> int:
         return self.support_size or index.model.runtime.manifest.matcher.shots
 
 
 class _Clock:
-    def __init__(self, encode_seconds: float) -> None:
+    """Each message's share of the time."""
+
+    def __init__(self, encode_seconds: float, n_message: int) -> None:
+        self._n_message = n_message
         self.seconds, self._started = {"encode": encode_seconds}, perf_counter()
 
     def end(self, stage: str) -> None:
         started, self._started = self._started, perf_counter()
-        self.seconds[stage] = self._started - started
+        self.seconds[stage] = (self._started - started) / self._n_message

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 T = TypeVar("T")
 R = TypeVar("R")
 
-SLICE = 8  # texts that are worked on together
+SLICE = 32  # texts of bulk work that are worked on together
+MOST_TOGETHER = 8  # short queries, each of which waits for the others
 LONG_SLICE = 4000  # characters: a slice ends before it has more, and a text that has more goes alone
 GIVE_WAY_SECONDS = 0.02  # the longest that a step of bulk work waits, so that queries cannot starve it
 
@@ -145,7 +146,7 @@ class Batcher(Generic[T, R]):
 
     def _take_a_share(self) -> None:
         with self._taking:
-            share = min(SLICE, math.ceil(self._count / self._inference.threads))
+            share = min(MOST_TOGETHER, math.ceil(self._count / self._inference.threads))
             taken = [self._take_next() for _ in range(share)]
             self._count -= share
         if taken:
