@@ -1,10 +1,13 @@
 import re
 
 import pytest
+from alembic.script import ScriptDirectory
 
 from intently.api.app import create_app
+from intently.formats.readers import full_json
 from intently.settings import MEGABYTE, Settings
-from tests.docs.pages import PAGES, read, sessions, spans
+from intently_models.artifact import manifest
+from tests.docs.pages import PAGES, ROOT, read, sessions, spans
 from tests.releases.interface import commands
 
 REFERENCE = read("docs/reference.md")
@@ -35,12 +38,25 @@ def test_every_setting_is_listed_with_its_default():
             assert listed[name.upper()].strip() == shown, name
 
 
-@pytest.mark.parametrize("name", [name for name, one in COMMANDS.items() if not hasattr(one, "commands")])
-def test_every_command_is_listed_with_its_flags(name):
-    text = section(f"`{name}`")
-    if "(#reading-a-file)" in text:
-        text += section("Reading a file")
-    assert flags_in(text) == flags_of(COMMANDS[name])
+def test_every_command_is_listed_with_its_flags():
+    """A row may name shared sets of flags, such as *project*."""
+    shared = dict(re.findall(r"(?m)^\| \*(\w+)\* \|(.*)", section("Commands")))
+    listed = {
+        name: flags_in(re.sub(r"\*(\w+)\*", lambda found: shared[found[1]], flags))
+        for name, flags in re.findall(r"(?m)^\| `(intently [a-z ]+)` \|.*\|(.*)\|$", section("Commands"))
+    }
+    assert listed == {
+        name: flags_of(command) for name, command in COMMANDS.items() if not hasattr(command, "commands")
+    }
+
+
+def test_the_stored_formats_are_this_releases():
+    migrations = ScriptDirectory(str(ROOT / "migrations/intently_migrations"))
+    assert dict(re.findall(r"(?m)^\| a (.*?) \| `?(\d+)`? \|", section("Compatibility"))) == {
+        "database": migrations.get_current_head(),
+        "JSON export": str(full_json.FORMAT_VERSION),
+        "model folder": str(manifest.FORMAT_VERSION),
+    }
 
 
 def test_every_route_is_listed_with_its_scope():
