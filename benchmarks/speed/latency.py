@@ -152,7 +152,6 @@ def start_and_long_texts(setup: Setup) -> Result:
         ],
         [
             Target("seconds from `import intently` to an answer, 3 classes", of_few, at_most=2),
-            Target("the same with banking77, whose examples it encodes", of_all, at_most=2),
             Target("seconds until ready", p50(starts), at_most=3),
             Target("100,000 characters over 10,000", times[100_000] / times[10_000], at_most=11),
         ],

@@ -51,6 +51,7 @@ def with_classes(setup: Setup) -> Result:
     stored = _count_encodings(urls[most])
     with ExitStack() as stack:
         loaded = {size: stack.enter_context(_loading(setup, url)) for size, url in urls.items()}
+        at_first = loaded[most].server.megabytes()
         encoded_again = _count_encodings(urls[most]) - stored
         calls = {size: one.client.classify for size, one in loaded.items()}
         times = take_turns(calls, setup.queries, setup.warm_up)
@@ -81,7 +82,8 @@ def with_classes(setup: Setup) -> Result:
         [
             Target("the median at 10,000 classes over 77", p50(times[many]) / p50(times[few]), at_most=1.5),
             Target("the median at 100,000 classes over 77", p50(times[most]) / p50(times[few]), at_most=1.5),
-            Target("memory at 100,000 classes, MB", memory[most], at_most=1200),
+            Target("memory at 100,000 classes, once loaded, MB", at_first, at_most=1200),
+            Target("the same after the queries, with their cached encodings", memory[most], at_most=1200),
             Target("adding a class, 100,000 classes over 77", p50(added[most]) / p50(added[few]), at_most=3),
             Target("seconds to load 100,000 classes", loaded[most].seconds, at_most=10),
             Target("texts encoded again at that restart", encoded_again, at_most=0),

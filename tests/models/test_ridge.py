@@ -67,7 +67,8 @@ def test_terms_are_compared_by_tf_idf_among_the_stored_texts():
     assert texts.among_themselves().terms == pytest.approx(expected[len(queries) :], abs=1e-5)
 
 
-def test_scores_are_kernel_ridge_regression_around_the_names():
+@pytest.mark.parametrize("reused", [True, False])
+def test_scores_are_kernel_ridge_regression_around_the_names(reused):
     stored, query = features(TEXTS), features(["my lost parcel"])
     is_name = np.isin(TEXTS, ["lost card", "parcel"])
     vectors, seconds = (np.vstack([query[part], stored[part]]).astype(float) for part in (0, 1))
@@ -80,7 +81,7 @@ def test_scores_are_kernel_ridge_regression_around_the_names():
     means = SPEC.name_weight * np.pad(named - named.mean(1, keepdims=True), ((0, 0), (0, 1)))
     weights = np.linalg.solve(kernel[1:, 1:] + SPEC.ridge * np.eye(len(TEXTS)), TARGETS - means[1:])
     scores = (
-        Regression(Texts(stored).among_themselves(), Labels(TARGETS, is_name), SPEC)
+        Regression(Texts(stored).among_themselves(), Labels(TARGETS, is_name), SPEC, reused=reused)
         .predict(Texts(stored).against(query))
         .scores
     )

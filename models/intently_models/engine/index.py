@@ -60,7 +60,7 @@ class WholeProject:
 
     def solution(self, encodings: EncodingSource, runtime: Runtime, spec: RidgeSpec) -> Solution:
         if self._solution is None:
-            self._solution = Solution(Support(self.columns, encodings, runtime), spec)
+            self._solution = Solution(Support(self.columns, encodings, runtime), spec, reused=True)
         return self._solution
 
 

@@ -45,10 +45,10 @@ def regress(index: ProjectIndex, message: Message, shortlist: Shortlist, size: i
     support, prediction = solution.support, solution.predict(readings)
 
     whole = message.readings[0].encoding.text
-    exact = _exact_matches(support, whole) or _exact_matches(support, message.query.text)
+    exact = support.exact_matches(whole) or support.exact_matches(message.query.text)
     best = prediction.scores.max(0)
-    best[exact] = np.inf
-    ranked = np.argsort(-best, kind="stable").tolist()
+    best.put(exact, np.inf)
+    ranked = (-best).argsort(kind="stable").tolist()
     columns = support.columns
     if by_pattern := shortlist.by_pattern:
         ranked.sort(
@@ -56,11 +56,11 @@ def regress(index: ProjectIndex, message: Message, shortlist: Shortlist, size: i
                 place not in exact and getattr(columns[place].owner, "id", None) not in by_pattern
             )
         )
-    places = [place for place in ranked if columns[place].owner][:size]
-    places += [place for place in ranked if not columns[place].owner]
+    places = [place for place in ranked if support.can_win[place]][:size]
+    places += [place for place in ranked if not support.can_win[place]]
     return Scores(
         [columns[place] for place in places],
-        prediction.scores[:, places],
+        prediction.scores.take(places, 1),
         places,
         [places.index(place) for place in exact if place in places],
         readings,
@@ -68,13 +68,3 @@ def regress(index: ProjectIndex, message: Message, shortlist: Shortlist, size: i
         prediction,
         fit,
     )
-
-
-def _exact_matches(support: Support, text: str) -> list[int]:
-    """Its very spelling comes before one that differs in capitals."""
-    alike = np.flatnonzero((support.lengths == len(text)) & ~support.labels.is_descriptor).tolist()
-    rows = [row for row in alike if support.texts[row] == text]
-    rows = rows or [row for row in alike if support.texts[row].casefold() == text.casefold()]
-    texts = {support.texts[row] for row in rows}
-    places = np.flatnonzero(support.labels.targets[rows].any(0)).tolist() if rows else []
-    return [place for place in places if not texts.isdisjoint(support.columns[place].examples)]

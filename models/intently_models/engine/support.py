@@ -3,6 +3,7 @@
 import heapq
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,16 +50,27 @@ class Support:
         stored = [found[text] for text in self.texts]
         self.features = runtime.format.features(stored)
         self.matcher_vectors = runtime.format.matcher_vectors(stored)
-        self.lengths = np.array([len(text) for text in self.texts])
+        self.can_win = [column.owner is not None for column in columns]
+        self._by_length: dict[int, list[str]] = {}
+        for text in examples:
+            self._by_length.setdefault(len(text), []).append(text)
+
+    def exact_matches(self, text: str) -> list[int]:
+        """The places of the classes that hold it. Its very spelling comes before one in other capitals."""
+        alike, folded = self._by_length.get(len(text), ()), text.casefold()
+        found = {text} if text in alike else {other for other in alike if other.casefold() == folded}
+        columns = enumerate(self.columns if found else ())
+        return [place for place, column in columns if not found.isdisjoint(column.examples)]
 
 
 class Solution:
     """The ridge, solved on a support. That for the matcher's own encoder is solved when a query needs it."""
 
-    def __init__(self, support: Support, spec: RidgeSpec) -> None:
+    def __init__(self, support: Support, spec: RidgeSpec, *, reused: bool = False) -> None:
         self.support, self._texts = support, Texts(support.features)
+        self._regress = partial(Regression, labels=support.labels, spec=spec, reused=reused)
         self._among = self._texts.among_themselves()
-        self.regression = Regression(self._among, support.labels, spec)
+        self.regression = self._regress(self._among)
         self._of_matcher: Regression | None = None
 
     def predict(self, queries: TextFeatures) -> Prediction:
@@ -68,8 +80,7 @@ class Solution:
         """The scores of those queries, by the vectors of the matcher's own encoder."""
         stored = self.support.matcher_vectors
         if self._of_matcher is None:
-            among = self._among.by_vectors(stored, stored)
-            self._of_matcher = Regression(among, self.support.labels, self.regression.spec)
+            self._of_matcher = self._regress(self._among.by_vectors(stored, stored))
         return self._of_matcher.predict(similarities.by_vectors(matcher_vectors, stored)).scores
 
 

@@ -12,9 +12,13 @@ def vector_kernel(cosines: Array, spec: RidgeSpec, xp: ModuleType = np) -> Array
     return xp.exp(spec.sharpness * (cosines - 1))
 
 
+def regularised(kernel: Array, spec: RidgeSpec, xp: ModuleType = np) -> Array:
+    """K + ridge I, for the kernel among the stored texts."""
+    return kernel + spec.ridge * xp.eye(len(kernel), dtype=kernel.dtype, device=kernel.device)
+
+
 def invert(kernel: Array, spec: RidgeSpec, xp: ModuleType = np) -> Array:
-    """(K + ridge I)⁻¹, for the kernel among the stored texts."""
-    return xp.linalg.inv(kernel + spec.ridge * xp.eye(len(kernel), dtype=kernel.dtype, device=kernel.device))
+    return xp.linalg.inv(regularised(kernel, spec, xp))
 
 
 def leave_one_out(inverse: Array, targets: Array) -> Array:

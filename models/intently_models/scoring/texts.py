@@ -45,7 +45,7 @@ class Similarities(NamedTuple):
     def cosines(self, spec: RidgeSpec) -> Floats:
         """Two texts of unknown tokens have the same vector, and are not alike for that."""
         mixed = (1 - spec.second_weight) * self.first + spec.second_weight * self.second
-        return np.asarray(mixed * np.outer(*self.known), np.float32)
+        return np.asarray(mixed * (self.known[0][:, None] * self.known[1]), np.float32)
 
     def kernel(self, spec: RidgeSpec) -> Floats:
         """Its diagonal is 1. Where the encoder cannot read a text, its spelling counts instead."""
@@ -82,7 +82,7 @@ class Texts:
 
     def against(self, queries: TextFeatures) -> Similarities:
         own, (hashes, rows, counts) = self.features, _unpacked(queries)
-        places = self._hashes.searchsorted(hashes).clip(max=len(self._hashes) - 1)
+        places = self._hashes[:-1].searchsorted(hashes)
         sizes = self._frequencies[places] * (self._hashes[places] == hashes)
         weights = _of_length_one(counts * self._idf(sizes), rows)
         ends = sizes.cumsum()

@@ -51,8 +51,9 @@ def clauses_of(text: str, spans: Sequence[Span], tags: Floats, kind: Kind) -> It
 
 def is_uniform(tags: Floats) -> bool:
     """Whether a sentence is one clause, and all of it. Most queries are."""
-    return len(tags) < 2 or bool(
-        np.ptp(tags, axis=0)[[RELEVANT, NEGATED, STARTS, ARGUMENT]].max() < FAINTEST_SIGN
+    columns = tags.T.tolist()
+    return all(
+        max(columns[tag]) - min(columns[tag]) < FAINTEST_SIGN for tag in (RELEVANT, NEGATED, STARTS, ARGUMENT)
     )
 
 

@@ -4,6 +4,7 @@ It is signed, or a caller could give feedback on answers that never were.
 """
 
 import base64
+import hashlib
 import hmac
 import secrets
 import struct
@@ -47,5 +48,5 @@ class AnswerId(NamedTuple):
 
     def signed(self, key: bytes) -> str:
         fields = _LAYOUT.pack(*self)
-        signature = hmac.digest(key, fields, "sha256")[:_SIGNATURE_BYTES]
+        signature = hashlib.blake2b(fields, key=key, digest_size=_SIGNATURE_BYTES).digest()
         return base64.urlsafe_b64encode(fields + signature).decode()
