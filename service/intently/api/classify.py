@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from intently.api.batches import read_batch, respond_to_batch
 from intently.api.calls import Call, ProjectQuery, respond
 from intently.api.problems import problem_responses
-from intently.api.routing import MAIL_TYPE, QuickRoute, needs, new_router
+from intently.api.routing import MAIL_TYPE, needs, new_router
 from intently.api.uploads import options_of
 from intently.query_forms import SentQuery, read_query
 from intently.schemas.classify import Answers, Batch, MailOptions, Query, QueryOptions
@@ -15,7 +15,7 @@ from intently.schemas.common import Revised
 from intently.serving.access import Scope
 from intently_models.engine import Answer
 
-router = new_router("classify", QuickRoute)
+router = new_router("classify")
 
 _MAIL_BODY = {
     "requestBody": {"content": {MAIL_TYPE: {"schema": {"type": "string", "format": "binary"}}}},

@@ -1,6 +1,5 @@
 """The guard in front of every route: the key and the body's size are checked before the body is read."""
 
-import re
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,14 +8,12 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel
 
 from intently.api.admission import Admission, RequestQueue, project_of
 from intently.api.bodies import LimitedRequest
 from intently.api.problems import problem_responses
 from intently.api.safeguards import refuse_ignored_safeguards
 from intently.errors import Invalid
-from intently.schemas.common import PROJECT_NAME_PATTERN
 from intently.service import Service
 from intently.serving.access import Scope
 
@@ -26,7 +23,6 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 REVISION_HEADER = {"X-Revision": {"description": "The project's revision.", "schema": {"type": "integer"}}}
 MAIL_TYPE = "message/rfc822"
 WITH_BODY = frozenset({"POST", "PUT", "PATCH"})
-_ONLY_A_PROJECT = re.compile(f"(?:project=({PROJECT_NAME_PATTERN.strip('^$')}))?")
 
 
 @dataclass(frozen=True)
@@ -66,8 +62,8 @@ def needs(
     return mark
 
 
-def new_router(tag: str, route_class: "type[GuardedRoute] | None" = None) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=route_class or GuardedRoute)
+def new_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=GuardedRoute)
 
 
 class GuardedRoute(APIRoute):
@@ -89,12 +85,9 @@ class GuardedRoute(APIRoute):
         options["operation_id"] = options.get("operation_id") or endpoint.__name__
         super().__init__(path, endpoint, **options)
 
-    def unguarded_handler(self) -> Handler:
-        return super().get_route_handler()
-
     def get_route_handler(self) -> Handler:
         needs = self.needs
-        usual = self.unguarded_handler(), needs.limit, self.body_field is not None and not needs.upload
+        usual = super().get_route_handler(), needs.limit, self.body_field is not None and not needs.upload
 
         async def guard(original: Request) -> Response:
             service: Service = original.app.state.service
@@ -124,29 +117,6 @@ class GuardedRoute(APIRoute):
         if iscoroutinefunction(self.endpoint):
             return admission.long_requests
         return admission.reads if request.method == "GET" else admission.writes
-
-
-class QuickRoute(GuardedRoute):
-    """For an endpoint that takes (body, request, project). It skips FastAPI's search for dependencies.
-
-    A request that is not plainly right still goes FastAPI's way, so that its error is the usual one.
-    """
-
-    def unguarded_handler(self) -> Handler:
-        handle_slowly, endpoint = super().unguarded_handler(), self.endpoint
-        body_type: type[BaseModel] = next(iter(endpoint.__annotations__.values()))
-
-        async def handle(request: Request) -> Response:
-            if plain := _ONLY_A_PROJECT.fullmatch(request.scope["query_string"].decode("latin-1")):
-                try:
-                    body = body_type.model_validate(await request.json())
-                except ValueError:
-                    return await handle_slowly(request)
-                response: Response = await endpoint(body, request, plain[1])
-                return response
-            return await handle_slowly(request)
-
-        return handle
 
 
 async def _key(request: Request, needs: Needs) -> str | None:
