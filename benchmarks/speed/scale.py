@@ -16,10 +16,10 @@ MILLION = 1_000_000
 N_SHOTS = (100, 1_000)
 BIG_CLASS_SIZES = (5, 5_000)
 N_PROJECTS, CLASSES_A_PROJECT = 1_000, 20
-MATCHED_CLASSES = (10, 30, 77, 150, 300)  # the matcher's attention over 1,000 classes would take gigabytes
+SCORED_CLASSES = (10, 30, 77, 150, 300)  # the ridge's cost is cubic in them
 
 RETRIEVED = "Retrieve, then classify"
-ALL_CLASSES = "MGIMN over all classes"
+ALL_CLASSES = "Score all classes"
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def with_projects(setup: Setup) -> Result:
 def without_retrieval(setup: Setup) -> Result:
     """A shortlist as long as the project, drawn from the 1,000 classes."""
     url, rows = LargeDatabases(setup).of_classes(N_CLASSES[1]), []
-    for size in MATCHED_CLASSES:
+    for size in SCORED_CLASSES:
         with _loading(setup, url, shortlist_size=size) as loaded:
             texts = setup.queries[: max(5, 500 // size)]
             rows.append([size, p50(take_turns({size: loaded.client.classify}, texts, texts)[size])])

@@ -21,6 +21,7 @@ from intently_models.engine import (
     Turn,
 )
 from intently_models.engine.index import SOLVED_TEXTS
+from intently_models.engine.retrieval import SUPPORT_TEXTS
 from intently_models.runtime import Runtime, prepare
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.tiny import tiny_task
@@ -124,6 +125,13 @@ def test_the_order_of_writes_changes_no_answer(runtime, examples):
     stepwise.apply(stepwise.project, Contents(removed_classes={99}))
     queries = [texts[0] + " now" for texts in tiny_task(seed=9).values()]
     assert ask(stepwise, *queries, top_k=8) == ask(at_once, *queries, top_k=8)
+
+
+def test_a_very_long_shortlist_still_reads_its_classes_examples(runtime):
+    classes = {f"c{number}": [f"help {number}", f"please {number}"] for number in range(SUPPORT_TEXTS)}
+    index = index_of(runtime, tiny_task() | classes, retriever="bm25")
+    [outcome] = Engine(2 * SUPPORT_TEXTS).classify(index, Options(), ["help 7"])
+    assert (outcome.answer.label, outcome.answer.matched_by) == ("c7", "example")
 
 
 def test_the_share_out_of_scope_moves_the_odds_of_any_class_and_not_which(default):

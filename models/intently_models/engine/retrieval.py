@@ -17,6 +17,7 @@ from intently_models.retrieval import Hits, fuse
 from intently_models.runtime import Encoding
 
 SUPPORT_TEXTS = 200  # that the ridge is solved on for one query
+FEWEST_TEXTS = 5  # of a class, however long the shortlist is
 OVERLAPPING_CLASSES = 64  # a label such as "when" has its centre far from most of its texts
 RIVALS = 3  # excluded classes that may take a query away from the candidates
 DUPLICATE_SIMILARITY = 0.9  # nearly all halves of one class are this alike, and few neighbouring classes
@@ -66,13 +67,15 @@ def retrieve(index: ProjectIndex, message: Message, options: Options, size: int)
         rivals = (
             _rivals(index, encodings[0], classes, allowed, size) if allowed and options.candidates else []
         )
-        most = SUPPORT_TEXTS // min(size, len(classes))
+        most = max(FEWEST_TEXTS, SUPPORT_TEXTS // min(size, len(classes)))
         columns = [nearest_texts(index, indexed, encodings, most) for indexed in classes]
         if index.project.multi_label:
             columns = _with_all_labels(index, classes, columns)
         columns += [nearest_texts(index, indexed, encodings, most)._replace(owner=None) for indexed in rivals]
         if index.out_of_scope:
-            columns.append(nearest_out_of_scope(index, encodings[0], SUPPORT_TEXTS // size))
+            columns.append(
+                nearest_out_of_scope(index, encodings[0], max(FEWEST_TEXTS, SUPPORT_TEXTS // size))
+            )
         return shortlist._replace(columns=columns)
 
 
