@@ -43,7 +43,8 @@ def install(folder, source):
     else:
         pip("wheel", "--no-deps", ROOT)
         [wheel] = folder.glob("intently-*.whl")
-        assert (size := wheel.stat().st_size / 1e6) <= MOST_WHEEL_MB, f"The wheel has {size:.0f} MB."
+        print(f"The wheel has {(size := wheel.stat().st_size / 1e6):.1f} MB.")
+        assert size <= MOST_WHEEL_MB
         pip("install", "--no-compile", *PINNED, wheel)
     print(f"The install has {(size := megabytes(folder / 'env') - empty):.0f} MB.")
     assert size <= MOST_INSTALLED_MB
