@@ -6,7 +6,6 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
-import torch
 from torch import Tensor
 
 from benchmarks.papers.data import read_classes
@@ -15,7 +14,8 @@ from intently_models.training.domains import Intent, sample
 from intently_models.training.episodes import Episode
 
 N_SHOT = 5
-POSITIVE = 1  # classes are in the order of their labels
+NAMES = ("negative", "positive")  # classes are in the order of their labels
+POSITIVE = NAMES.index("positive")
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,11 @@ def read_training_tasks(folder: Path, reviews_per_class: int, tested: set[str]) 
     return tasks
 
 
-def accuracies(episodes: Sequence[Episode], answers: Sequence[Tensor]) -> Fields:
+def accuracies(targets: Sequence[Tensor], answers: Sequence[Tensor]) -> Fields:
     """Means over the tasks. Balanced accuracy is the mean of a task's two recalls."""
     plain, balanced = [], []
-    for episode, chosen in zip(episodes, answers, strict=True):
-        targets = torch.tensor(episode.targets)
-        right = (chosen == targets).float()
+    for wanted, chosen in zip(targets, answers, strict=True):
+        right = (chosen == wanted).float()
         plain.append(right.mean().item())
-        balanced.append(mean(right[targets == target].mean().item() for target in set(episode.targets)))
+        balanced.append(mean(right[wanted == target].mean().item() for target in range(len(NAMES))))
     return {"accuracy": 100 * mean(plain), "balanced": 100 * mean(balanced)}

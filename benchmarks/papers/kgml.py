@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from random import Random
 from statistics import mean, stdev
@@ -26,21 +27,22 @@ from intently_models.training.episodes import Episode
 from intently_models.training.knowledge_tables import learn_embeddings, learn_knowledge
 from intently_models.training.loop import Run
 
-ENCODER = "intfloat/e5-small-v2"
-VALIDATION_DOMAINS = ("camera_photo", "magazines", "software", "toys_games")
+ENCODER = "intfloat/e5-base-v2"
+FOLDS = 3  # of the training domains
 REVIEWS_PER_CLASS = 300
 EPISODES_PER_TASK = 400
 N_QUERY = 10
+VALIDATION_EPISODES, VALIDATION_QUERIES = 40, 100  # of a task
 SEEDS = 3
 
 Inputs = Literal["encoder", "words"]
 
 
-def served(name: str, rate: float, centre: Tensor, **options: bool) -> Learner:
+def served(name: str, rate: float, centre: Tensor, reads_names: bool = True, **options: bool) -> Learner:
     """As `intently train` builds it."""
     matcher = MATCHERS[name](len(centre), **SERVING_OPTIONS, **options)
     matcher.start_from(centre[None])
-    return Metric(matcher, rate)
+    return Metric(matcher, rate, reads_names)
 
 
 def published(name: str, rate: float, centre: Tensor) -> Learner:
@@ -50,7 +52,7 @@ def published(name: str, rate: float, centre: Tensor) -> Learner:
 @dataclass(frozen=True)
 class Method:
     build: Callable[[float, Tensor], Learner]  # from a setting, and the training reviews' mean vector
-    settings: tuple[float, ...]  # rates or weight decays, of which the validation domains choose one
+    settings: tuple[float, ...]  # rates or weight decays, of which cross-validation chooses one
     paper: float | None = None
     inputs: Inputs = "encoder"
 
@@ -60,13 +62,14 @@ METHODS = {
     KGML: Method(partial(served, "kgml"), (3e-3,), 87.93),
     CONTROLS[0]: Method(partial(served, "kgml", replacement=True), (3e-3,), 86.40),
     CONTROLS[1]: Method(partial(served, "relation"), (3e-3,), 86.09),
+    "KGML, without the classes' names": Method(partial(served, "kgml", reads_names=False), (3e-3,)),
     "Relation network, in the paper's form": Method(partial(published, "relation"), (3e-4, 3e-3)),
     "Induction network": Method(partial(published, "induction"), (3e-4, 3e-3), 85.63),
     "Prototypical network": Method(partial(published, "proto"), (3e-4, 3e-3), 68.15),
     "Matching network": Method(partial(published, "matching"), (3e-4, 3e-3), 65.73),
-    "P-MAML": Method(partial(Maml, weight_decay=3e-5), (0.3, 1, 3, 10), 86.65),
-    "MAML": Method(partial(Maml, weight_decay=3e-5), (0.3, 1, 3), 78.33, "words"),
-    "Bag of words": Method(lambda decay, centre: Maml(0, centre, decay), (1e-5, 3e-5), inputs="words"),
+    "P-MAML": Method(partial(Maml, weight_decay=3e-5), (1, 3, 10), 86.65),
+    "MAML": Method(partial(Maml, weight_decay=3e-5), (3, 10), 78.33, "words"),
+    "Bag of words": Method(lambda decay, centre: Maml(0, centre, decay), (1e-5,), inputs="words"),
 }
 
 
@@ -78,26 +81,59 @@ class Experiment:
         self.test_domains, self.tests = zip(*arsc.read_test_tasks(data / "papers/arsc"), strict=True)
         tested = {text for episode in self.tests for text in episode.texts}
         self.tasks = arsc.read_training_tasks(data / "papers/arsc", REVIEWS_PER_CLASS, tested)
-        self.texts = sorted(tested.union(*(task.texts for task in self.tasks)))
-        self.rows = {text: row for row, text in enumerate(self.texts)}
-
-        random = Random(0)
-        held_out = [task for task in self.tasks if task.domain in VALIDATION_DOMAINS]
-        episodes = [task.draw(100, random) for task in held_out for _ in range(40)]
-        self.validation = Split(self, [task for task in self.tasks if task not in held_out], episodes)
-        self.test = Split(self, self.tasks, self.tests)
+        self.training_texts = [text for task in self.tasks for text in task.texts]
+        self.texts = sorted(tested.union(self.training_texts, arsc.NAMES))
+        self._row_of = {text: row for row, text in enumerate(self.texts)}
 
     @cached_property
     def facts(self) -> Facts:
         return read_facts(self.nell)
 
     @cached_property
-    def knowledge(self) -> Knowledge:
+    def plain_knowledge(self) -> Knowledge:
         return learn_knowledge(self.facts, self.cache_dir, Run())
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return self.plain_knowledge.with_background(self.training_texts)
 
     @cached_property
     def vectors(self) -> Tensor:
         return reviews.mean_vectors(self.encoder, self.texts, self.cache_dir)
+
+    @cached_property
+    def words(self) -> Tensor:
+        return reviews.tf_idf(self.texts, self.training_texts)
+
+    @cached_property
+    def training(self) -> list[Episodes]:
+        """For each task. Every method and seed draws its batches from these."""
+        return self._draw(EPISODES_PER_TASK, N_QUERY, Random(0))
+
+    @cached_property
+    def validation(self) -> list[Episodes]:
+        return self._draw(VALIDATION_EPISODES, VALIDATION_QUERIES, Random(1))
+
+    def cross_validate(self, method: Method, setting: float) -> Fields:
+        """Each training task is scored by a learner that saw no task of its domain."""
+        domains = sorted({task.domain for task in self.tasks})
+        folds = [domains.index(task.domain) % FOLDS for task in self.tasks]
+        targets, answers = [], []
+        for fold in range(FOLDS):
+            held_out = list(compress(self.validation, [own == fold for own in folds]))
+            training = list(compress(self.training, [own != fold for own in folds]))
+            targets += [episodes.targets for episodes in held_out]
+            answers += self._answer(method, setting, training, held_out, seed=fold)
+        return arsc.accuracies(targets, answers)
+
+    def test(self, method: Method, setting: float, seed: int) -> Fields:
+        tests = [self._stack([episode]) for episode in self.tests]
+        answers = self._answer(method, setting, self.training, tests, seed)
+        return arsc.accuracies([episodes.targets for episodes in tests], answers)
+
+    def always_positive(self) -> Fields:
+        targets = [torch.tensor(episode.targets) for episode in self.tests]
+        return arsc.accuracies(targets, [torch.full_like(own, arsc.POSITIVE) for own in targets])
 
     def embeddings(self) -> Fields:
         valid, test = read_part(self.nell, "valid"), read_part(self.nell, "test")
@@ -106,7 +142,7 @@ class Experiment:
 
     def retrieval(self, weighted: bool) -> Fields:
         """The mean cosine of two test tasks' knowledge vectors."""
-        knowledge = self.test.knowledge if weighted else self.knowledge
+        knowledge = self.knowledge if weighted else self.plain_knowledge
         vectors = normalize(
             torch.from_numpy(np.array([knowledge.embed(e.support_texts) for e in self.tests]))
         )
@@ -115,46 +151,27 @@ class Experiment:
         others = ~torch.eye(len(same), dtype=torch.bool)
         return {"between": cosines[~same].mean().item(), "within": cosines[same & others].mean().item()}
 
-
-class Split:
-    """Tasks to train on, and episodes of other domains to score."""
-
-    def __init__(self, experiment: Experiment, tasks: Sequence[arsc.Task], scored: Sequence[Episode]) -> None:
-        self.experiment, self.tasks, self.scored = experiment, tasks, scored
-        self.texts = [text for task in tasks for text in task.texts]
-
-    @cached_property
-    def knowledge(self) -> Knowledge:
-        return self.experiment.knowledge.with_background(self.texts)
-
-    @cached_property
-    def words(self) -> Tensor:
-        return reviews.tf_idf(self.experiment.texts, self.texts)
-
-    @cached_property
-    def training(self) -> Episodes:
-        """Every method and seed draws its batches from these."""
-        random = Random(0)
-        return self._stack(
-            [task.draw(N_QUERY, random) for task in self.tasks for _ in range(EPISODES_PER_TASK)]
-        )
-
-    def train_and_score(self, method: Method, setting: float, seed: int = 0) -> Fields:
-        vectors = self.words if method.inputs == "words" else self.experiment.vectors
+    def _answer(
+        self, method: Method, setting: float, training: list[Episodes], scored: list[Episodes], seed: int
+    ) -> list[Tensor]:
+        vectors = self.words if method.inputs == "words" else self.vectors
         torch.manual_seed(seed)
-        learner = method.build(setting, vectors[self._rows(self.texts)].mean(0))
+        learner = method.build(setting, vectors[self._rows(self.training_texts)].mean(0))
         vectors = learner.prepare(vectors)
-        learner.fit(vectors, self.training, Run(seed))
+        learner.fit(vectors, Episodes(*map(torch.cat, zip(*training, strict=True))), Run(seed))
         with torch.no_grad():
-            answers = [learner.score(vectors, self._stack([episode]))[0].argmax(1) for episode in self.scored]
-        return arsc.accuracies(self.scored, answers)
+            return [learner.score(vectors, episodes).argmax(-1) for episodes in scored]
+
+    def _draw(self, count: int, n_query: int, random: Random) -> list[Episodes]:
+        return [self._stack([task.draw(n_query, random) for _ in range(count)]) for task in self.tasks]
 
     def _rows(self, texts: Sequence[str]) -> list[int]:
-        return [self.experiment.rows[text] for text in texts]
+        return [self._row_of[text] for text in texts]
 
     def _stack(self, episodes: Sequence[Episode]) -> Episodes:
+        named = [zip(episode.support, arsc.NAMES, strict=True) for episode in episodes]
         return Episodes(
-            torch.tensor([self._rows(episode.support_texts) for episode in episodes]),
+            torch.tensor([[self._rows([*intent.examples, name]) for intent, name in own] for own in named]),
             torch.tensor([self._rows(episode.queries) for episode in episodes]),
             torch.from_numpy(np.array([self.knowledge.embed(episode.support_texts) for episode in episodes])),
             torch.tensor([episode.targets for episode in episodes]),
@@ -163,7 +180,7 @@ class Split:
 
 def tune(experiment: Experiment, results: Results, name: str) -> float:
     def accuracy(setting: float) -> float:
-        validate = partial(experiment.validation.train_and_score, METHODS[name], setting)
+        validate = partial(experiment.cross_validate, METHODS[name], setting)
         row = results.once(validate, stage="tuning", method=name, setting=setting, encoder=experiment.encoder)
         return float(row["accuracy"])
 
@@ -175,11 +192,10 @@ def measure(experiment: Experiment, results: Results) -> None:
     results.once(experiment.embeddings, stage="embeddings")
     for weighted in (False, True):
         results.once(partial(experiment.retrieval, weighted), stage="retrieval", weighted=weighted)
-    positive = [torch.full([len(episode.queries)], arsc.POSITIVE) for episode in experiment.tests]
-    results.once(partial(arsc.accuracies, experiment.tests, positive), stage="always positive")
+    results.once(experiment.always_positive, stage="always positive")
     for name, setting in settings.items():
         for seed in range(SEEDS):
-            test = partial(experiment.test.train_and_score, METHODS[name], setting, seed)
+            test = partial(experiment.test, METHODS[name], setting, seed)
             results.once(
                 test, stage="test", method=name, seed=seed, setting=setting, encoder=experiment.encoder
             )

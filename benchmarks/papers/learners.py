@@ -15,14 +15,14 @@ from intently_models.packing import lay_out
 from intently_models.training.loop import Run, optimise
 
 N_WAY = 2
-EPISODES_PER_STEP = 48
+EPISODES_PER_STEP = 32
 HEAD_RATE = 1e-2
 LAYER_WIDTH = 32
 INNER_STEPS = 3
 
 
 class Episodes(NamedTuple):
-    support: Tensor  # [n_episode, N_WAY * N_SHOT] rows of the vectors, class by class
+    support: Tensor  # [n_episode, N_WAY, N_SHOT + 1] rows of the vectors: a class's examples, then its name
     queries: Tensor  # [n_episode, n_query] rows
     knowledge: Tensor  # [n_episode, knowledge_width]
     targets: Tensor  # [n_episode, n_query]
@@ -35,6 +35,7 @@ class Learner(nn.Module):
     """Called with an episode's support vectors, query vectors and knowledge, it gives [n_query, N_WAY]."""
 
     steps: int
+    texts_per_class = N_SHOT
 
     def prepare(self, vectors: Tensor) -> Tensor:
         """What is computed once for every text, and does not learn."""
@@ -47,7 +48,8 @@ class Learner(nn.Module):
         raise NotImplementedError
 
     def score(self, vectors: Tensor, episodes: Episodes) -> Tensor:
-        texts = embedding(episodes.support, vectors), embedding(episodes.queries, vectors)
+        support = episodes.support[..., : self.texts_per_class].flatten(1)
+        texts = embedding(support, vectors), embedding(episodes.queries, vectors)
         scores: Tensor = torch.vmap(self)(*texts, episodes.knowledge)
         return scores
 
@@ -64,12 +66,14 @@ class Learner(nn.Module):
 class Metric(Learner):
     """One of Intently's matchers. `rate` is that of its slow parameters."""
 
-    steps = 2500
+    steps = 1200
 
-    def __init__(self, matcher: Matcher, rate: float) -> None:
+    def __init__(self, matcher: Matcher, rate: float, reads_names: bool = False) -> None:
         super().__init__()
         self.matcher, self.rate = matcher, rate
-        layout = lay_out([1] * N_WAY * N_SHOT, [N_SHOT] * N_WAY)
+        self.texts_per_class = size = N_SHOT + reads_names
+        self._is_descriptor = (torch.arange(size) == N_SHOT).repeat(N_WAY).float()
+        layout = lay_out([1] * N_WAY * size, [size] * N_WAY)
         self._tables = [torch.from_numpy(table) for table in layout]
 
     def prepare(self, vectors: Tensor) -> Tensor:
@@ -87,7 +91,7 @@ class Metric(Learner):
         unread = torch.empty(0)
         scores: Tensor = self.matcher(
             Queries(unread, unread, queries, unread),
-            Support(unread, support, unread, knowledge, *self._tables),
+            Support(unread, support, self._is_descriptor, knowledge, *self._tables),
         )
         return scores
 
@@ -95,7 +99,7 @@ class Metric(Learner):
 class LayeredMetric(Metric):
     """For a matcher that counts on a fine-tuned encoder: a linear layer learns in the encoder's place."""
 
-    steps = 1000
+    steps = 600
 
     def __init__(self, matcher: Matcher, rate: float, centre: Tensor) -> None:
         super().__init__(matcher, rate)

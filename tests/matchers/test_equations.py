@@ -129,7 +129,9 @@ def test_the_projected_relation_network_and_its_loss(states):
     projection = model.projection
     u = h @ projection.directions
     features = torch.cat([u, projection.expansion(u).relu()], 1)
-    classes = [features[members].mean(0) for members in CLASSES]
+    examples = [[place for place in members if place != DESCRIPTOR] for members in CLASSES]
+    names = [u[DESCRIPTOR], 0 * u[0], 0 * u[0]]
+    classes = [torch.cat([features[own].mean(0), name]) for own, name in zip(examples, names, strict=True)]
     expected = torch.zeros(2, 3)
     for j in (0, 1):
         for z, members in enumerate(CLASSES):
@@ -141,6 +143,12 @@ def test_the_projected_relation_network_and_its_loss(states):
     torch.testing.assert_close(scores, expected)
     decay = WEIGHT_DECAY * projection.directions.norm() ** 2
     torch.testing.assert_close(model.loss(scores, targets), cross_entropy(expected, targets) + decay)
+
+
+def test_the_projected_relation_network_scores_a_class_that_has_only_a_name(states):
+    model = Relation(HIDDEN, **SERVING_OPTIONS)
+    episode = Episode([Intent("", ["a", "b", "c"]), Intent("weather", []), SUPPORT[2]], ["p", "q"], [2, 0])
+    assert model(*matcher_inputs(model, episode, states)).isfinite().all()
 
 
 @pytest.mark.parametrize("options", [{}, SERVING_OPTIONS])

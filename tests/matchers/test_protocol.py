@@ -13,7 +13,6 @@ from benchmarks.papers.kgml import difference
 from benchmarks.papers.learners import INNER_STEPS, Maml
 from benchmarks.papers.results import Rates, Results
 from benchmarks.papers.splits import read_split
-from intently_models.training.episodes import Episode
 
 
 @pytest.fixture
@@ -63,8 +62,11 @@ def test_tuning_chooses_the_best_rate_and_resumes_without_running_again(tmp_path
 
 
 def test_accuracies_are_means_over_tasks():
-    tasks = [Episode([], [], [1, 1, 1, 0]), Episode([], [], [1, 0])]
-    assert accuracies(tasks, [torch.ones(4), torch.tensor([1, 0])]) == {"accuracy": 87.5, "balanced": 75.0}
+    targets, answers = (
+        [torch.tensor([1, 1, 1, 0]), torch.tensor([1, 0])],
+        [torch.ones(4), torch.tensor([1, 0])],
+    )
+    assert accuracies(targets, answers) == {"accuracy": 87.5, "balanced": 75.0}
 
 
 def test_a_training_task_holds_no_tested_review_and_remembers_its_classes_sizes(tmp_path):

@@ -10,7 +10,7 @@ import torch
 from pydantic import JsonValue
 from torch import Tensor, nn
 
-from intently_models.matchers.base import Queries, Support, masked_mean
+from intently_models.matchers.base import Queries, Support
 from intently_models.matchers.sentence import SentenceMatcher, by_class, class_means, squared_error
 
 SERVING_OPTIONS: dict[str, JsonValue] = {"pooling": "mean", "projection_width": 16, "width": 64}
@@ -29,18 +29,25 @@ class Projection(nn.Module):
         self.weight = nn.Parameter(torch.randn(hidden_size, width) * 0.2 * hidden_size**-0.5)
         self.expansion = nn.Linear(width, 2 * width)
         self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
-        self.pair_width = 7 * width
+        self.pair_width = 9 * width
 
     @property
     def directions(self) -> Tensor:
         return PROJECTION_GAIN * self.weight
 
     def pairs(self, queries: Queries, support: Support) -> Tensor:
-        """Each class beside its rivals, since where to cut a direction depends on both sides of the cut."""
-        examples = support.sentences @ self.directions
+        """Each class beside its rivals, since where to cut a direction depends on both sides of the cut.
+
+        A class's name is read apart from its examples. It tells which side is which where a few odd examples
+        would mislead.
+        """
+        texts, is_real = by_class(support.sentences @ self.directions, support)
+        is_descriptor = is_real * support.is_descriptor[support.class_texts]
         # Before the mean, so that a class shows how its examples spread and not only where they centre.
-        examples = torch.cat([examples, self.expansion(examples).relu()], -1)
-        classes = masked_mean(*by_class(examples, support))
+        expanded = torch.cat([texts, self.expansion(texts).relu()], -1)
+        classes = torch.cat(
+            [_mean_or_zero(expanded, is_real * (1 - is_descriptor)), _mean_or_zero(texts, is_descriptor)], -1
+        )
         return concatenate(
             torch.cat([classes, classes.mean(0) - classes], -1), queries.sentences @ self.directions
         )
@@ -100,6 +107,11 @@ class Relation(SentenceMatcher):
         if self.projection:
             return super().loss(scores, targets) + WEIGHT_DECAY * self.projection.directions.square().sum()
         return squared_error(scores, targets)
+
+
+def _mean_or_zero(values: Tensor, chosen: Tensor) -> Tensor:
+    """[n_way, n_shot, width] -> [n_way, width]. A class may have no name, or no examples."""
+    return (chosen[..., None] * values).sum(1) / chosen.sum(1, keepdim=True).clamp_min(1)
 
 
 def concatenate(classes: Tensor, queries: Tensor) -> Tensor:
