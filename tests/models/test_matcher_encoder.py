@@ -11,7 +11,7 @@ from intently_models.engine import Engine, Model, Options
 from intently_models.errors import ModelError
 from intently_models.network import Network
 from intently_models.runtime.onnx_backend import OnnxBackend
-from intently_models.training.adaptation import Adaptation, fit_on_all
+from intently_models.training.adaptation import Adaptation, Adapter
 from intently_models.training.loop import Run
 from intently_models.training.recipe import train
 from intently_models.training.simulation import ExportedModel, SimulatedProject
@@ -81,9 +81,8 @@ def test_it_reads_only_close_queries_and_counts_in_their_answers(exported):
 
 
 def test_a_retrain_tunes_its_top_layer_and_keeps_the_others_exactly(extended, tmp_path):
-    fit_on_all(
-        extended, tiny_domain(seed=3), [0.0, 0.0], tmp_path, Adaptation(steps=5, rate=3e-3, rounds=1), Run()
-    )
+    adapter = Adapter(extended, tiny_domain(seed=3), Run())
+    adapter.fit_on_all([0.0, 0.0], tmp_path, Adaptation(steps=5, rate=3e-3, rounds=1), Run())
     before, after = (Network.load(one).matcher_encoder.encoder.state_dict() for one in (extended, tmp_path))
     changed = {name for name in before if not torch.equal(before[name], after[name])}
     assert changed and all(name.startswith("encoder.layer.2.") for name in changed)

@@ -100,7 +100,7 @@ def test_a_retrain_a_switch_and_a_rollback_under_traffic(database_url, model_set
         assert job["metrics"].keys() == verdict | {"queries", "guessed", "newest_example", "seconds"}
         first, *_, last = seconds = job["metrics"]["seconds"]
         assert (first, last) == ("starting", "encoding the examples")
-        assert {"judging: testing", "fitting: encoder 2", "publishing"} < seconds.keys()
+        assert {"preparing: loading", "judging: testing", "fitting: encoder 2", "publishing"} < seconds.keys()
         began, ended = (datetime.fromisoformat(job[name]) for name in ("started_at", "finished_at"))
         assert 0 < sum(seconds.values()) < (ended - began).total_seconds()
         assert (job["metrics"]["queries"], job["metrics"]["guessed"]) == (0, 0)
@@ -177,7 +177,9 @@ def test_a_retrain_learns_from_uploaded_queries_and_stores_no_guess(client, tiny
     with Worker(tiny_server.database_url, cache_dir=cache):
         job = finished(client, client.ok("POST", "/admin/retrain", {"steps": 2}))
         without = finished(client, client.ok("POST", "/admin/retrain", {"steps": 1, "use_queries": False}))
-    assert job["activated"] and job["metrics"]["held_out"] <= len(STORED) // 4
+    assert job["activated"] and job["metrics"]["held_out"] == sum(
+        round(0.4 * len(texts)) for texts in CLASSES.values()
+    )
     assert job["metrics"]["queries"] == len(pile)
     assert len(in_scope) // 3 < job["metrics"]["guessed"] <= len(pile)
     assert without["metrics"]["queries"] == 0

@@ -1,9 +1,12 @@
 """Adapting a trained model to one project's classes, while it stays near its base."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from pydantic import Field
 from torch import Tensor
@@ -17,7 +20,7 @@ from intently_models.training.encoder_tuning import unfreeze_layers
 from intently_models.training.head_training import with_shift
 from intently_models.training.loop import Run, average_rounds
 from intently_models.training.matcher_training import MatcherTraining, train_matcher
-from intently_models.training.prototype_tuning import PrototypeTuner, PseudoLabels, Schedule
+from intently_models.training.prototype_tuning import AnchoredEncoder, PrototypeTuner, Schedule
 from intently_models.training.pseudo_labelling import PseudoLabeller
 from intently_models.training.state_cache import StateCache
 from intently_models.training.tagger_training import TagKeeper
@@ -68,74 +71,94 @@ def within_budget(domain: Domain, random: Random) -> Domain:
     return cap_examples(domain, MOST_TEXTS // max(1, len(intents)), random)
 
 
-def fit_on_all(
-    base: Path,
-    domain: Domain,
-    confidence_shift: Sequence[float],
-    out: Path,
-    adaptation: Adaptation,
-    run: Run,
-    encoder_dir: Path | None = None,
-) -> int:
-    """The final fit, on all examples. Its folder stands alone: it holds the base's update and its own."""
-    network = Network.load(base, encoder_dir).to(run.device)
-    guessed = adapt(network, within_budget(domain, run.random("sample")), adaptation, run)
-    manifest = network.manifest
-    record = {"base": manifest.name, "adaptation": adaptation.model_dump(), "seed": run.seed}
-    head = manifest.head and with_shift(manifest.head, confidence_shift)
-    network.manifest = manifest.model_copy(update={"name": "retrained", "head": head, "training": record})
-    run.progress("storing", 0, 1)
-    network.save(out)
-    return guessed
+class Adapted(NamedTuple):
+    network: Network
+    guessed: int  # the unlabelled queries that it guessed a label for, and learnt from
 
 
-def adapt(network: Network, domain: Domain, adaptation: Adaptation, run: Run) -> int:
-    """Returns how many unlabelled queries it guessed a label for, and learnt from."""
-    # The matcher goes first: once the encoder knows the examples, their episodes have nothing to teach.
-    # One that reads tags is left alone, or a project that has no negations would make it forget them.
-    if not network.tagger and (episodic := with_queries([domain])):
-        training = MatcherTraining(steps=adaptation.steps, rate=2e-4, projection_rate=2e-5)
-        train_matcher(network, episodic, StateCache(network, [domain], run), training, run)
-    tags = TagKeeper(network, domain, run) if network.tagger else None
-    tuner = PrototypeTuner(network.vectors, _upper_layers(network, TUNED_SHARE), domain, run, tags)
-    has_unlabelled = adaptation.self_trains(domain)
-    labeller = PseudoLabeller(network, domain, run) if has_unlabelled else None
-    schedule, stages = adaptation.schedule(has_unlabelled), adaptation.round_names(has_unlabelled)
-
-    def train(number: int) -> None:
-        # A round that went on from the last would learn its wrong guesses by heart. So each starts anew.
-        tuner.tune(stages[number - 1], schedule, labeller.guesses if labeller else None)
-        if labeller and number < len(stages):
-            labeller.guess_again()
-
-    average_rounds(tuner.parameters, len(stages), train)
-    guesses = labeller.guesses if labeller else None
-    if network.matcher_encoder:
-        _adapt_matcher_encoder(network, network.matcher_encoder, domain, schedule, guesses, run)
-    return sum(map(len, guesses.by_class)) if guesses else 0
+class _Start(NamedTuple):
+    network: Network
+    weights: Mapping[str, Tensor]
+    encoder: AnchoredEncoder
+    matcher_encoder: AnchoredEncoder | None
+    tags: TagKeeper | None
 
 
-def _adapt_matcher_encoder(
-    network: Network,
-    own: MatcherEncoder,
-    domain: Domain,
-    schedule: Schedule,
-    guesses: PseudoLabels | None,
-    run: Run,
-) -> None:
-    """In one round, on the last guesses of the other encoder."""
+class Adapter:
+    """Trains one network several times over, each time from the base model's weights.
 
-    def encode(texts: Sequence[str]) -> Tensor:
-        return own.vectors([network.reader.read(text).source for text in texts])
+    The base model is loaded when it is first needed, and encodes the project's texts only once.
+    """
 
-    tuner = PrototypeTuner(encode, _upper_layers(own, MATCHER_TUNED_SHARE), domain, run)
-    if guesses:
-        *by_class, far = tuner.anchor(
-            [[row.text for row in rows] for rows in (*guesses.by_class, guesses.far)]
+    def __init__(self, base: Path, domain: Domain, run: Run, encoder_dir: Path | None = None) -> None:
+        self.base, self.encoder_dir, self._run = base, encoder_dir, run
+        self.domain = within_budget(domain, run.random("sample"))
+
+    def base_network(self) -> Network:
+        """Undoes the last training."""
+        self._start.network.load_state_dict(self._start.weights)
+        return self._start.network
+
+    def adapt(self, domain: Domain, adaptation: Adaptation, run: Run) -> Adapted:
+        """`domain` has some or all of the project's texts."""
+        network, (_, _, encoder, matcher_encoder, tags) = self.base_network(), self._start
+        # The matcher goes first: once the encoder knows the examples, their episodes have nothing to teach.
+        # One that reads tags is left alone, or a project that has no negations would make it forget them.
+        if not network.tagger and (episodic := with_queries([domain])):
+            training = MatcherTraining(steps=adaptation.steps, rate=2e-4, projection_rate=2e-5)
+            train_matcher(network, episodic, StateCache(network, [domain], run), training, run)
+        tuner = PrototypeTuner(encoder, _upper_layers(network, TUNED_SHARE), domain, run, tags)
+        has_unlabelled = adaptation.self_trains(domain)
+        labeller = PseudoLabeller(network, domain, run) if has_unlabelled else None
+        schedule, stages = adaptation.schedule(has_unlabelled), adaptation.round_names(has_unlabelled)
+
+        def train(number: int) -> None:
+            # A round that went on from the last would learn its wrong guesses by heart. So each starts anew.
+            tuner.tune(stages[number - 1], schedule, labeller.guesses if labeller else None)
+            if labeller and number < len(stages):
+                labeller.guess_again()
+
+        average_rounds(tuner.parameters, len(stages), train)
+        guesses = labeller.guesses if labeller else None
+        if network.matcher_encoder and matcher_encoder:
+            layers = _upper_layers(network.matcher_encoder, MATCHER_TUNED_SHARE)
+            own_tuner = PrototypeTuner(matcher_encoder, layers, domain, run)
+            own_tuner.tune(MATCHER_ENCODER_STAGE, schedule, guesses)
+        return Adapted(network, sum(map(len, guesses.by_class)) if guesses else 0)
+
+    def fit_on_all(
+        self, confidence_shift: Sequence[float], out: Path, adaptation: Adaptation, run: Run
+    ) -> int:
+        """The last training. Its folder stands alone: it holds the base's update and its own."""
+        network, guessed = self.adapt(self.domain, adaptation, run)
+        run.progress("storing", 0, 1)
+        if network.matcher_encoder:
+            network.matcher_encoder.record_tuning()
+        manifest = network.manifest
+        record = {"base": manifest.name, "adaptation": adaptation.model_dump(), "seed": run.seed}
+        head = manifest.head and with_shift(manifest.head, confidence_shift)
+        network.manifest = manifest.model_copy(update={"name": "retrained", "head": head, "training": record})
+        network.save(out)
+        return guessed
+
+    @cached_property
+    def _start(self) -> _Start:
+        domain, run = self.domain, self._run
+        run.progress("loading", 0, 1)
+        network = Network.load(self.base, self.encoder_dir).to(run.device)
+        texts = [*(text for intent in domain.intents for text in intent.texts), *domain.unlabelled]
+        matcher_encoder = None
+        if own := network.matcher_encoder:
+            matcher_encoder = AnchoredEncoder.of(
+                lambda texts: own.vectors([network.reader.read(text).source for text in texts]), texts, run
+            )
+        return _Start(
+            network,
+            copy.deepcopy(network.state_dict()),
+            AnchoredEncoder.of(network.vectors, texts, run),
+            matcher_encoder,
+            TagKeeper(network, domain, run) if network.tagger else None,
         )
-        guesses = PseudoLabels(by_class, far)
-    tuner.tune(MATCHER_ENCODER_STAGE, schedule, guesses)
-    own.record_tuning()
 
 
 def _upper_layers(network: Network | MatcherEncoder, share: float) -> list[Parameter]:

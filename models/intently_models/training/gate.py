@@ -6,7 +6,6 @@ The rival is the model that serves. Each held-out example is asked as it is stor
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import fmean, mean, pstdev
@@ -18,19 +17,18 @@ from intently_models.artifact.manifest import Section
 from intently_models.engine import Query
 from intently_models.errors import ModelError
 from intently_models.network import Network
-from intently_models.runtime import Runtime
-from intently_models.training.adaptation import FEWEST_UNLABELLED, Adaptation, adapt, within_budget
+from intently_models.training.adaptation import FEWEST_UNLABELLED, Adaptation, Adapter
 from intently_models.training.domains import Domain, sample
 from intently_models.training.head_training import fit_shift, vocabulary_of
 from intently_models.training.loop import Run
 from intently_models.training.noise import junk, roughen
 from intently_models.training.simulation import ExportedModel, Question, Serving, SimulatedProject, Trial
+from intently_models.training.torch_runtime import TorchRuntime
 
 FEWEST_HELD_OUT = 15
 MOST_HELD_OUT = 600
-ENOUGH_HELD_OUT = 120  # with fewer, other examples are held out in further comparisons
-MOST_COMPARISONS = 3
-ROUGH_COPIES = 2
+ENOUGH_HELD_OUT = 120  # for fewer, a second fifth is held out, and then there is a second comparison
+FEWEST_KEPT = 2  # of a class
 MOST_TRIALS = 200  # of one comparison, for the fit of confidence
 TEXTS_PER_REPORT = 64
 LOG_LOSS_SLACK = 0.01
@@ -73,70 +71,62 @@ class Incumbent:
 
 
 def judge(
-    base: Path,
-    domain: Domain,
+    adapter: Adapter,
     adaptation: Adaptation,
     run: Run,
-    runtime_of: Callable[[Path], Runtime],
-    encoder_dir: Path | None = None,
+    prepare: Callable[[Path], Path],
     serving: Serving | None = None,
     incumbent: Incumbent | None = None,
 ) -> Verdict:
     """The number of comparisons depends on the project's size alone, and never on how one turns out.
 
-    `runtime_of` gives a model folder as it is served, which spares exporting it again.
+    `prepare` gives a model folder's export. Only its settings are read: both models run on the run's device.
     """
-    domain, random = within_budget(domain, run.random("sample")), run.random("held out")
-    kept, held = _hold_out(domain, [], random)
+    domain, random = adapter.domain, run.random("held out")
+    fifths = 1 if len(_hold_out(domain, 1, [], random)[1]) >= ENOUGH_HELD_OUT else 2
+    kept, held = _hold_out(domain, fifths, [], random)
     if len(kept.intents) < 2 or len(held) < FEWEST_HELD_OUT:
         reason = (
             f"The project is too small to judge a retrain: {len(held)} examples can be held out, and it "
             f"takes {FEWEST_HELD_OUT}, with two classes or more. A class of three examples spares one, and "
-            "a larger class one in five. Add examples."
+            "a larger class two in five. Add examples."
         )
         return Verdict(accepted=False, reason=reason, held_out=len(held))
     has_unlabelled = len(domain.unlabelled) >= FEWEST_UNLABELLED
     one_round = {"rounds": 1, "pile_rounds": 1}  # further ones mostly steady the first
     splits = [(kept, held)]
-    while len(splits) < (
-        1 if has_unlabelled else min(MOST_COMPARISONS, math.ceil(ENOUGH_HELD_OUT / len(held)))
-    ):
-        splits.append(_hold_out(domain, [row for _, rows in splits for row in rows], random))
+    if len(held) < ENOUGH_HELD_OUT and not has_unlabelled:
+        splits.append(_hold_out(domain, fifths, held, random))
 
-    @cache
-    def exported(folder: Path) -> ExportedModel:
-        return ExportedModel(runtime_of(folder))
+    def answering(network: Network, folder: Path) -> ExportedModel:
+        run.progress("testing", 0, 1)
+        return ExportedModel(TorchRuntime(network, prepare(folder), run))
 
     def rival(kept: Domain, held: HeldOut) -> ExportedModel:
         if incumbent is None:
-            return exported(base)
+            return answering(adapter.base_network(), adapter.base)
         if not any(incumbent.has_seen(text) for text, _ in held):
-            return exported(incumbent.folder)
+            network = Network.load(incumbent.folder, adapter.encoder_dir).to(run.device)
+            return answering(network, incumbent.folder)
         # It knows these examples by heart, so it is trained again as it was, but without them.
         seen = [replace(one, examples=list(filter(incumbent.has_seen, one.examples))) for one in kept.intents]
         earlier = Domain(
             kept.name, seen, kept.out_of_scope, unlabelled=kept.unlabelled if incumbent.used_queries else ()
         )
-        network = Network.load(base, encoder_dir).to(run.device)
-        adapt(network, earlier, incumbent.adaptation.model_copy(update=one_round), run)
-        return ExportedModel.of(network)
+        network, _ = adapter.adapt(earlier, incumbent.adaptation.model_copy(update=one_round), run)
+        return answering(network, adapter.base)
 
     old: list[Result] = []
     new: list[Result] = []
     trials: list[Trial] = []
     for kept, held in splits:
-        asked = held + [(roughen(text, random), labels) for text, labels in held * ROUGH_COPIES]
-        run.progress("testing", 0, 1)
+        asked = held + [(roughen(text, random), labels) for text, labels in held]
         old += _results(SimulatedProject(rival(kept, held), kept, serving), asked, run)
-        network = Network.load(base, encoder_dir).to(run.device)
-        adapt(network, kept, adaptation.model_copy(update=one_round), run)
-        run.progress("exporting", 0, 1)
-        model = ExportedModel.of(network)
+        network, _ = adapter.adapt(kept, adaptation.model_copy(update=one_round), run)
+        model = answering(network, adapter.base)
         new += _results(project := SimulatedProject(model, kept, serving), asked, run)
         run.progress("calibrating", 0, 1)
-        trials += _trials(
-            project, sample(asked[: 2 * len(held)], MOST_TRIALS, random), vocabulary_of(model), random
-        )
+        trials += _trials(project, sample(asked, MOST_TRIALS, random), vocabulary_of(model), random)
     if (head := network.manifest.head) is None:
         raise ModelError("The base model has no head: its training did not finish.")
     verdict = _verdict(old, new, sum(len(held) for _, held in splits), has_unlabelled)
@@ -156,19 +146,16 @@ def _trials(
     return trials
 
 
-def _hold_out(domain: Domain, used: HeldOut, random: Random) -> tuple[Domain, HeldOut]:
+def _hold_out(domain: Domain, fifths: int, used: HeldOut, random: Random) -> tuple[Domain, HeldOut]:
     labels: dict[str, list[int]] = {}
     for label, intent in enumerate(domain.intents):
         for text in intent.examples:
             labels.setdefault(text, []).append(label)
     taken = {text for text, _ in used}
-    spare = [
-        text
-        for intent in domain.intents
-        for text in sample(
-            [one for one in intent.examples if one not in taken], (len(intent.examples) + 2) // 5, random
-        )
-    ]
+    spare = []
+    for intent in domain.intents:
+        count = min((fifths * len(intent.examples) + 2) // 5, max(0, len(intent.examples) - FEWEST_KEPT))
+        spare += sample([text for text in intent.examples if text not in taken], count, random)
     held = [(text, labels[text]) for text in sample(list(dict.fromkeys(spare)), MOST_HELD_OUT, random)]
     # From every class, since one that stores a query's very text wins it under any model.
     gone = {text for text, _ in held}
@@ -232,7 +219,7 @@ def _verdict(
     before, after = _figures(old), _figures(new)
     changes = [now - then for (then, _), (now, _) in zip(old, new, strict=True)]
     won, lost = changes.count(1), changes.count(-1)
-    # An example's copies tend to be right or wrong together, so they count as one in the standard error.
+    # An example and its copy tend to be right or wrong together, so they count as one in the standard error.
     by_chance = abs(won - lost) <= ((won + lost) * len(old) / held_out) ** 0.5
     slack = LOG_LOSS_SLACK
     if has_unlabelled:  # judged once, on few examples, and nearly always a gain: a loss must be beyond chance

@@ -16,7 +16,7 @@ from intently_models.text.terms import count_terms
 from intently_models.training.domains import Domain
 from intently_models.training.label_spreading import guess_labels, has_loose_classes, may_belong
 from intently_models.training.loop import Run
-from intently_models.training.prototype_tuning import Anchored, PseudoLabels, encode_all
+from intently_models.training.prototype_tuning import PseudoLabels, encode_all
 
 MOST_SOLVED, MOST_FITTED = 3000, 600  # examples
 QUERIES_PER_PASS = 200
@@ -40,7 +40,7 @@ class PseudoLabeller:
         )
         # By the base model: a tuned one knows the examples by heart, and draws everything towards some class.
         vectors = self._vectors()
-        self._queries = list(map(Anchored, domain.unlabelled, vectors[0][len(labels) :]))
+        self._queries = domain.unlabelled
         self._spec = fit(
             *self._support(vectors, slice(min(len(labels), MOST_FITTED))), network.manifest.ridge, False
         ).spec

@@ -1,5 +1,7 @@
 """One attempt at a job, in a process of its own: retrain if need be, then switch the project."""
 
+import atexit
+import gc
 import logging
 import sys
 from contextlib import closing
@@ -111,6 +113,9 @@ def _explain(error: Exception) -> str:
 
 def main(job_id: int, token: int) -> None:
     children.detach_as_child()
+    # PyTorch's imports make a million objects that last. Searching them for garbage would take seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     search_without_faiss()
     settings = Settings()
     configure_logs(settings)

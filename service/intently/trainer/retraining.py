@@ -22,9 +22,8 @@ from intently.store.database import Database
 from intently.trainer.check_model import export_and_try
 from intently.trainer.lease import Lease
 from intently_models.artifact.folder import read_manifest
-from intently_models.runtime import Runtime
 from intently_models.training import gate
-from intently_models.training.adaptation import MATCHER_ENCODER_STAGE, MOST_UNLABELLED, Adaptation, fit_on_all
+from intently_models.training.adaptation import MATCHER_ENCODER_STAGE, MOST_UNLABELLED, Adaptation, Adapter
 from intently_models.training.domains import Domain, Intent, sample
 from intently_models.training.loop import Run, choose_device
 from intently_models.training.simulation import Serving
@@ -61,11 +60,12 @@ def retrain(
 
         return Run(options.seed, device, progress)
 
-    def runtime_of(folder: Path) -> Runtime:
-        return models.load(base_id if folder == base else lease.job.replaces_id).runtime
+    def prepare(folder: Path) -> Path:
+        return models.exports.prepare(base_id if folder == base else lease.job.replaces_id, folder)
 
     base_id = lease.job.base_id or lease.job.replaces_id
     with models.folder(base_id) as base, TemporaryDirectory() as scratch:
+        adapter = Adapter(base, domain, run("preparing", JUDGING), encoder_dir)
         if lease.job.verdict:
             verdict = gate.Verdict.model_validate(
                 {key: value for key, value in lease.job.verdict.items() if key in gate.Verdict.model_fields}
@@ -73,22 +73,14 @@ def retrain(
         else:
             with _incumbent(lease, base_id, database, models, ids) as incumbent:
                 verdict = gate.judge(
-                    base,
-                    domain,
-                    adaptation,
-                    run("judging", JUDGING),
-                    runtime_of,
-                    encoder_dir,
-                    serving,
-                    incumbent,
+                    adapter, adaptation, run("judging", JUDGING), prepare, serving, incumbent
                 )
             lease.save(verdict=verdict.model_dump(mode="json") | facts)
         if not verdict.accepted:
             return Retrained(None, verdict.reason)
         folder, exported = Path(scratch, "model"), Path(scratch, "exported")
-        guessed = fit_on_all(
-            base, domain, verdict.confidence_shift, folder, adaptation, run("fitting", FITTING), encoder_dir
-        )
+        guessed = adapter.fit_on_all(verdict.confidence_shift, folder, adaptation, run("fitting", FITTING))
+        del adapter  # its networks, before the export needs the memory
         lease.report("publishing", FITTING[1])
         export_and_try(folder, exported, encoder_dir)
         outcome: dict[str, Any] = verdict.model_dump(mode="json") | facts | {"guessed": guessed}
