@@ -1,1 +1,1 @@
-"""The speed benchmark: `python -m benchmarks.speed DATA`. docs/speed.md gives the method."""
+"""The speed benchmark: `python -m benchmarks.speed DATA`. docs/benchmarks.md has its figures."""

@@ -65,7 +65,7 @@ def main() -> None:
         intently.request("PATCH", "/projects/fallback", {"threshold": 0.9})  # or let /calibrate choose it
         for text in (
             "My account is locked",
-            "the invoice shows a payment that I want back",
+            "a question about my last payment",
             "I can't log in, is the site down?",
             "who won the football last night",
         ):

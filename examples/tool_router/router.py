@@ -35,7 +35,7 @@ def main() -> None:
             "how much is 40 euros in yen",
             "the text in that file",
             "that e-mail",
-            "thanks, that is all",
+            "what is the capital of Peru",
         ):
             messages.append({"role": "user", "content": request})
             print(f"{request} -> {choose_tool(intently, messages, take_the_first)}")

@@ -1,3 +1,4 @@
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,3 +9,8 @@ Halves = NDArray[np.float16]  # as vectors are stored
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor. A function that takes either also takes its library, as `xp`."""
+
+
+def sigmoid(logits: Array, xp: ModuleType = np) -> Array:
+    """By tanh, which cannot overflow."""
+    return (1 + xp.tanh(logits / 2)) / 2

@@ -9,4 +9,6 @@ HYPOTHETICAL = 5  # it is part of a question, a remark or a notice about an acti
 FOLLOW_UP = 6  # it is part of a turn that makes sense only after an earlier one
 N_TAG = 7
 
+# The HYPOTHETICAL of a question or a report that does ask for something. So only a command has 0.
+NO_COMMAND = 0.4
 PLAIN_REQUEST = (1.0, *[0.0] * (N_TAG - 1))

@@ -49,9 +49,6 @@ def test_what_is_asked_for_decides_and_not_what_is_named(client, classes, text, 
     assert (answer["label"], answer["negated"]) == (label, negated)
 
 
-@pytest.mark.xfail(
-    strict=True, reason="The tagger takes the statement for small talk, so it is never scored."
-)
 def test_a_problem_that_is_only_stated_is_found_in_a_chatty_mail(client):
     client.teach(DESK | {"outage": ["The site is down", "Nothing loads for our team", "Is there an outage?"]})
     mail = (

@@ -46,7 +46,7 @@ def test_the_tool_router_asks_its_arbiter_only_in_doubt(run, server, monkeypatch
     assert chosen["will it rain in Lisbon tomorrow"] == chosen["and on Friday?"] == "get_weather"
     assert chosen["set a timer for ten minutes"] == "set_timer"
     assert chosen["how much is 40 euros in yen"] == "convert_currency"
-    assert chosen["thanks, that is all"] == "None"
+    assert chosen["what is the capital of Peru"] == "None"
     from examples.tool_router import router
 
     messages = [{"role": "user", "content": "how much is 40 euros in yen"}]

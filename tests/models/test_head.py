@@ -15,7 +15,8 @@ def trial(random, readings=2, classes=4, outcome=ASKS):
     """The right class has the highest score, and a query of no class is not explained."""
     shapes = (readings, classes, len(PAIR_FEATURES)), (readings, len(READING_FEATURES)), (readings, classes)
     pairs, rows, logits = (random.normal(0, 0.2, shape).astype("f") for shape in shapes)
-    rows[:, READING_FEATURES.index("explained in spreads")] -= 2 * (outcome == NEITHER)
+    rows[:, [READING_FEATURES.index(name) for name in ("turn", "request", "clause")]] = 0
+    rows[:, READING_FEATURES.index("explained over absent")] -= 2 * (outcome == NEITHER)
     right = np.eye(classes, dtype="f")[random.integers(classes)] * (outcome == ASKS)
     return Trial(Evidence(pairs, rows, logits + 2 * right), outcome, False, right, 0 * logits, 0 * right)
 

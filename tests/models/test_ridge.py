@@ -8,9 +8,9 @@ import torch
 
 from intently_models.artifact.manifest import RidgeSpec
 from intently_models.scoring import ridge
-from intently_models.scoring.fit import fit
+from intently_models.scoring.fit import USUAL_ABSENT, fit, log_share
 from intently_models.scoring.regression import Labels, Regression
-from intently_models.scoring.texts import TextFeatures, Texts
+from intently_models.scoring.texts import Similarities, TextFeatures, Texts
 from intently_models.tags import N_TAG
 from intently_models.text.terms import count_terms
 
@@ -95,6 +95,25 @@ def test_the_closed_form_of_leaving_one_out_equals_solving_without_it(xp):
     left_out = ridge.leave_one_out(ridge.invert(ridge.vector_kernel(cosines, SPEC, xp), SPEC, xp), targets)
     without_first = ridge.predict(cosines[:1, 1:], cosines[1:, 1:], targets[1:], SPEC, xp)
     np.testing.assert_allclose(left_out[:1], without_first, atol=1e-4)
+
+
+def test_an_absent_class_looks_as_it_does_to_a_ridge_that_is_solved_without_it():
+    stored, no_names = features(TEXTS), np.zeros(len(TEXTS), bool)
+    spec, _, figures = fit(stored, Labels(TARGETS, no_names), SPEC, overlapping=False)
+    among = Texts(stored).among_themselves()
+
+    def between(rows, columns):
+        known = stored.known_share[rows], stored.known_share[columns]
+        return Similarities(*(matrix[np.ix_(rows, columns)] for matrix in among[:3]), known)
+
+    expected, shares = [USUAL_ABSENT], [1]
+    for absent in TARGETS.T > 0:
+        others = Regression(between(~absent, ~absent), Labels(TARGETS[~absent], no_names[~absent]), spec)
+        prediction = others.predict(between(absent, ~absent))
+        expected.append((prediction.scores.max(1).mean(), log_share(prediction.explained).mean()))
+        shares.append((~absent).mean())
+    given = figures["absent score"], figures["absent explained"]
+    assert given == pytest.approx(np.average(expected, 0, shares), abs=1e-3)
 
 
 def fitted(telling, noise=0.5, shots=12):

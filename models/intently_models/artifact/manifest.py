@@ -106,7 +106,7 @@ class Manifest(Section):
     head: HeadSpec | None = None
     """Absent only while the model is being trained."""
     threshold: float = Field(0.5, ge=0, le=1)
-    out_of_scope_share: float = Field(0.28, ge=0, le=0.9)
+    out_of_scope_share: float = Field(0.1, ge=0, le=0.9)
     """What it assumes of a project that does not say."""
     training: dict[str, JsonValue] = {}
     """A record of how the model was made. Nothing reads it."""

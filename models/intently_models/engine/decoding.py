@@ -1,4 +1,4 @@
-"""Step 7: one decision, from which the label, the intents, the options and the group all come."""
+"""Step 6, second part: one decision, which gives the label, the intents, the options and the group."""
 
 from collections import defaultdict
 from typing import NamedTuple

@@ -10,11 +10,13 @@ from intently_models.engine.matching import Matches
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
 from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_FEATURES
+from intently_models.scoring.fit import log_share
 from intently_models.scoring.head import Evidence
-from intently_models.tags import HYPOTHETICAL, NEGATED, RELEVANT, STARTS
+from intently_models.tags import HYPOTHETICAL, NEGATED, NO_COMMAND, RELEVANT, STARTS
 
-# Of the log of how much of a query is explained. Examples from templates are more alike than real queries.
-MOST_EXPECTED, LEAST_SPREAD = -0.6, 0.28
+# Between a query of a class and one of none. Examples from templates are more alike than real queries.
+WIDEST_GAPS = {"score": 0.4, "explained": 0.7}
+SPREADS = {"score": 1 / 5, "explained": 1 / 3}  # among the queries of either kind
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _EXTENTS = ("whole", "request", "clause", "turn")
 _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
@@ -28,7 +30,7 @@ def collect(message: Message, scores: Scores, matches: Matches) -> Evidence:
 
 def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats) -> Floats:
     prediction, support = scores.prediction, scores.solution.support
-    texts = support.features
+    texts, figures, explained = support.features, scores.fit.figures, log_share(prediction.explained)
     # Each class's texts in a run, so that one call takes the greatest or the sum for all classes.
     places, rows = support.labels.targets[:, scores.places].T.nonzero()
     sizes = np.bincount(places)
@@ -41,15 +43,18 @@ def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats) -
     tags = texts.tags[rows]
     closeness = np.exp(20 * (cosines - nearest[0][:, places]))
     examples = np.array([column.size for column in scores.columns], np.float32)
+    hypothetical = np.maximum.reduceat(tags[:, HYPOTHETICAL], starts)
     shares = np.exp(logits - logits.max(1, keepdims=True))
     columns = [
         total,
+        total - figures["absent score"],
+        _log_ratio("score", total, figures) + _log_ratio("explained", explained[:, None], figures),
         (total - _best_other(total.T).T).clip(-0.5),
         shares / shares.sum(1, keepdims=True),
         total[0],
         _best_other(total),
         *nearest,
-        nearest[0] - scores.fit.figures["typical nearest"],
+        nearest[0] - figures["typical nearest"],
         np.add.reduceat(cosines, starts, 1) / sizes,
         prediction.name_cosines[:, scores.places],
         matches.is_judged,
@@ -61,13 +66,21 @@ def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats) -
         np.log1p(examples.clip(max=100)),
         examples == 0,
         scores.solution.regression.cohesion[scores.places],
-        np.maximum.reduceat(tags[:, HYPOTHETICAL], starts),
+        hypothetical,
+        scores.readings.tags[:, HYPOTHETICAL, None] * (1 - hypothetical / NO_COMMAND).clip(0),
         *(np.add.reduceat(tags, starts).T / sizes),
     ]
     pairs = np.empty((*total.shape, len(PAIR_FEATURES)), np.float32)
     for feature, column in enumerate(columns):
         pairs[..., feature] = column
     return pairs
+
+
+def _log_ratio(name: str, values: Floats, figures: dict[str, float]) -> Floats:
+    """Of two normal densities: that of the queries of a class, over that of the queries of none."""
+    absent = figures[f"absent {name}"]
+    gap = min(max(0, figures[f"typical {name}"] - absent), WIDEST_GAPS[name])
+    return np.asarray(gap * (values - absent - gap / 2) / SPREADS[name] ** 2, np.float32)
 
 
 def _best_other(values: Floats) -> Floats:
@@ -92,12 +105,10 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
         *readings[0].tags,
         *(figures[name] for name in PROJECT_FEATURES),
     ]
-    expected = min(figures["typical explained"], MOST_EXPECTED)
-    spread = max(figures["spread of explained"], LEAST_SPREAD)
+    explained = log_share(scores.prediction.explained).tolist()
     rows = []
     for row, reading in enumerate(readings):
         start = reading.encoding.text[:100].replace(" ", "")
-        explained = math.log(max(0, scores.prediction.explained[row]) + 0.01)
         later = (
             merit for merit, one in zip(merits, readings, strict=True) if one.turns_back < reading.turns_back
         )
@@ -108,9 +119,8 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
             [row] == clauses[-1:],
             len(_LETTER.findall(start)) / max(1, len(start)),
             " " not in reading.encoding.text and start.isascii(),
-            explained,
-            explained - figures["typical explained"],
-            (explained - expected) / spread,
+            explained[row],
+            explained[row] - figures["absent explained"],
             math.log(min(own.n_token[row], LONG_TEXT)),
             own.known_share[row],
             max(later, default=0),

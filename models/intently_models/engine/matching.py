@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Floats, sigmoid
 from intently_models.engine.index import ProjectIndex
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
@@ -17,7 +17,6 @@ from intently_models.runtime import Candidate, Encoding
 from intently_models.tags import NEGATED, RELEVANT
 
 MOST_READINGS = 3
-MOST_RESCORED = 3  # of those, by its own encoder, which costs twice what the first does
 CONTENDERS = 4
 SIGN_OF_NEGATION = 0.05  # of the tagger's
 
@@ -49,7 +48,7 @@ def match(
             encoding = message.readings[row].encoding
             if lead < (spec.clear_margin or np.inf) or scores.readings.tags[row, NEGATED] >= SIGN_OF_NEGATION:
                 _align(index, encoding, scores, row, shots, matches)
-            if encoder and rank < MOST_RESCORED and lead < encoder.margin:
+            if encoder and rank == 0 and lead < encoder.margin:  # it costs twice what the first encoder does
                 close_calls.append(_CloseCall(encoding, scores, row, matches))
     if encoder and close_calls:
         encodings = runtime.with_matcher_vectors([call.encoding for call in close_calls])
@@ -81,7 +80,7 @@ def _align(
     matches.scores[row, places] = added
     if outputs.shape[1] > 1:
         matches.is_judged[row, places] = 1
-        matches.opposed[row, places] = (1 + np.tanh(outputs[:, 1] / 2)) / 2
+        matches.opposed[row, places] = sigmoid(outputs[:, 1])
 
 
 def candidates(

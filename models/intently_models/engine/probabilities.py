@@ -1,11 +1,11 @@
-"""Step 6: from the head's judgement of each reading to the probabilities of the message."""
+"""Step 6, first part: from the head's judgement of each reading to the probabilities of the message."""
 
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Floats, sigmoid
 from intently_models.engine.regression import Scores
 from intently_models.engine.retrieval import Shortlist
 from intently_models.scoring.head import ASKS, NEGATES, NEITHER, TRAINED_SHARE, Evidence, Judgement
@@ -41,11 +41,11 @@ def probabilities(
     which /= which.sum()
     if project.multi_label:  # each label is a yes or a no of its own
         logits = evidence.logits - scores.fit.spec.scale * scores.fit.even_score
-        leading = (1 + np.tanh(logits / 2)) / 2 * (1 - judgement.negated)
+        leading = sigmoid(logits) * (1 - judgement.negated)
         which = judgement.trust @ leading
     totals, by_reading = outcome.sum(0), judgement.trust[:, None] * leading
     # A message that the head takes as a whole holds one request, whatever its clauses sound like.
-    classes, asked = totals[ASKS] * which, judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.3
+    classes, asked = totals[ASKS] * which, judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.15
     model = Probabilities(
         classes, by_reading, asked, judgement.negated.max(0), totals[NEGATES] > 0.5, "model"
     )

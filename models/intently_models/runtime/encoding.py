@@ -16,7 +16,7 @@ class Encoding:
     text: str
     vector: Floats  # the mean of the encoder's states, of length 1
     states: bytes  # a header, the terms, a row for each token that the matcher reads, and its own vector
-    sources: Sequence[str] = ()  # of a query: what the matcher's own encoder would read of it
+    source: str = ""  # of a query: what the matcher's own encoder would read of it
 
     @property
     def vector_bytes(self) -> bytes:
@@ -62,7 +62,7 @@ class StateFormat:
         known_share: float,
         tags: Floats,
         for_matcher: tuple[Floats, Floats],
-        sources: Sequence[str],
+        source: str,
     ) -> Encoding:
         """The vector of the matcher's own encoder is left at zero."""
         (first, second), (sentence, tokens) = vectors, for_matcher
@@ -74,7 +74,7 @@ class StateFormat:
         states = (
             header.tobytes() + terms.astype("<u4").tobytes() + rows.tobytes() + bytes(self._matcher_width)
         )
-        return Encoding(text, vector, states, sources)
+        return Encoding(text, vector, states, source)
 
     def with_matcher_vector(self, encoding: Encoding, vector: Floats) -> Encoding:
         states = encoding.states[: -self._matcher_width] + _in_bytes(vector).tobytes()

@@ -25,7 +25,7 @@ from intently_models.text.tokenization import TextReader, TokenizedText
 
 BYTES_PER_TOKEN = 3  # few texts have fewer, so a window of so many is seldom cut off
 LEADING_TOKENS = 5  # a text has a tag if so many of its tokens do
-MATCHER_WINDOWS = 3  # of a text, that the matcher's own encoder reads
+OPENING_TOKENS = 50  # people say their point first: after so many relevant ones, a token counts a quarter
 LEAST_WEIGHT = 0.1  # of a token that asks for nothing, in its text's first vector
 
 
@@ -86,15 +86,11 @@ class Runtime:
     def with_matcher_vectors(self, encodings: Sequence[Encoding]) -> list[Encoding]:
         if not self._matcher_reader:
             return list(encodings)
-        owners = [place for place, encoding in enumerate(encodings) for _ in encoding.sources]
-        ids = [self._matcher_reader.read(text).tokens.ids for one in encodings for text in one.sources]
-        means: dict[int, Floats] = {}
+        ids = [self._matcher_reader.read(encoding.source).tokens.ids for encoding in encodings]
+        means = np.empty((len(encodings), self._widths["matcher_vector"]), np.float32)
         for places, packing in pack_passes(ids, self._widths["matcher_grid_step"]):
-            means.update(zip(places, self._backend.encode_for_matcher(packing), strict=True))
-        sums = np.zeros((len(encodings), self._widths["matcher_vector"]), np.float32)
-        for row, owner in enumerate(owners):
-            sums[owner] += len(ids[row]) * means[row]
-        return list(map(self.format.with_matcher_vector, encodings, sums))
+            means[places] = self._backend.encode_for_matcher(packing)
+        return list(map(self.format.with_matcher_vector, encodings, means))
 
     def encode_layouts(self, layouts: Sequence[segments.Layout]) -> list[list[Window]]:
         texts = [
@@ -122,10 +118,13 @@ class Runtime:
         return [windows[text] for text in texts]
 
     def pool(self, text: str, windows: Sequence[Window], visible: str) -> Encoding:
-        """The first vector is mostly of the windows that ask for something, and the second of all alike."""
+        """The first vector is mostly of the early windows that ask for something, the second of all alike."""
         sizes = np.array([len(window.tags) for window in windows], np.float32)
-        asking = np.array([window.tags[:, RELEVANT].sum() for window in windows]) + LEAST_WEIGHT * sizes
-        tags = np.concatenate([window.tags for window in windows])
+        relevant = np.array([window.tags[:, RELEVANT].sum() for window in windows])
+        asking = (relevant + LEAST_WEIGHT * sizes) / (
+            1 + (relevant.cumsum() - relevant) / OPENING_TOKENS
+        ) ** 2
+        leading, tags = windows[asking.argmax()], np.concatenate([window.tags for window in windows])
         tags[:, RELEVANT + 1 :] *= tags[:, RELEVANT, None] ** 0.5
         return self.format.pack(
             text,
@@ -137,8 +136,8 @@ class Runtime:
             len(tags),
             float(sizes @ [window.tokenized.known_share for window in windows]) / len(tags),
             np.sort(tags, 0)[-LEADING_TOKENS:].mean(0),
-            windows[asking.argmax()].for_matcher,
-            [window.tokenized.source for window in windows[:MATCHER_WINDOWS]],
+            leading.for_matcher,
+            leading.tokenized.source,
         )
 
     def restore(self, text: str, vector: bytes, states: bytes) -> Encoding:

@@ -18,7 +18,7 @@ from intently_models.artifact.hub import locate_encoder
 from intently_models.errors import ModelError
 
 # Raise it when a change to the export or to `encoding` makes stored encodings unfit for use.
-ENCODING_VERSION = 3
+ENCODING_VERSION = 4
 
 ENCODER_GRAPH = "encoder.onnx"
 MATCHER_GRAPH = "matcher.onnx"

@@ -6,29 +6,22 @@ _TAGS = ("relevant", "negated", "excess", "starts", "argument", "hypothetical", 
 
 # Of one reading and one class.
 PAIR_FEATURES = (
-    *("score", "margin", "share", "score of the whole", "best score elsewhere"),
+    *("score", "score over absent", "evidence", "margin", "share"),
+    *("score of the whole", "best score elsewhere"),
     *("nearest", "nearest by second vector", "nearest by terms", "nearest over typical", "mean cosine"),
     *("name cosine", "matched", "matcher", "opposed", "nearest is negated", "length over the class's"),
-    *("examples", "no examples", "cohesion", "class has hypothetical"),
+    *("examples", "no examples", "cohesion", "class has hypothetical", "unlike commands"),
     *(f"class is {tag}" for tag in _TAGS),
 )
 PROJECT_FEATURES = (
     *("spelling_weight", "second_weight", "name_weight", "scale", "tested", "accuracy"),
-    *("typical score", "typical explained", "spread of explained", "typical nearest", "typical rival"),
-    *("typical length", "typical relevance"),
+    *("typical score", "typical explained", "typical nearest", "typical rival"),
+    *("typical length", "typical relevance", "absent explained", "absent score"),
 )
 READING_FEATURES = (
     *("whole", "request", "clause", "turn"),
     *("subject", "header", "quote", "forward", "signature", "code", "turns back", "last clause"),
-    *(
-        "letters",
-        "one word",
-        "explained",
-        "explained over typical",
-        "explained in spreads",
-        "tokens",
-        "known share",
-    ),
+    *("letters", "one word", "explained", "explained over absent", "tokens", "known share"),
     *("best later merit", "best other merit"),
     *(f"{tag} in context" for tag in _TAGS),
     *(f"{tag} alone" for tag in _TAGS),
@@ -38,11 +31,21 @@ READING_FEATURES = (
     *PROJECT_FEATURES,
 )
 FEATURES = (*PAIR_FEATURES, *READING_FEATURES)
-# These carry over best to other projects, so they alone say whether a plain query is in scope.
-DIRECT_FEATURES = (
-    *("score", "no examples"),
-    *("explained in spreads", "typical score", "letters", "one word", "known share"),
+# These carry over best to other projects, so they alone say whether a plain query is out of scope. Their odds
+# add up: that it is a request of the project's own field, and that it is some other text.
+WAYS_OUT_OF_SCOPE = (
+    ("evidence", "no examples"),
+    ("score over absent", "explained over absent", "no examples", "letters", "one word", "known share"),
 )
+NEAR, FAR = range(2)
+DIRECT_FEATURES = tuple(dict.fromkeys(name for way in WAYS_OUT_OF_SCOPE for name in way))
 # A reading is not plain as far as it has one of the first, or lacks one of the second.
-UNUSUAL = ("conversation", *(f"{tag} alone" for tag in _TAGS if tag not in ("relevant", "starts")))
+UNUSUAL = (
+    "conversation",
+    "unlike commands",
+    "negated alone",
+    "excess alone",
+    "argument alone",
+    "follow-up alone",
+)
 USUAL = ("whole", "own share", "relevant in context")

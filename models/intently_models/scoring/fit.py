@@ -15,7 +15,7 @@ from intently_models.artifact.manifest import RidgeSpec
 from intently_models.scoring.features import LONG_TEXT
 from intently_models.scoring.regression import Labels
 from intently_models.scoring.ridge import invert, leave_one_out
-from intently_models.scoring.texts import TextFeatures, Texts
+from intently_models.scoring.texts import Similarities, TextFeatures, Texts
 from intently_models.tags import RELEVANT
 
 # What is tried, as factors of the model's defaults: of the odds of a share, and of a weight.
@@ -32,6 +32,8 @@ EVEN_SCORES = np.linspace(
 # class: the more classes, the finer they are, and the more like those that the defaults were chosen on.
 SPELLING_PULL, SECOND_PULL, NAME_PULL, SCALE_PULL = 0.04, 0.004, 0.01, 3.0
 EVEN_EXAMPLES = 5  # with so many left out, the fit counts as much as the defaults
+USUAL_ABSENT = (0.15, -2.5)  # the best score of a query of no class, and the log of its explained share
+USUAL_SCORE_GAP, USUAL_EXPLAINED_GAP = 0.15, 0.3  # between a query of a class and one of none
 WRONG_LABELS = 0.005  # so that one mislabelled example does not blunt every confidence
 
 
@@ -77,8 +79,13 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
     fitted = {"spelling_weight": spelling, "second_weight": second, "name_weight": name, "scale": scale}
     spec = default.model_copy(update=fitted)
     mean_scores, explained = np.tensordot(by_setting, left_out, 1), 1 - by_setting @ np.array(unexplained)
-    figures = _figures(features, labels, tested, among.cosines(spec), mean_scores, explained)
+    absent = _of_absent_classes(among, labels, spec)
+    figures = absent | _figures(features, labels, tested, among.cosines(spec), mean_scores, explained, absent)
     return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures | {"scale": np.log(scale)})
+
+
+def log_share(explained: NDArray[np.floating]) -> Floats:
+    return np.asarray(np.log(explained.clip(0) + 0.01), np.float32)
 
 
 def _moved(share: float, factor: float) -> float:
@@ -108,6 +115,7 @@ def _figures(
     cosines: Floats,
     scores: Floats,
     explained: Floats,
+    absent: dict[str, float],
 ) -> dict[str, float]:
     """What a query of one of the classes is like, as far as the examples that were left out show it."""
 
@@ -120,16 +128,29 @@ def _figures(
     weights *= len(weights) / max(1e-9, weights.sum())
     same = (targets[tested] @ targets.T > 0) & (np.arange(len(targets)) != np.flatnonzero(tested)[:, None])
     others = targets[tested] @ targets.T == 0
-    log_explained = np.log(explained.clip(0) + 0.01)
-    centre = typical(log_explained, -1.0)
     return {
         "tested": np.log1p(tested.sum()),
         "accuracy": typical(targets[tested][np.arange(len(scores)), scores.argmax(1)], 0.8),
-        "typical score": typical(scores.max(1), 0.55),
-        "typical explained": centre,
-        "spread of explained": typical((log_explained - centre) ** 2, 0.3) ** 0.5,
+        "typical score": typical(scores.max(1), absent["absent score"] + USUAL_SCORE_GAP),
+        "typical explained": typical(log_share(explained), absent["absent explained"] + USUAL_EXPLAINED_GAP),
         "typical nearest": typical(np.where(same, cosines[tested], 0).max(1), 0.7),
         "typical rival": typical(np.where(others, cosines[tested], 0).max(1), 0.4),
         "typical length": typical(np.log(features.n_token[tested].clip(max=LONG_TEXT)), 2.2),
         "typical relevance": typical(features.tags[tested, RELEVANT], 0.9),
     }
+
+
+def _of_absent_classes(among: Similarities, labels: Labels, spec: RidgeSpec) -> dict[str, float]:
+    """What a query of the project's field that fits no class is like: each class is left out in turn."""
+    inverse = invert(among.kernel(spec), spec)
+    start = spec.name_weight * labels.name_cosines(among.cosines(spec))
+    weights, figures, shares = inverse @ (labels.targets - start), [USUAL_ABSENT], [1.0]
+    for place, is_own in enumerate(labels.targets.T > 0):
+        if len(rows := np.flatnonzero(is_own)):
+            covariance = np.linalg.inv(inverse[np.ix_(rows, rows)])
+            scores = np.delete(labels.targets[rows] - covariance @ weights[rows], place, 1)
+            explained = log_share(1 + spec.ridge - covariance.diagonal())
+            figures.append((scores.max(1, initial=0).mean(), explained.mean()))
+            shares.append(1 - is_own.mean())  # what is left without the class must resemble the project
+    score, explained = np.average(figures, 0, shares).tolist()
+    return {"absent score": score, "absent explained": explained}

@@ -9,12 +9,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from intently_models.arrays import Array
+from intently_models.arrays import Array, sigmoid
 from intently_models.artifact.manifest import HeadSpec
 from intently_models.errors import ModelError
 from intently_models.scoring.features import (
     DIRECT_FEATURES,
+    FAR,
     FEATURES,
+    NEAR,
     PAIR_FEATURES,
     READING_FEATURES,
     UNUSUAL,
@@ -25,13 +27,11 @@ ASKS, NEGATES, NEITHER = range(3)
 SHARPNESS, TRUST, NEGATION, DOUBT = range(4)  # a reading's outputs
 TRAINED_SHARE = 0.2  # of the plain queries that it learns from, those that fit no class
 MOST_CORRECTION = 4.0  # of a class's logit
+LEAST_DOUBT = -2.5  # log odds. The network is less right on real messages than on those that it learnt from
 ONE_LINER = 2.9  # the log of its tokens
-_WHOLE, _TYPICAL_LENGTH = map(READING_FEATURES.index, ("whole", "typical length"))
-_OF_PAIR, _OF_READING = (
-    [names.index(name) for name in DIRECT_FEATURES if name in names]
-    for names in (PAIR_FEATURES, READING_FEATURES)
-)
-_UNUSUAL, _USUAL = (list(map(READING_FEATURES.index, names)) for names in (UNUSUAL, USUAL))
+_TYPICAL_LENGTH, _TURN, *_PARTS = map(READING_FEATURES.index, ("typical length", "turn", "request", "clause"))
+_NEGATED = FEATURES.index("negated alone")
+_DIRECT, _UNUSUAL, _USUAL = (list(map(FEATURES.index, names)) for names in (DIRECT_FEATURES, UNUSUAL, USUAL))
 
 
 class Evidence(NamedTuple):
@@ -65,7 +65,7 @@ class Head(NamedTuple):
     across_readings: Array
     pair_outputs: Array
     reading_outputs: Array
-    direct: Array  # from how well the leading class fits, straight to the log odds of NEITHER
+    direct: Array  # from how well the leading class fits, straight to the log odds of each way out of scope
 
     @classmethod
     def of(cls, spec: HeadSpec, xp: ModuleType = np) -> Self:
@@ -81,11 +81,11 @@ class Head(NamedTuple):
 
     def judge(self, evidence: Evidence, xp: ModuleType = np) -> Judgement:
         pairs, readings, logits, padding = evidence
-        shares = _softmax(logits, xp)[..., None, :]
+        shares = _softmax(logits, xp)
 
         def by_reading(hidden: Array) -> Array:
             """Mostly of its leading class."""
-            return (shares @ hidden)[..., 0, :]
+            return _weighted(shares, hidden)
 
         hidden = (_dense(pairs, self.of_pairs) + _dense(readings, self.of_readings)[..., None, :]).clip(0)
         rows = by_reading(hidden)
@@ -99,18 +99,21 @@ class Head(NamedTuple):
             _dense(hidden, self.pair_outputs),
             _dense(by_reading(hidden), self.reading_outputs),
         )
-        # The project's own fit has tried the ridge on whole texts as long as its examples; the head has not.
-        tried = readings[..., _WHOLE] * (readings[..., _TYPICAL_LENGTH] - ONE_LINER).clip(0, 1)
+        # Where the examples are long, the project's own fit has tried the ridge on whole texts like these.
+        # The head has not, so there it corrects less, and trusts a part less.
+        tried = (readings[..., _TYPICAL_LENGTH] - ONE_LINER).clip(0, 1)
         corrections = (1 - tried[..., None]) * MOST_CORRECTION * xp.tanh(of_pair[..., 0] / MOST_CORRECTION)
         sharpening = xp.tanh(of_reading[..., SHARPNESS, None])
         logits = xp.exp(sharpening) * logits + corrections
-        trust, leading = _softmax(of_reading[..., TRUST] + padding, xp), _softmax(logits, xp)
-        which = _softmax((trust[..., None, :] @ logits)[..., 0, :], xp)
-        fits = xp.concatenate([by_reading(pairs[..., _OF_PAIR]), readings[..., _OF_READING]], -1)
-        unusual = xp.amax(xp.concatenate([readings[..., _UNUSUAL], 1 - readings[..., _USUAL]], -1), -1)
-        neither = _dense(fits, self.direct)[..., 0] + unusual * of_reading[..., DOUBT]
-        outcome = _softmax(xp.stack([0 * neither, of_reading[..., NEGATION], neither], -1), xp)
-        chances = (1 + xp.tanh(of_pair[..., 1:] / 2)) / 2
+        log_prior = xp.log(1.001 - tried * readings[..., _PARTS].sum(-1)) + padding
+        trust, leading = _softmax(of_reading[..., TRUST] + log_prior, xp), _softmax(logits, xp)
+        # The readings of one message add their evidence. An earlier turn may be about something else.
+        earlier = trust * readings[..., _TURN]
+        latest = (trust - earlier).sum(-1)[..., None]
+        pooled = _softmax(_weighted(trust - earlier, logits) / (latest + 1e-9), xp)
+        which = latest * pooled + _weighted(earlier, leading)
+        outcome = self._outcome(xp.concatenate([by_reading(pairs), readings], -1), of_reading, xp)
+        chances = sigmoid(of_pair[..., 1:], xp)
         return Judgement(
             trust,
             outcome,
@@ -122,9 +125,23 @@ class Head(NamedTuple):
             sharpening,
         )
 
+    def _outcome(self, features: Array, outputs: Array, xp: ModuleType) -> Array:
+        """Whether a plain reading is in scope is read off its fit. The network says it of an unusual one."""
+        unusual = xp.amax(xp.concatenate([features[..., _UNUSUAL], 1 - features[..., _USUAL]], -1), -1)
+        ways = _dense(features[..., _DIRECT], self.direct)
+        plain = xp.logaddexp(ways[..., NEAR], ways[..., FAR])
+        asks = xp.zeros_like(plain)
+        doubt = xp.logaddexp(outputs[..., DOUBT], asks + LEAST_DOUBT)
+        negates = outputs[..., NEGATION] + xp.log(features[..., _NEGATED].clip(0) + 1e-3)
+        return _softmax(xp.stack([asks, negates, plain + unusual**2 * (doubt - plain)], -1), xp)
+
 
 def _dense(inputs: Array, weights: Array) -> Array:
     return inputs @ weights[:-1] + weights[-1]
+
+
+def _weighted(weights: Array, rows: Array) -> Array:
+    return (weights[..., None, :] @ rows)[..., 0, :]
 
 
 def _softmax(logits: Array, xp: ModuleType) -> Array:

@@ -16,6 +16,7 @@ from intently_models.artifact.manifest import Section
 from intently_models.matchers.base import MASKED
 from intently_models.network import Network
 from intently_models.network.transformer import load_pretrained
+from intently_models.training.bots import WrittenBot
 from intently_models.training.distillation_texts import Texts, draw_texts, shortened
 from intently_models.training.domains import Domain, Intent, sample
 from intently_models.training.encoder_tuning import NEIGHBOUR_SCALE, as_typed, unfreeze_layers
@@ -50,6 +51,7 @@ class Distillation(Section):
 def distil(
     student: Network,
     domains: Sequence[Domain],
+    written: Sequence[WrittenBot],
     frames: Frames,
     distillation: Distillation,
     resuming: Callable[..., Run],
@@ -59,7 +61,7 @@ def distil(
     run = resuming(distillation.teachers, distillation.texts, student.manifest.encoder.files)
     ids = student.reader.tokenizer.get_vocab()
     words = sorted((word for word in ids if word.isascii() and word.isalpha()), key=ids.__getitem__)
-    texts = draw_texts(domains, frames, words, distillation.texts, run.random("distilled"), excluded)
+    texts = draw_texts(domains, written, frames, words, distillation.texts, run.random("distilled"), excluded)
     everything = texts.all
     meanings = ensemble_vectors(distillation.teachers, texts.requests, run)
     pretrained = load_pretrained(student.encoder_files)[0]

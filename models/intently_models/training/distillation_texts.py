@@ -5,6 +5,7 @@ from itertools import chain
 from random import Random
 from typing import NamedTuple
 
+from intently_models.training.bots import WrittenBot
 from intently_models.training.domains import Domain, Intent, cap_examples, sample
 from intently_models.training.messages.frames import Frames
 from intently_models.training.messages.pieces import Pieces, text_of
@@ -29,6 +30,7 @@ class Texts(NamedTuple):
 
 def draw_texts(
     domains: Sequence[Domain],
+    written: Sequence[WrittenBot],
     frames: Frames,
     words: Sequence[str],
     count: int,
@@ -55,10 +57,11 @@ def draw_texts(
     most = max(2, round(1.6 * OWN_SHARE * count / classes))  # many classes have fewer
     domains = [cap_examples(domain, most, random) for domain in domains]
     bots = frames.grammar.bots(max(1, round(GENERATED_SHARE * count / 44)), random)
-    intents: list[Intent] = [*(one for domain in domains for one in domain.intents), *chain(*bots)]
+    sources = [*domains, *(bot.domain for bot in written)]
+    intents: list[Intent] = [*(intent for domain in sources for intent in domain.intents), *chain(*bots)]
     plain = [text for intent in intents for text in intent.texts]
     copies = [changed(random.choice(plain)) for _ in range(round((1 - OWN_SHARE - GENERATED_SHARE) * count))]
-    source = TaggedMessages(frames, domains, bots)
+    source = TaggedMessages(frames, domains, bots, written)
     drawn = (source.draw(random) for _ in range(round(MESSAGES_PER_REQUEST * count)))
     messages = [pieces for pieces in drawn if text_of(pieces) not in excluded]
     meanings = [piece.meaning for pieces in messages for piece in pieces if piece.meaning]

@@ -1,5 +1,6 @@
 """Training the head on made-up projects, through the engine that serves."""
 
+import math
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
@@ -13,22 +14,25 @@ from intently_models.matchers.base import MASKED
 from intently_models.scoring.features import (
     DIRECT_FEATURES,
     FEATURES,
+    NEAR,
     PAIR_FEATURES,
     PROJECT_FEATURES,
     READING_FEATURES,
+    WAYS_OUT_OF_SCOPE,
 )
 from intently_models.scoring.head import ASKS, SHARPNESS, Evidence, Head, Judgement
 from intently_models.training.domains import Domain
-from intently_models.training.exclusion import Exclusion
 from intently_models.training.loop import Run, optimise
 from intently_models.training.made_up_projects import MadeUpProjects
 from intently_models.training.made_up_questions import MadeUpQuestions
-from intently_models.training.messages.frames import Frames
 from intently_models.training.simulation import ExportedModel, SimulatedProject, Trial
+from intently_models.training.stages import Stages
+from intently_models.training.written_projects import WrittenProjects
 
 QUESTIONS_PER_PROJECT = 36
+WRITTEN_PROJECTS = 0.55
 WIDTH = 40
-TRIALS_PER_STEP, EPOCHS = 128, 10
+TRIALS_PER_STEP, EPOCHS = 128, 14
 RATE, ADAPTING_RATE = 5e-3, 5e-4
 DIRECT_PACE = 10.0  # its inputs are not standardised, so it takes larger steps
 BLUR = 0.4  # of a project's figures, in standard deviations
@@ -36,10 +40,10 @@ DECAY = 4e-4  # what separates the training files' queries finely does not carry
 RESTRAINT = 0.006  # of the corrections, so that the ridge's order stands where the head knows no better
 SHARPENING_RESTRAINT = 0.05  # the project's own fit has set the scale, on its own texts
 WHOLE_RESTRAINT = 16.0  # times more, where leave-one-out has tried the ridge on such texts
-TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.0
-WHOLE_PREFERENCE = 0.15  # for going by the whole wherever that is right, since a part is a gamble
+TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.5
+WHOLE_PREFERENCE = 0.2  # for going by the whole wherever that is right, since a part is a gamble
 WRONG_LABELS = 0.01  # they are explained by this, and not by blunting every confidence
-PULL_TO_START = 20.0  # of a project's own fit, in trials
+PULL_TO_START = 2.0  # of a project's own fit, in trials
 
 
 class Batch(NamedTuple):
@@ -68,20 +72,16 @@ class Batch(NamedTuple):
 
 
 def draw_trials(
-    model: ExportedModel,
-    frames: Frames,
-    domains: Sequence[Domain],
-    unseen: Sequence[Domain],
-    count: int,
-    run: Run,
-    exclusion: Exclusion,
+    model: ExportedModel, stages: Stages, domains: Sequence[Domain], unseen: Sequence[Domain]
 ) -> list[Trial]:
-    projects, random = MadeUpProjects(model, frames, domains, unseen), run.random("trials")
+    frames, count, run, exclusion = stages.frames, stages.recipe.trials, stages.run, stages.exclusion
+    composed, random = MadeUpProjects(model, frames, domains, unseen), run.random("trials")
+    written = WrittenProjects(model, stages.written, stages.held_out)
     vocabulary = vocabulary_of(model)
     trials: list[Trial] = []
     while len(trials) < count:
         run.progress("trials", len(trials), count)
-        project = projects.draw(random)
+        project = (written if random.random() < WRITTEN_PROJECTS else composed).draw(random)
         source = MadeUpQuestions(project, frames, vocabulary)
         drawn = filter(
             None, (source.draw(random) for _ in range(QUESTIONS_PER_PROJECT * bool(project.asked)))
@@ -109,12 +109,15 @@ def train_head(trials: Sequence[Trial], start: HeadSpec | None, run: Run) -> Hea
         for part, names in enumerate((PAIR_FEATURES, READING_FEATURES))
     ]
     is_of_project = torch.tensor([name in PROJECT_FEATURES for name in READING_FEATURES])
+    is_read = [[name in way for way in WAYS_OUT_OF_SCOPE] for name in DIRECT_FEATURES]
+    direct_pace = DIRECT_PACE * torch.tensor([*is_read, [True] * len(WAYS_OUT_OF_SCOPE)])
+    direct_pace[:, NEAR] *= start is None  # it reads a ratio of densities, which is the same for any encoder
     torch.manual_seed(run.seed)
     changes = [torch.zeros_like(one) for one in Head.of(start, torch)] if start else list(_random_head())
     origin = Head.of(start, torch) if start else [torch.zeros_like(one) for one in changes]
 
     def current() -> Head:
-        moved = [*map(torch.matmul, standardisers, changes), *changes[2:-1], DIRECT_PACE * changes[-1]]
+        moved = [*map(torch.matmul, standardisers, changes), *changes[2:-1], direct_pace * changes[-1]]
         return Head(*map(torch.add, origin, moved))
 
     def blurred(evidence: Evidence) -> Evidence:
@@ -169,12 +172,17 @@ def with_shift(head: HeadSpec, shift: Sequence[float]) -> HeadSpec:
     return _spec(_shifted(Head.of(head, torch), torch.tensor(shift)))
 
 
+def with_near_odds(head: HeadSpec, factor: float) -> HeadSpec:
+    shifted = Head.of(head, torch)
+    shifted.direct[-1, NEAR] += math.log(factor)
+    return _spec(shifted)
+
+
 def _shifted(head: Head, shift: Tensor) -> Head:
-    sharper, likelier = torch.zeros_like(head.reading_outputs), torch.zeros_like(head.direct)
-    sharper[-1, SHARPNESS] = likelier[-1] = 1
-    return head._replace(
-        reading_outputs=head.reading_outputs + shift[0] * sharper, direct=head.direct + shift[1] * likelier
-    )
+    outputs, direct = head.reading_outputs.clone(), head.direct.clone()
+    outputs[-1, SHARPNESS] += shift[0]
+    direct[-1] += shift[1]
+    return head._replace(reading_outputs=outputs, direct=direct)
 
 
 def _chances(judgement: Judgement, batch: Batch) -> Tensor:
@@ -220,18 +228,9 @@ def _standardiser(rows: np.ndarray) -> Tensor:
 
 
 def _random_head() -> Head:
-    inputs = [
-        len(PAIR_FEATURES),
-        len(READING_FEATURES),
-        WIDTH,
-        WIDTH,
-        2 * WIDTH,
-        WIDTH,
-        WIDTH,
-        WIDTH,
-        len(DIRECT_FEATURES),
-    ]
-    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 4, 1]
+    inputs = [len(PAIR_FEATURES), len(READING_FEATURES), WIDTH, WIDTH, 2 * WIDTH, WIDTH, WIDTH, WIDTH]
+    inputs += [len(DIRECT_FEATURES)]
+    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 4, len(WAYS_OUT_OF_SCOPE)]
     return Head(
         *(
             0.3 * torch.randn(rows + 1, columns) / rows**0.5

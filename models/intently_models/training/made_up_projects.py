@@ -12,7 +12,7 @@ from intently_models.training.domains import Domain, Intent, pick_domain, sample
 from intently_models.training.messages.composer import Composer
 from intently_models.training.messages.contrasts import Contrasts
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.pieces import text_of
+from intently_models.training.messages.pieces import Pieces, text_of
 from intently_models.training.messages.tagged import is_request
 from intently_models.training.noise import EMOJI
 from intently_models.training.simulation import ExportedModel
@@ -33,6 +33,9 @@ class MadeUpProject(NamedTuple):
     roles: dict[str, int]  # the places of some classes that a kind of question needs
     asides: Sequence[str] = ()  # small talk that stands in its examples
     is_long: bool = False  # its examples and queries are whole tickets
+    written: Sequence[
+        Sequence[Pieces]
+    ] = ()  # whole queries, each as a user's turns, of the classes in `held`
 
 
 class MadeUpProjects:
@@ -235,7 +238,7 @@ class MadeUpProjects:
             composer = Composer(frames, lambda count, random: [random.choice(self._intents)])
             drawn = filter(None, (composer.nested(carrier, random) for _ in range(30)))
             extras["carrier"] = replace(carrier, examples=[text_of(pieces) for pieces in drawn][:12])
-        if requests and (opposed := random.choice(requests)).name and random.random() < 0.3:
+        if requests and (opposed := random.choice(requests)).name and random.random() < 0.45:
             texts = list(
                 filter(None, (frames.negation_in_context(text, random) for text in opposed.examples))
             )

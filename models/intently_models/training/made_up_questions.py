@@ -17,6 +17,7 @@ from intently_models.training.noise import drop_words, junk, mistype, roughen
 from intently_models.training.simulation import Question
 
 PLAIN_SHARE = 0.4
+WRITTEN_SHARE = 0.65  # of the other queries, where the project has written ones
 
 
 class MadeUpQuestions:
@@ -45,6 +46,10 @@ class MadeUpQuestions:
         project = self._project
         if random.random() < PLAIN_SHARE or project.is_long or not project.requests:
             return (question := self._plain(random)) and question._replace(is_whole=True)
+        if project.written and random.random() < WRITTEN_SHARE:
+            turns = random.choice(project.written)
+            requests = [turn for turn in turns if not any(piece.follow_up for piece in turn)]
+            return self._last_turn(turns, (requests or turns)[-1])
         if (chance := random.random()) < 0.2:
             return self._conversation(random)
         if chance < 0.24:
@@ -90,7 +95,7 @@ class MadeUpQuestions:
         own = project.stored.intents[random.choice(project.asked)]
         kinds = {
             "near": 6 * bool(project.siblings),
-            "far": 3.5,
+            "far": 8,
             "lookalike": 1.5,
             "junk": 1,
             "word": 0.4,
@@ -227,10 +232,13 @@ class MadeUpQuestions:
         elif kind == "closing":
             last, label = composer.closing(random), self._project.roles.get("closing_turn")
             current = [] if label is None else [Piece("", intent=self._project.held[label])]
-        earlier = tuple(Turn("user", text_of(turn), 2 * place) for place, turn in enumerate(turns))
-        question = self._question(last)
-        query = Query(question.query.text, earlier=earlier, turn=2 * len(turns))
-        return question._replace(query=query, asked=self._question(current).asked)
+        return self._last_turn([*turns, last], current)
+
+    def _last_turn(self, turns: Sequence[Pieces], request: Pieces) -> Question:
+        earlier = tuple(Turn("user", text_of(turn), 2 * place) for place, turn in enumerate(turns[:-1]))
+        question = self._question(turns[-1])
+        query = Query(question.query.text, earlier=earlier, turn=2 * len(earlier) or None)
+        return question._replace(query=query, asked=self._question(request).asked)
 
 
 def _lookalike(text: str, foreign: Sequence[Intent], random: Random) -> str:

@@ -17,6 +17,7 @@ from intently_models.errors import ModelError
 from intently_models.matchers.relation import SERVING_OPTIONS
 from intently_models.network import Network
 from intently_models.network.transformer import layers_of
+from intently_models.training.bots import WrittenBot, read_bots
 from intently_models.training.distillation import distil
 from intently_models.training.domains import Domain, cap_examples, with_queries
 from intently_models.training.encoder_tuning import tune_encoder
@@ -36,10 +37,11 @@ from intently_models.training.teachers import Teacher
 # Settings that a stage's checkpoints do not depend on.
 _AFTER_THE_MATCHER = {
     *("matcher_encoder", "clear_margin", "matcher_weight"),
-    *("trials", "head_from", "threshold", "out_of_scope_share"),
+    *("trials", "head_from", "near_odds", "threshold", "out_of_scope_share"),
 }
 _AFTER_THE_TAGGER = _AFTER_THE_MATCHER | {"matcher_options", "matcher_training", "shots"}
 MESSAGES_PER_BOT = 100
+WRITTEN_WEIGHT = 0.7  # of a written bot in the matcher's episodes, against 1 for a training file
 DEFAULT_OPTIONS: dict[str, dict[str, JsonValue]] = {
     "mgimn": {"width": 16, "key_width": 128, "similarity_features": True, "dropout": 0.0},
     "kgml": SERVING_OPTIONS,
@@ -61,9 +63,17 @@ class Stages:
             text for domain in self.domains for intent in domain.intents for text in intent.examples
         )
 
+    @cached_property
+    def written(self) -> list[WrittenBot]:
+        return read_bots("seen", self.exclusion, self.recipe.tagger_training.foreign > 0)
+
+    @cached_property
+    def held_out(self) -> list[WrittenBot]:
+        return read_bots("held_out", self.exclusion, self.recipe.tagger_training.foreign > 0)
+
     def resuming(self, *settings: object) -> Run:
         """A stage's checkpoints are of use only while all that led up to them is the same."""
-        sources = self.frames.grammar.sources, self.frames.sources, sorted(self.exclusion.keys)
+        sources = self.frames.grammar.sources, self.frames.sources, self.written, sorted(self.exclusion.keys)
         signature = hashlib.sha256(
             repr((self.domains, self.run.seed, sources, settings)).encode()
         ).hexdigest()
@@ -116,7 +126,9 @@ class Stages:
         if recipe.tuned_encoder and recipe.distillation:
             teachers = recipe.distillation.teachers or [Teacher(model=recipe.tuned_encoder)]
             distillation = recipe.distillation.model_copy(update={"teachers": teachers})
-            distil(network, self.domains, self.frames, distillation, self.resuming, self.exclusion)
+            distil(
+                network, self.domains, self.written, self.frames, distillation, self.resuming, self.exclusion
+            )
             network.round_as_stored(recipe.update_rank)
         elif not recipe.tuned_encoder:
             tuning = recipe.encoder_tuning
@@ -139,12 +151,15 @@ class Stages:
             training = self.recipe.tagger_training
             run = self.resuming(self.recipe.model_dump(exclude=_AFTER_THE_TAGGER))
             bots = self.frames.grammar.bots(1 + training.messages // MESSAGES_PER_BOT, run.random("bots"))
-            messages = TaggedMessages(self.frames, self.domains, bots, training.foreign)
+            messages = TaggedMessages(self.frames, self.domains, bots, self.written, training.foreign)
             train_tagger(network, messages, training, run, self.exclusion)
 
     def train_matcher(self, network: Network) -> None:
         recipe, random = self.recipe, self.run.random("examples")
-        domains = [cap_examples(domain, recipe.examples_per_class, random) for domain in self.domains]
+        written = (
+            [replace(bot.domain, weight=WRITTEN_WEIGHT) for bot in self.written] if network.tagger else []
+        )
+        domains = [cap_examples(one, recipe.examples_per_class, random) for one in [*self.domains, *written]]
         if network.tagger:
             contrasts = Contrasts(self.frames, domains, list(network.reader.tokenizer.get_vocab()))
             bots = contrasts.for_training(recipe.matcher_training.made_up_bots, random)

@@ -85,7 +85,7 @@ def token_tags(network: Network, message: Pieces) -> Tensor:
         place = min(bisect_right(ends, start), len(message) - 1)
         piece = message[place]
         tags = (piece if place != previous else piece._replace(starts=False))[1 : 1 + N_TAG]
-        rows.append([UNKNOWN if tag is None else float(tag is True) for tag in tags])
+        rows.append([float(tag) if isinstance(tag, int | float) else UNKNOWN for tag in tags])
         previous = place
     return torch.tensor([*rows, rows[0]])
 

@@ -7,14 +7,13 @@ from random import Random
 from intently_models.training.domains import Intent
 from intently_models.training.messages import rewriting
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of, untagged
+from intently_models.training.messages.pieces import Piece, Pieces, follow_up, padding, text_of, untagged
 
 MOST_WORDS = 40
 # A training file's own text that is worded so may or may not deserve the tag.
 _MAY_CARRY = re.compile(
     r"\b(remind|tell|text|messag|tweet|translat|note|post|e?mail|say|list|titl|call|search|quot|task)", re.I
 )
-_MAY_SUPPOSE = re.compile(r"\b(happens?|what if|safe|should|did|has|have (you|i)|why|already|risk)", re.I)
 _SLOT = re.compile(r"(\$do|\$text)")
 
 
@@ -31,7 +30,6 @@ class Composer:
         return Piece(
             rewriting.without_greeting(text) or text,
             argument=None if _MAY_CARRY.search(text) else False,
-            hypothetical=None if _MAY_SUPPOSE.search(text) else False,
             intent=intent,
         )
 
@@ -124,7 +122,8 @@ class Composer:
         if random.random() < 0.06:
             preface = Piece(self._frames.fill("declining_preface", random) + " ", negated=True, meaning="")
             return [preface._replace(intent=request.intent), request._replace(negated=True)]
-        text = self._frames.negation_in_context(request.text, random)
+        written = request.intent.negations if request.intent else []
+        text = random.choice(written) if written else self._frames.negation_in_context(request.text, random)
         return [request._replace(text=text, negated=True, hypothetical=None)] if text else None
 
     def complaint(self, random: Random) -> Pieces | None:
@@ -204,8 +203,7 @@ class Composer:
         return pieces
 
     def follow_up(self, random: Random) -> Pieces:
-        text = self._frames.fill("follow_up", random).lstrip(",.! ")
-        return [Piece(text, None, None, argument=None, hypothetical=None, follow_up=True, meaning="")]
+        return [follow_up(self._frames.fill("follow_up", random).lstrip(",.! "))]
 
     def closing(self, random: Random) -> Pieces:
         kind = "closing_turn" if random.random() < 0.8 else "resolved"

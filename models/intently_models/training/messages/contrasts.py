@@ -41,10 +41,11 @@ class Contrasts:
         frames, intents = self._frames, []
         for intent in domain.intents:
             texts = sample(intent.examples, 2 * NEGATIONS, random)
-            negations = [text for one in texts if (text := frames.negation_in_context(one, random))]
+            made_up = [text for one in texts if (text := frames.negation_in_context(one, random))]
+            negations = intent.negations or made_up[:NEGATIONS]
             complaint = frames.complaint(random.choice(texts), random) if random.random() < 0.6 else None
             examples = [*intent.examples, *filter(None, [complaint])]
-            intents.append(replace(intent, examples=examples, negations=negations[:NEGATIONS]))
+            intents.append(replace(intent, examples=examples, negations=negations))
         return replace(domain, intents=intents)
 
     def _requests(self, random: Random, classes: int = CLASSES) -> list[Intent]:

@@ -9,12 +9,12 @@ class Piece(NamedTuple):
     """The tags are those of `tags.py`, in their order. One that is `None` is not known."""
 
     text: str
-    relevant: bool | None = True
+    relevant: float | None = True
     negated: bool | None = False
     excess: bool | None = False
     starts: bool | None = False  # of its first token
     argument: bool | None = False
-    hypothetical: bool | None = False
+    hypothetical: float | None = False
     follow_up: bool | None = False
     intent: Intent | None = None  # the class that it asks for, or negates
     meaning: str | None = None  # a plainer text that says the same; empty if it adds nothing to its message
@@ -33,6 +33,10 @@ def padding(text: str) -> Piece:
 
 def untagged(text: str) -> Piece:
     return Piece(text, None, None, None, None, None, None, None, meaning="")
+
+
+def follow_up(text: str) -> Piece:
+    return Piece(text, None, None, argument=None, hypothetical=None, follow_up=True, meaning="")
 
 
 def text_of(pieces: Pieces) -> str:

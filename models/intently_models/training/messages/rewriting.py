@@ -30,6 +30,7 @@ _QUESTION = re.compile(
     rf"((?:what|when|where|why|who|which|how)(?: \w+){{0,2}}? )?({_AUXILIARY}) ({_SUBJECT})\b(.*)"
 )
 _WH = re.compile(r"(what|when|where|why|who|which|how)\b")
+_INQUIRY = re.compile(rf"\b(what|when|where|why|who|which|how|whether)\b|^({_AUXILIARY})\b(?! you\b)|^do you")
 _STATEMENT = re.compile(
     r"(i|my|the|there|it|someone|you|a|an|this|we)\b(?!.*\b(want|need|like|wanna|wondering|know|looking)\b)"
 )
@@ -129,6 +130,11 @@ def denial(clause: str) -> str | None:
 def is_statement(clause: str) -> bool:
     """Whether it reports something, as a complaint does."""
     return bool(_STATEMENT.match(clause)) and not _LEAD.match(clause) and clause.count(" ") > 1
+
+
+def is_question_or_report(text: str) -> bool:
+    clause = first_clause(text)
+    return bool(_INQUIRY.search(clause)) or is_statement(clause)
 
 
 def reverse(statement: str, random: Random) -> str | None:

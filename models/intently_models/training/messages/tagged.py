@@ -5,13 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
+from intently_models.tags import NO_COMMAND
+from intently_models.training.bots import WrittenBot
 from intently_models.training.domains import Domain, Intent, pick_domain
 from intently_models.training.messages import rewriting
 from intently_models.training.messages.composer import Composer, as_prose, meaning_of
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.pieces import Piece, Pieces, padding, untagged
+from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of, untagged
 from intently_models.training.noise import clip, mistype
 
+WINDOW_CHARACTERS = 400
 # Classes of the training files that are courtesies or small talk, and so are no sure example of a request.
 NO_REQUEST = re.compile(
     r"greet|thank|bye|confirm|affirm|reject|deny|inform$|smalltalk|chitchat|mood|General\.|Respond",
@@ -33,9 +36,15 @@ def is_request(domain: Domain, intent: Intent) -> bool:
 
 class TaggedMessages:
     def __init__(
-        self, frames: Frames, domains: Sequence[Domain], bots: Sequence[Sequence[Intent]], foreign: float = 0
+        self,
+        frames: Frames,
+        domains: Sequence[Domain],
+        bots: Sequence[Sequence[Intent]],
+        written: Sequence[WrittenBot] = (),
+        foreign: float = 0,
     ) -> None:
-        """`bots` are made-up classes. `foreign` is the share of the messages in other languages."""
+        """`bots` are the grammar's classes. `foreign` is the share of the messages in other languages."""
+        self._written = written
         self._frames, self._domains, self._bots = frames, requests_only(domains), bots
         self._texts = [text for domain in domains for intent in domain.intents for text in intent.examples]
         self._composer = composer = Composer(frames, self._intents)
@@ -43,22 +52,23 @@ class TaggedMessages:
             composer.plain: 16,
             composer.spoken: 3,
             composer.with_value: 3,
-            composer.small_talk: 11,
+            composer.small_talk: 17,
             composer.padded: 8,
             composer.ticket: 5,
-            composer.automatic: 4,
+            composer.automatic: 22,
+            self._amid_news: 18,
             composer.negation: 20,
             composer.complaint: 11,
             composer.withdrawn: 6,
-            composer.corrected: 4,
+            composer.corrected: 5,
             composer.contrast: 9,
-            composer.several: 14,
-            composer.hypothetical: 5,
+            composer.several: 45,
+            composer.hypothetical: 7,
             composer.follow_up: 7,
             composer.closing: 3,
             self._switch: 2,
-            self._nested: 9,
-            self._mail: 9,
+            self._nested: 12,
+            self._mail: 13,
             self._any_text: 3,
             self._fault: 5,
             self._problem: 9,
@@ -71,6 +81,8 @@ class TaggedMessages:
             self._story: 3,
             self._corrected_opposite: 2,
             self._short_form: 1,
+            self._as_written: 95 * bool(written),
+            self._with_other_requests: 25 * bool(written),
         }
         self._kinds[self._foreign] = sum(self._kinds.values()) * foreign / (1 - foreign)
 
@@ -91,8 +103,10 @@ class TaggedMessages:
         intents: list[Intent] = []
         while len(intents) < count:
             chance = random.random()
-            if chance < 0.45 and self._domains:
+            if chance < 0.4 and self._domains:
                 own = pick_domain(self._domains, random).intents
+            elif chance < 0.7 and self._written:
+                own = random.choice(self._written).domain.intents
             elif chance < 0.9:
                 own = random.choice(self._bots)
             else:  # declining an ending is a double negative, which takes many examples
@@ -100,6 +114,27 @@ class TaggedMessages:
                 own = [Intent("", [command, rewriting.action(command, set()) or command])]
             intents += random.sample(own, min(len(own), random.choice([1, count])))
         return intents[:count]
+
+    def _as_written(self, random: Random) -> Pieces | None:
+        bot = random.choice(self._written)
+        turns = [turn for conversation in bot.conversations for turn in conversation]
+        texts = [*bot.queries, *bot.declines * 2, *bot.mentions, *bot.messages * 2, *turns]
+        return _one_window(random.choice(texts), random)
+
+    def _with_other_requests(self, random: Random) -> Pieces | None:
+        """So that a request is known by its own words, and not by the message that it stands in."""
+        bot, other = random.choices(self._written, k=2)
+        if not bot.messages:
+            return None
+        pieces = []
+        for piece in random.choice(bot.messages):
+            if piece.asks and not piece.argument:
+                declines = other.declines if random.random() < 0.2 else []
+                first, *rest = random.choice(declines or other.queries)
+                pieces += [first._replace(starts=piece.starts), *rest]
+            else:
+                pieces.append(piece)
+        return _one_window(pieces, random)
 
     def _switch(self, random: Random) -> Pieces:
         return self._composer.switch(self._composer.plain(random)[0], random)
@@ -117,6 +152,16 @@ class TaggedMessages:
             return None
         pieces = composer.mail(body, random.randint(1, 6), random)
         return pieces[random.random() < 0.4 : None if random.random() < 0.5 else -2]
+
+    def _amid_news(self, random: Random) -> Pieces:
+        """A person too may mention a sale or a holiday, and that does not make the mail an automatic one."""
+        news = padding(self._frames.fill("automatic_opening", random))._replace(hypothetical=None)
+        report = re.sub(
+            r"^(my|the|our)\b", "your", random.choice(random.choice(self._frames.problems).reports)
+        )
+        request = [Piece(report)] if random.random() < 0.6 else self._composer.plain(random)
+        sentences = [[news] * (random.random() < 0.6), request]
+        return self._composer.mail(as_prose(sentences, random), random.randint(0, 1), random)
 
     def _any_text(self, random: Random) -> Pieces | None:
         return (
@@ -223,8 +268,18 @@ class TaggedMessages:
         )
 
 
+def _one_window(pieces: Pieces, random: Random) -> Pieces:
+    """A long message is read in stretches, each of which may start anywhere."""
+    first, stop = 0, len(pieces)
+    while stop - first > 1 and len(text_of(pieces[first:stop])) > WINDOW_CHARACTERS:
+        first, stop = random.choice([(first + 1, stop), (first, stop - 1)])
+    return pieces[first:stop]
+
+
 def _as_typed(piece: Piece, random: Random) -> Piece:
     text, chance = piece.text, random.random()
     if piece.asks and text == text.strip() and chance < 0.1:
         text = clip(text, random) if chance < 0.05 else mistype(text, random)
+    if piece.relevant and not piece.hypothetical and rewriting.is_question_or_report(piece.text):
+        piece = piece._replace(hypothetical=NO_COMMAND)
     return piece._replace(text=text, meaning=meaning_of(piece))
