@@ -25,12 +25,14 @@ _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
 def collect(message: Message, scores: Scores, matches: Matches) -> Evidence:
     total = scores.scores + matches.scores
     logits = np.float32(scores.fit.spec.scale) * total
-    return Evidence(_of_pairs(scores, matches, total, logits), _of_readings(message, scores, total), logits)
+    explained = log_share(scores.prediction.explained)
+    pairs = _of_pairs(scores, matches, total, logits, explained)
+    return Evidence(pairs, _of_readings(message, scores, total, explained.tolist()), logits)
 
 
-def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats) -> Floats:
+def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats, explained: Floats) -> Floats:
     prediction, support = scores.prediction, scores.solution.support
-    texts, figures, explained = support.features, scores.fit.figures, log_share(prediction.explained)
+    texts, figures = support.features, scores.fit.figures
     # Each class's texts in a run, so that one call takes the greatest or the sum for all classes.
     places, rows = support.labels.targets[:, scores.places].T.nonzero()
     sizes = np.bincount(places)
@@ -91,7 +93,7 @@ def _best_other(values: Floats) -> Floats:
     return np.asarray(np.where(values == first, second, first))
 
 
-def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
+def _of_readings(message: Message, scores: Scores, total: Floats, explained: list[float]) -> Floats:
     readings, own, figures = message.readings, scores.readings, scores.fit.figures
     merits = (total.max(1) * own.tags[:, RELEVANT] * (1 - own.tags[:, NEGATED])).tolist()
     clauses = [row for row, one in enumerate(readings) if one.extent == "clause" and one.kind == "body"]
@@ -105,7 +107,6 @@ def _of_readings(message: Message, scores: Scores, total: Floats) -> Floats:
         *readings[0].tags,
         *(figures[name] for name in PROJECT_FEATURES),
     ]
-    explained = log_share(scores.prediction.explained).tolist()
     rows = []
     for row, reading in enumerate(readings):
         start = reading.encoding.text[:100].replace(" ", "")

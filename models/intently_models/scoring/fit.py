@@ -15,7 +15,7 @@ from intently_models.artifact.manifest import RidgeSpec
 from intently_models.scoring.features import LONG_TEXT
 from intently_models.scoring.regression import Labels
 from intently_models.scoring.ridge import invert, leave_one_out
-from intently_models.scoring.texts import Similarities, TextFeatures, Texts
+from intently_models.scoring.texts import TextFeatures, Texts
 from intently_models.tags import RELEVANT
 
 # What is tried, as factors of the model's defaults: of the odds of a share, and of a weight.
@@ -79,8 +79,9 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
     fitted = {"spelling_weight": spelling, "second_weight": second, "name_weight": name, "scale": scale}
     spec = default.model_copy(update=fitted)
     mean_scores, explained = np.tensordot(by_setting, left_out, 1), 1 - by_setting @ np.array(unexplained)
-    absent = _of_absent_classes(among, labels, spec)
-    figures = absent | _figures(features, labels, tested, among.cosines(spec), mean_scores, explained, absent)
+    cosines = among.cosines(spec)
+    absent = _of_absent_classes(among.kernel(spec), cosines, labels, spec)
+    figures = absent | _figures(features, labels, tested, cosines, mean_scores, explained, absent)
     return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures | {"scale": np.log(scale)})
 
 
@@ -140,10 +141,9 @@ def _figures(
     }
 
 
-def _of_absent_classes(among: Similarities, labels: Labels, spec: RidgeSpec) -> dict[str, float]:
+def _of_absent_classes(kernel: Floats, cosines: Floats, labels: Labels, spec: RidgeSpec) -> dict[str, float]:
     """What a query of the project's field that fits no class is like: each class is left out in turn."""
-    inverse = invert(among.kernel(spec), spec)
-    start = spec.name_weight * labels.name_cosines(among.cosines(spec))
+    inverse, start = invert(kernel, spec), spec.name_weight * labels.name_cosines(cosines)
     weights, figures, shares = inverse @ (labels.targets - start), [USUAL_ABSENT], [1.0]
     for place, is_own in enumerate(labels.targets.T > 0):
         if len(rows := np.flatnonzero(is_own)):

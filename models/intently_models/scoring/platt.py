@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from intently_models.arrays import sigmoid
+
 SLOPES, INTERCEPTS = (0.2, 3.0), (-5.0, 5.0)
 _PULLS = (4.0, 1.0)  # towards no change, so that few labels move little
 _FITTED_RANGE = (1e-4, 1 - 1e-4)
@@ -29,7 +31,7 @@ class PlattScaling(NamedTuple):
 
         def gradient(slope: float, intercept: float) -> tuple[float, float]:
             """Of the log loss with the pulls, which is convex."""
-            misfits = 1 / (1 + np.exp(-slope * logits - intercept)) - rights
+            misfits = sigmoid(slope * logits + intercept) - rights
             return misfits @ logits + _PULLS[0] * (slope - 1), misfits.sum() + _PULLS[1] * intercept
 
         def best_intercept(slope: float) -> float:

@@ -33,9 +33,7 @@ class MadeUpProject(NamedTuple):
     roles: dict[str, int]  # the places of some classes that a kind of question needs
     asides: Sequence[str] = ()  # small talk that stands in its examples
     is_long: bool = False  # its examples and queries are whole tickets
-    written: Sequence[
-        Sequence[Pieces]
-    ] = ()  # whole queries, each as a user's turns, of the classes in `held`
+    written: Sequence[Sequence[Pieces]] = ()  # queries of the classes in `held`, each as a user's turns
 
 
 class MadeUpProjects:
