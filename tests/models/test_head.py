@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from intently_models.artifact.folder import default_head
+from intently_models.artifact.folder import default_manifest
 from intently_models.errors import ModelError
 from intently_models.scoring.features import PAIR_FEATURES, READING_FEATURES
 from intently_models.scoring.head import ASKS, NEITHER, Evidence, Head
@@ -29,13 +29,18 @@ def in_scope(spec, evidence):
 def test_a_message_is_judged_alike_in_serving_and_in_a_padded_batch_of_training():
     random = np.random.default_rng(0)
     trials = [trial(random, 2, 3), trial(random, 5, 7)]
-    together = Head.of(default_head(), torch).judge(Batch.of(trials).evidence, torch)
-    for served, trained in zip(Head.of(default_head()).judge(trials[0].evidence), together, strict=True):
+    together = Head.of(default_manifest().head, torch).judge(Batch.of(trials).evidence, torch)
+    for served, trained in zip(
+        Head.of(default_manifest().head).judge(trials[0].evidence), together, strict=True
+    ):
         np.testing.assert_allclose(trained[0][tuple(map(slice, served.shape))], served, atol=1e-4)
 
 
 def test_the_order_of_readings_and_classes_changes_no_judgement():
-    head, (pairs, rows, logits, _) = Head.of(default_head()), trial(np.random.default_rng(1), 3).evidence
+    head, (pairs, rows, logits, _) = (
+        Head.of(default_manifest().head),
+        trial(np.random.default_rng(1), 3).evidence,
+    )
     plain, turned = (
         head.judge(Evidence(pairs, rows, logits)),
         head.judge(Evidence(pairs[::-1, ::-1], rows[::-1], logits[::-1, ::-1])),
@@ -62,4 +67,4 @@ def test_it_learns_what_is_out_of_scope_and_a_project_shifts_that():
 )
 def test_a_head_that_does_not_fit_is_refused(changes, message):
     with pytest.raises(ModelError, match=message):
-        Head.of(default_head().model_copy(update=changes))
+        Head.of(default_manifest().head.model_copy(update=changes))

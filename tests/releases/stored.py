@@ -11,6 +11,7 @@ import sqlalchemy as sa
 FOLDER = Path(__file__).parent
 RELEASES = sorted(FOLDER.glob("[0-9]*"))
 PROJECT = "shop"
+GUARANTEE = {"precision": 0.9, "lower_bound": 0.92, "coverage": 0.8, "queries": 300, "revision": 2}
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 

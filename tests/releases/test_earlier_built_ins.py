@@ -1,6 +1,6 @@
 """The built-in models of earlier releases are gone. What named them, or borrowed from them, lives on.
 
-0.5.0's small test model stands in for such a model, since the real ones are too large to keep.
+A release's small test model stands in for such a model, since the real ones are too large to keep.
 """
 
 import json
@@ -24,6 +24,7 @@ from intently.store.migrate import migrate, open_database
 from intently_models.artifact.folder import (
     MANIFEST,
     WEIGHTS,
+    built_in_models,
     find_model,
     fingerprint,
     pack,
@@ -31,14 +32,16 @@ from intently_models.artifact.folder import (
     successor,
     unpack,
 )
-from intently_models.artifact.upgrade import EARLIER_BUILT_INS, short_name
+from intently_models.artifact.manifest import FORMAT_VERSION
+from intently_models.artifact.upgrade import EARLIER_BUILT_INS, earlier_built_in, short_name
 from intently_models.errors import ModelError
-from tests.releases.stored import FOLDER, PROJECT, read_json, restore
+from tests.releases.stored import FOLDER, GUARANTEE, PROJECT, read_json, restore
 from tests.support.databases import run_sql
 from tests.support.services import answers, new_service
 
 RELEASE = FOLDER / "0.5.0"
 LENDER = "builtin-fast-3"
+OF_0_6 = ["builtin-fast-5", "builtin-tiny-2", "builtin-accurate-5", "builtin-multilingual-4"]
 CURRENT = read_manifest(find_model("fast")).name
 
 
@@ -46,6 +49,11 @@ CURRENT = read_manifest(find_model("fast")).name
 def earlier(monkeypatch):
     monkeypatch.setitem(EARLIER_BUILT_INS, LENDER, fingerprint(RELEASE / "model")[:32])
     return RELEASE / "model"
+
+
+@pytest.fixture
+def earlier_of_0_6(monkeypatch):
+    monkeypatch.setitem(EARLIER_BUILT_INS, OF_0_6[0], fingerprint(FOLDER / "0.6.0/model")[:32])
 
 
 @pytest.fixture
@@ -81,22 +89,44 @@ def tensors(folder):
 
 
 def restore_with_built_in(database_url, model_id):
-    """0.5.0's database, as if `model_id` had been chosen, retrained from, and chosen by `other` too."""
-    restore(RELEASE, database_url)
+    """Its release's database, as if `model_id` had been chosen, retrained from, and chosen by `other` too."""
+    is_of_0_6 = model_id.startswith(tuple(OF_0_6))
+    restore(FOLDER / "0.6.0" if is_of_0_6 else RELEASE, database_url)
     [(base, retrained)] = run_sql(database_url, "SELECT base_id, model_id FROM jobs WHERE activated")
+    of_the_schema = [
+        "INSERT INTO models SELECT :new, NULL, created_at FROM models WHERE id = :old",
+        "UPDATE archive_parts SET model_id = :new WHERE model_id = :old",
+        "UPDATE projects SET guarantee = :guarantee WHERE name = 'other'",
+    ]
+    if not is_of_0_6:
+        of_the_schema = [
+            "INSERT INTO models SELECT :new, NULL, created_at, archive FROM models WHERE id = :old"
+        ]
+    values = {
+        "chosen": json.dumps({"model_id": model_id}),
+        "guarantee": json.dumps(GUARANTEE | {"stale": False, "model": model_id}),
+    }
     for statement in [
-        "INSERT INTO models SELECT :new, NULL, created_at, archive FROM models WHERE id = :old",
+        *of_the_schema,
         "UPDATE model_records SET model_id = :new WHERE model_id = :old",
         "UPDATE model_records SET base_id = :new WHERE base_id = :old",
-        "DELETE FROM exports WHERE model_id = :old",
+        "UPDATE exports SET model_id = :new WHERE model_id = :old",
+        "UPDATE logged_queries SET model_id = :new WHERE model_id = :old",
         "DELETE FROM models WHERE id = :old",
         "UPDATE previous_models SET model_id = :new",
         "UPDATE jobs SET base_id = :new, replaces_id = :new",
         "UPDATE projects SET model_id = :new WHERE name = 'other'",
         "UPDATE history_items SET old = :chosen WHERE old LIKE '%model_id%'",
     ]:
-        run_sql(database_url, statement, old=base, new=model_id, chosen=json.dumps({"model_id": model_id}))
+        run_sql(database_url, statement, old=base, new=model_id, **values)
     return retrained
+
+
+def test_no_built_in_model_is_an_earlier_one():
+    for folder in built_in_models().values():
+        written = read_json(folder / MANIFEST)
+        assert written["format_version"] == FORMAT_VERSION
+        assert written["name"] not in EARLIER_BUILT_INS and earlier_built_in(fingerprint(folder)) is None
 
 
 @pytest.mark.parametrize("model_id", EARLIER_BUILT_INS)
@@ -107,11 +137,38 @@ def test_a_database_names_the_successor_of_each_earlier_model(model_id, tmp_path
     assert run_sql(url, "SELECT model_id FROM projects WHERE name = 'other'") == [(current,)]
     assert run_sql(url, "PRAGMA foreign_key_check") == []
     for (table,) in run_sql(url, "SELECT name FROM sqlite_master WHERE type = 'table'"):
-        assert model_id not in str(run_sql(url, f"SELECT * FROM {table}")), table
+        rows = str(run_sql(url, f"SELECT * FROM {table}"))
+        assert [earlier for earlier in EARLIER_BUILT_INS if earlier in rows] == [], table
 
 
-@pytest.mark.parametrize("model_id", ["builtin-fast-4", f"{LENDER}-0123456789ab"], ids=["chosen", "uploaded"])
-def test_a_project_goes_on_with_the_successor(earlier, model_id, database_url):
+@pytest.mark.parametrize("model_id", [OF_0_6[0], f"{OF_0_6[0]}-0123456789ab"], ids=["chosen", "uploaded"])
+def test_only_what_a_replaced_model_computed_is_dropped(earlier_of_0_6, model_id, database_url):
+    retrained = restore_with_built_in(database_url, model_id)
+    [(key,)] = run_sql(database_url, "SELECT key FROM exports WHERE model_id = :id", id=retrained)
+
+    def rows(table, condition="true"):
+        return set(run_sql(database_url, f"SELECT * FROM {table} WHERE {condition}", id=retrained, key=key))
+
+    own = {
+        "encodings": "fingerprint = :key",
+        "exports": "model_id = :id",
+        "archive_parts": "model_id = :id",
+        "logged_queries": "model_id = :id",
+    }
+    kept = {table: rows(table, condition) for table, condition in own.items()}
+    assert all(set() < kept[table] < rows(table) for table in own)
+    open_database(database_url).close()
+    assert rows("logged_queries", "length(vector) > 0") == kept.pop("logged_queries")
+    assert {table: rows(table) for table in kept} == kept
+    assert run_sql(database_url, "SELECT text FROM logged_queries WHERE model_id = ''") == [
+        ("a parcel for me",)
+    ]
+
+
+@pytest.mark.parametrize(
+    "model_id", ["builtin-fast-4", f"{LENDER}-0123456789ab", OF_0_6[0], f"{OF_0_6[0]}-0123456789ab"]
+)
+def test_a_project_goes_on_with_the_successor(earlier, earlier_of_0_6, model_id, database_url):
     retrained = restore_with_built_in(database_url, model_id)
     with new_service(database_url) as service:
         assert answers(service, ["yes please"], "other")[0].model == CURRENT

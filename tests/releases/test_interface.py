@@ -20,6 +20,7 @@ DELIBERATE_BREAKS = [
     r"^recipe takes\.(prior\.centre_pull|distillation\.swapped|matcher_encoder\.negation_weight) is gone",
     r"^recipe takes\.(distillation\.rate|matcher_encoder\.(max_tokens|margin)) has the default",
     r"^recipe takes\.prior\.(sharpness|ridge|spelling_weight) has the (default|exclusive)",
+    r"^recipe takes\.near_odds is gone",
 ]
 # These work as they did, and only their annotations are looser.
 UNTYPED = [

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from intently_models.artifact.manifest import FORMAT_VERSION, EncoderFile, HeadSpec, Manifest
+from intently_models.artifact.manifest import FORMAT_VERSION, EncoderFile, Manifest
 from intently_models.artifact.upgrade import EARLIER_BUILT_INS, earlier_built_in, short_name, upgraded
 from intently_models.errors import ModelError
 
@@ -83,16 +83,15 @@ def read_manifest(folder: Path) -> Manifest:
         )
     try:
         is_earlier = isinstance(version, int) and version < FORMAT_VERSION
-        return Manifest.model_validate(upgraded(fields, default_head) if is_earlier else fields)
+        return Manifest.model_validate(upgraded(fields, default_manifest) if is_earlier else fields)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise ModelError(f"The model's {MANIFEST} is wrong at {place!r}: {first['msg']}.") from error
 
 
-def default_head() -> HeadSpec | None:
-    """It reads no encoder's states, so it serves any model."""
-    return read_manifest(built_in_models()[DEFAULT_MODEL]).head
+def default_manifest() -> Manifest:
+    return read_manifest(built_in_models()[DEFAULT_MODEL])
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from intently_models.tags import N_TAG
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 EncoderFile = Literal[
     "config.json",

@@ -1,12 +1,13 @@
-"""What earlier releases left: manifests of formats 1 to 4, and the ids of their built-in models."""
+"""What earlier releases left: manifests of formats 1 to 5, and the ids of their built-in models."""
 
 from collections.abc import Callable
 from typing import Any
 
-from intently_models.artifact.manifest import FORMAT_VERSION, HeadSpec
+from intently_models.artifact.manifest import FORMAT_VERSION, Manifest
 from intently_models.errors import ModelError
 
 EARLIER_TAGS = 4
+EARLIER_SHARE = 0.1  # of queries out of scope, where a recipe named none
 BORROWED = "shared_weights"  # for each part that a folder leaves out, the built-in model that held it
 # Each with the start of its fingerprint.
 EARLIER_BUILT_INS = {
@@ -22,6 +23,10 @@ EARLIER_BUILT_INS = {
     "builtin-accurate-4": "6ef2c3000414c7a664b5a39f465c6ebd",
     "builtin-multilingual-3": "ff519d84de6d84587d94f49022d5cfb6",
     "builtin-tiny-1": "4fcde35c48c52e0f33e33da6db41c278",
+    "builtin-fast-5": "bb555a6ef330387df69585281cfa2f62",
+    "builtin-accurate-5": "89627b23da83bfab33bf06d8cd31b465",
+    "builtin-multilingual-4": "9d9124cd8ed6b6d622be05c8096dfc9e",
+    "builtin-tiny-2": "cd62ef95c626b03e8d0f4425d1995a21",
 }
 
 
@@ -33,26 +38,36 @@ def short_name(built_in_id: str) -> str:
     return built_in_id.split("-")[1]
 
 
-def upgraded(fields: dict[str, Any], default_head: Callable[[], HeadSpec | None]) -> dict[str, Any]:
-    """The networks stay as they are. The default model's head takes the place of the calibration."""
+def upgraded(fields: dict[str, Any], default_model: Callable[[], Manifest]) -> dict[str, Any]:
+    """The networks stay as they are. The default model's head takes the place of the head or calibration.
+
+    That head reads no encoder's states, so it serves any model. The threshold stays: it is a probability,
+    and means the same under any head.
+    """
     if fields.get(BORROWED):
         raise ModelError(
             "The model borrows weights from the built-in models of 0.5.0, which this release does not hold. "
             "Make it whole with `intently complete --from WHEEL_OR_CHECKOUT MODEL`, given 0.5.0's wheel or "
             "checkout and the model's folder or ZIP."
         )
-    new = _without(fields, "prior", "calibration", "discount", BORROWED)
+    new = fields | {"format_version": FORMAT_VERSION}
     calibration, prior = _section(fields, "calibration"), _section(fields, "prior")
-    new["format_version"] = FORMAT_VERSION
-    new["ridge"] = {"sharpness": prior.get("sharpness", 2.0), "ridge": prior.get("ridge", 0.1)}
-    new["matcher"] = _without(_section(fields, "matcher"), "subject_margin")
-    if calibration:
-        new["matcher"]["weight"] = calibration.get("matcher_weight")
-        new["head"] = default_head()
-    if fields.get("tagger") is not None:
-        new["tagger"] = _section(fields, "tagger") | {"tags": EARLIER_TAGS}
-    if second := _section(fields, "matcher_encoder"):
-        new["matcher_encoder"] = _without(second, "negation_weight")
+    if fields["format_version"] < 5:
+        new = _without(new, "prior", "calibration", "discount", BORROWED)
+        new["ridge"] = {"sharpness": prior.get("sharpness", 2.0), "ridge": prior.get("ridge", 0.1)}
+        new["matcher"] = _without(_section(fields, "matcher"), "subject_margin")
+        if calibration:
+            new["matcher"]["weight"] = calibration.get("matcher_weight")
+        if fields.get("tagger") is not None:
+            new["tagger"] = _section(fields, "tagger") | {"tags": EARLIER_TAGS}
+        if second := _section(fields, "matcher_encoder"):
+            new["matcher_encoder"] = _without(second, "negation_weight")
+    if calibration or _section(fields, "head"):
+        default = default_model()
+        new["head"] = default.head
+        # Any other share is what the model's owner knows of the traffic, which no head changes.
+        if fields.get("out_of_scope_share", EARLIER_SHARE) == EARLIER_SHARE:
+            new["out_of_scope_share"] = default.out_of_scope_share
     return new
 
 
