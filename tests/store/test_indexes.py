@@ -96,6 +96,29 @@ def test_leaving_examples_out_equals_deleting_them(service):
     assert [a.ranking for a in answers(service, texts, explain=True)] == [a.ranking for a in without]
 
 
+def test_a_project_that_keeps_only_its_centres_answers_alike(service, monkeypatch):
+    def ask(index):
+        options = [{"retriever": "hybrid"}, {"candidates": ["balance", "intent_1"]}]
+        return [answers(service, TEXTS[::5], index=index, explain=True, **own) for own in options]
+
+    store(service, BANK | {"intent_1": ["only one"], "intent_2": TEXTS}, ["tell me a joke"])
+    usual = service.indexes.current("default").index
+    ids = [next(iter(entry.stored.examples)) for entry in usual.classes.values()][1:]
+    expected = ask(usual), ask(usual.without(ids))
+    service.indexes.forget("default")
+    monkeypatch.setattr("intently_models.engine.index._MANY_CLASSES", 2)
+    index = service.indexes.current("default").index
+    assert index.classes[index.ids_by_name["balance"]].kept_vectors is None
+    assert (ask(index), ask(index.without(ids))) == expected
+
+    service.classes.patch(Target(), "intent_1", ClassPatch(description="a lone class"))
+    store(service, {"balance": ["am I rich"]})
+    followed = ask(service.indexes.current("default").index)
+    monkeypatch.undo()
+    service.indexes.forget("default")
+    assert followed == ask(service.indexes.current("default").index) != expected[0]
+
+
 def test_an_idle_project_leaves_memory_with_its_model_and_comes_back(database_url, tiny_settings, variants):
     with new_service(database_url, idle_seconds=0.01, **tiny_settings) as service:
         store(service, BANK, project="idle")

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,8 @@ from intently_models.engine.support import FITTED_TEXTS, Column, ProjectSample, 
 from intently_models.retrieval import LexicalIndex, VectorIndex
 from intently_models.runtime import Runtime
 
-# Among so many classes, those of few texts keep their vectors in half precision. That is how vectors are
-# stored, so no answer changes; but widening them again takes a little of each query's time.
+# Among so many classes, those of few texts keep only their centre in memory. A query that needs their
+# vectors needs their whole encodings too.
 _MANY_CLASSES, _FEW_TEXTS = 5000, 32
 SOLVED_TEXTS = 640  # a project of no more keeps its ridge solved
 
@@ -31,11 +32,16 @@ class IndexedClass:
 
     stored: StoredClass
     texts: list[str]  # the examples, then the descriptors
-    rows: NDArray[np.floating]  # a vector for each text
+    encodings: EncodingSource
+    kept_vectors: Floats | None
 
     @property
     def vectors(self) -> Floats:
-        return self.rows.astype(np.float32, copy=False)
+        """One for each text."""
+        if self.kept_vectors is not None:
+            return self.kept_vectors
+        found = self.encodings.load(self.texts)
+        return np.array([found[text].vector for text in self.texts])
 
     @property
     def example_vectors(self) -> Floats:
@@ -49,6 +55,12 @@ class IndexedClass:
     def column(self) -> Column:
         size = len(self.stored.examples)
         return Column(self.stored, self.texts[:size], self.texts[size:], size)
+
+
+class _ChangedClass(NamedTuple):
+    stored: StoredClass
+    texts: list[str]
+    vectors: NDArray[np.floating]
 
 
 class WholeProject:
@@ -94,13 +106,16 @@ class ProjectIndex:
         index.apply(project, contents)
         return index
 
-    def apply(
-        self, project: ProjectState, contents: Contents, *, known: "ProjectIndex | None" = None
-    ) -> None:
+    def apply(self, project: ProjectState, contents: Contents) -> None:
         """Move to that revision. All that is slow or can fail comes before the lock and the first change."""
         grown = [self._grown(class_id, added) for class_id, added in contents.added_examples.items()]
-        entries = [*self._indexed(contents.classes, known or self), *grown]
-        centres = _centres(entries, self.model.runtime.dimension)
+        changed = [*self._with_vectors(contents.classes), *grown]
+        centres = _centres(changed, self.model.runtime.dimension)
+        few = _FEW_TEXTS if len(changed) >= _MANY_CLASSES else 0
+        entries = [
+            IndexedClass(stored, texts, self.encodings, rows.astype(np.float32) if len(rows) > few else None)
+            for stored, texts, rows in changed
+        ]
         unlabelled = self.encodings.vectors(list(contents.out_of_scope.values())).astype(np.float32)
         patterns = self._patterns_after(contents)
         with self.lock.gen_wlock():
@@ -127,12 +142,19 @@ class ProjectIndex:
         def kept(examples: dict[int, str]) -> dict[int, str]:
             return {key: text for key, text in examples.items() if key not in left_out}
 
-        left_out = set(example_ids)
+        left_out, changed = set(example_ids), []
         with self.lock.gen_rlock():
-            classes = [replace(c.stored, examples=kept(c.stored.examples)) for c in self.classes.values()]
-            project, contents = self.project, Contents(classes, kept(self.out_of_scope))
-        copy = ProjectIndex(self.model, self.encodings, project)
-        copy.apply(project, contents, known=self)
+            copy = ProjectIndex(self.model, self.encodings, self.project)
+            copy.patterns, copy._sampled = self.patterns, self._sampled
+            entries, centres = list(self.classes.values()), self.centres.vectors_of(self.classes)
+            out_of_scope = kept(self.out_of_scope)
+        for place, entry in enumerate(entries):
+            if not left_out.isdisjoint(entry.stored.examples):
+                # Its texts may have been deleted since, and `apply` would have the source store them again.
+                entries[place] = replace(entry, kept_vectors=entry.vectors)
+                changed.append(replace(entry.stored, examples=kept(entry.stored.examples)))
+        copy._replace_classes(set(), entries, centres)
+        copy.apply(copy.project, Contents(changed, out_of_scope))
         return copy
 
     def _patterns_after(self, contents: Contents) -> Patterns:
@@ -157,31 +179,29 @@ class ProjectIndex:
                 whole.append(Column(None, texts, size=len(texts)))
             self.whole = WholeProject(whole)
 
-    def _grown(self, class_id: int, added: dict[int, str]) -> IndexedClass:
+    def _grown(self, class_id: int, added: dict[int, str]) -> _ChangedClass:
         old = self.classes[class_id]
         added, size = dict(sorted(added.items())), len(old.stored.examples)
         stored = replace(old.stored, examples=old.stored.examples | added)
         if not size or next(iter(added)) <= next(reversed(old.stored.examples)):  # a revert restores old ids
             stored.examples = dict(sorted(stored.examples.items()))
-            return next(self._indexed([stored], self))
-        texts = list(added.values())
-        vectors = np.concatenate([old.example_vectors, self.encodings.vectors(texts), old.vectors[size:]])
-        return IndexedClass(stored, [*old.texts[:size], *texts, *old.descriptors], vectors)
+            return next(self._with_vectors([stored]))
+        texts, before = list(added.values()), old.vectors
+        vectors = np.concatenate([before[:size], self.encodings.vectors(texts), before[size:]])
+        return _ChangedClass(stored, [*old.texts[:size], *texts, *old.descriptors], vectors)
 
-    def _indexed(self, classes: list[StoredClass], known: "ProjectIndex") -> Iterator[IndexedClass]:
+    def _with_vectors(self, classes: list[StoredClass]) -> Iterator[_ChangedClass]:
         texts = [stored.texts() for stored in classes]
         together = [text for own in texts for text in own]
-        olds = (old for stored in classes if (old := known.classes.get(stored.id)))
-        if held := {text: row for old in olds for text, row in zip(old.texts, old.rows, strict=True)}:
+        olds = (old for new in classes if (old := self.classes.get(new.id)) and old.kept_vectors is not None)
+        if held := {text: row for old in olds for text, row in zip(old.texts, old.vectors, strict=True)}:
             absent = [text for text in together if text not in held]
             held.update(zip(absent, self.encodings.vectors(absent), strict=True))
             rows = np.array([held[text] for text in together], np.float16)
         else:
             rows = self.encodings.vectors(together)
         for stored, own, end in zip(classes, texts, accumulate(map(len, texts)), strict=True):
-            is_halved = len(classes) >= _MANY_CLASSES and len(own) <= _FEW_TEXTS
-            vectors = rows[end - len(own) : end]
-            yield IndexedClass(stored, own, vectors if is_halved else vectors.astype(np.float32))
+            yield _ChangedClass(stored, own, rows[end - len(own) : end])
 
     def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
         ids = [entry.stored.id for entry in entries]
@@ -217,10 +237,10 @@ class ProjectIndex:
         _update(self.out_of_scope_vectors, gone, list(contents.out_of_scope), vectors)
 
 
-def _centres(entries: list[IndexedClass], dimension: int) -> Floats:
+def _centres(entries: list[_ChangedClass], dimension: int) -> Floats:
     centres = np.empty((len(entries), dimension), np.float32)
     for centre, entry in zip(centres, entries, strict=True):
-        np.add.reduce(entry.rows, dtype=np.float32, out=centre)
+        np.add.reduce(entry.vectors, dtype=np.float32, out=centre)
     lengths = np.sqrt(np.einsum("ij,ij->i", centres, centres))
     centres /= np.where(lengths, lengths, 1)[:, None]
     return centres

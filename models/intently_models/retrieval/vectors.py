@@ -83,6 +83,9 @@ class VectorIndex:
                     column[row] = column[last]
         self._make_room(len(self))
 
+    def vectors_of(self, ids: Iterable[int]) -> NDArray[np.float32]:
+        return self._vectors[[self._rows[id_] for id_ in ids]]
+
     def search(self, vector: NDArray[np.float32], k: int, among: Collection[int] | None = None) -> Hits:
         vector = _checked(vector, (self.dimension,))
         if among is not None:

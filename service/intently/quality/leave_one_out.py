@@ -38,9 +38,11 @@ class LeaveOneOut:
         self._sums: dict[str | None, Floats] = {}
         self.typicality: dict[int, float] = {}  # each example's cosine with the rest of its class
         for entry in index.classes.values():
-            self._sums[entry.stored.name] = total = entry.vectors.sum(axis=0)
-            rest = total - entry.example_vectors
-            cosines = (rest * entry.example_vectors).sum(axis=1) / np.linalg.norm(rest, axis=1).clip(1e-6)
+            vectors = entry.vectors
+            self._sums[entry.stored.name] = total = vectors.sum(axis=0)
+            examples = vectors[: len(entry.stored.examples)]
+            rest = total - examples
+            cosines = (rest * examples).sum(axis=1) / np.linalg.norm(rest, axis=1).clip(1e-6)
             self.typicality.update(zip(entry.stored.examples, cosines.tolist(), strict=True))
 
     def place(self, examples: Sequence[LabelledExample]) -> list[Placement]:
