@@ -62,7 +62,7 @@ class Texts:
     def __init__(self, features: TextFeatures) -> None:
         self.features = features
         hashes, rows, counts = _unpacked(features)
-        order = hashes.argsort(kind="stable")
+        order = hashes.argsort()
         hashes, self._rows = hashes[order], rows[order]
         self._starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
         self._hashes, self._frequencies = hashes[self._starts], np.diff(self._starts, append=len(hashes))
