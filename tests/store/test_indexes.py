@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 
 from intently.errors import Conflict, NotFound
+from intently.quality.leave_one_out import LeaveOneOut
 from intently.schemas.classes import ClassContent, ClassPatch, ExamplePatch, NewExamples
 from intently.schemas.common import Target, Window
 from intently_models.engine import Options
@@ -99,7 +100,8 @@ def test_leaving_examples_out_equals_deleting_them(service):
 def test_a_project_that_keeps_only_its_centres_answers_alike(service, monkeypatch):
     def ask(index):
         options = [{"retriever": "hybrid"}, {"candidates": ["balance", "intent_1"]}]
-        return [answers(service, TEXTS[::5], index=index, explain=True, **own) for own in options]
+        found = [answers(service, TEXTS[::5], index=index, explain=True, **own) for own in options]
+        return found, LeaveOneOut(index, 10).typicality
 
     store(service, BANK | {"intent_1": ["only one"], "intent_2": TEXTS}, ["tell me a joke"])
     usual = service.indexes.current("default").index

@@ -57,7 +57,7 @@ class IndexedClass:
         return Column(self.stored, self.texts[:size], self.texts[size:], size)
 
 
-class _ChangedClass(NamedTuple):
+class ClassVectors(NamedTuple):
     stored: StoredClass
     texts: list[str]
     vectors: NDArray[np.floating]
@@ -108,14 +108,7 @@ class ProjectIndex:
 
     def apply(self, project: ProjectState, contents: Contents) -> None:
         """Move to that revision. All that is slow or can fail comes before the lock and the first change."""
-        grown = [self._grown(class_id, added) for class_id, added in contents.added_examples.items()]
-        changed = [*self._with_vectors(contents.classes), *grown]
-        centres = _centres(changed, self.model.runtime.dimension)
-        few = _FEW_TEXTS if len(changed) >= _MANY_CLASSES else 0
-        entries = [
-            IndexedClass(stored, texts, self.encodings, rows.astype(np.float32) if len(rows) > few else None)
-            for stored, texts, rows in changed
-        ]
+        entries, centres = self._indexed(contents)
         unlabelled = self.encodings.vectors(list(contents.out_of_scope.values())).astype(np.float32)
         patterns = self._patterns_after(contents)
         with self.lock.gen_wlock():
@@ -157,6 +150,20 @@ class ProjectIndex:
         copy.apply(copy.project, Contents(changed, out_of_scope))
         return copy
 
+    def with_vectors(self, classes: list[StoredClass]) -> Iterator[ClassVectors]:
+        """The vectors that are not in memory are read all at once."""
+        texts = [stored.texts() for stored in classes]
+        together = [text for own in texts for text in own]
+        olds = (old for new in classes if (old := self.classes.get(new.id)) and old.kept_vectors is not None)
+        if held := {text: row for old in olds for text, row in zip(old.texts, old.vectors, strict=True)}:
+            absent = [text for text in together if text not in held]
+            held.update(zip(absent, self.encodings.vectors(absent), strict=True))
+            rows = np.array([held[text] for text in together], np.float16)
+        else:
+            rows = self.encodings.vectors(together)
+        for stored, own, end in zip(classes, texts, accumulate(map(len, texts)), strict=True):
+            yield ClassVectors(stored, own, rows[end - len(own) : end])
+
     def _patterns_after(self, contents: Contents) -> Patterns:
         by_class = {**self.patterns.by_class, **dict.fromkeys(contents.removed_classes, ())}
         by_class |= {stored.id: stored.patterns for stored in contents.classes}
@@ -179,29 +186,27 @@ class ProjectIndex:
                 whole.append(Column(None, texts, size=len(texts)))
             self.whole = WholeProject(whole)
 
-    def _grown(self, class_id: int, added: dict[int, str]) -> _ChangedClass:
+    def _indexed(self, contents: Contents) -> tuple[list[IndexedClass], Floats]:
+        """The classes that have changed, and their centres."""
+        grown = [self._grown(class_id, added) for class_id, added in contents.added_examples.items()]
+        changed = [*self.with_vectors(contents.classes), *grown]
+        few = _FEW_TEXTS if len(changed) >= _MANY_CLASSES else 0
+        entries = [
+            IndexedClass(stored, texts, self.encodings, rows.astype(np.float32) if len(rows) > few else None)
+            for stored, texts, rows in changed
+        ]
+        return entries, _centres(changed, self.model.runtime.dimension)
+
+    def _grown(self, class_id: int, added: dict[int, str]) -> ClassVectors:
         old = self.classes[class_id]
         added, size = dict(sorted(added.items())), len(old.stored.examples)
         stored = replace(old.stored, examples=old.stored.examples | added)
         if not size or next(iter(added)) <= next(reversed(old.stored.examples)):  # a revert restores old ids
             stored.examples = dict(sorted(stored.examples.items()))
-            return next(self._with_vectors([stored]))
+            return next(self.with_vectors([stored]))
         texts, before = list(added.values()), old.vectors
         vectors = np.concatenate([before[:size], self.encodings.vectors(texts), before[size:]])
-        return _ChangedClass(stored, [*old.texts[:size], *texts, *old.descriptors], vectors)
-
-    def _with_vectors(self, classes: list[StoredClass]) -> Iterator[_ChangedClass]:
-        texts = [stored.texts() for stored in classes]
-        together = [text for own in texts for text in own]
-        olds = (old for new in classes if (old := self.classes.get(new.id)) and old.kept_vectors is not None)
-        if held := {text: row for old in olds for text, row in zip(old.texts, old.vectors, strict=True)}:
-            absent = [text for text in together if text not in held]
-            held.update(zip(absent, self.encodings.vectors(absent), strict=True))
-            rows = np.array([held[text] for text in together], np.float16)
-        else:
-            rows = self.encodings.vectors(together)
-        for stored, own, end in zip(classes, texts, accumulate(map(len, texts)), strict=True):
-            yield _ChangedClass(stored, own, rows[end - len(own) : end])
+        return ClassVectors(stored, [*old.texts[:size], *texts, *old.descriptors], vectors)
 
     def _replace_classes(self, removed: set[int], entries: list[IndexedClass], centres: Floats) -> None:
         ids = [entry.stored.id for entry in entries]
@@ -237,7 +242,7 @@ class ProjectIndex:
         _update(self.out_of_scope_vectors, gone, list(contents.out_of_scope), vectors)
 
 
-def _centres(entries: list[_ChangedClass], dimension: int) -> Floats:
+def _centres(entries: list[ClassVectors], dimension: int) -> Floats:
     centres = np.empty((len(entries), dimension), np.float32)
     for centre, entry in zip(centres, entries, strict=True):
         np.add.reduce(entry.vectors, dtype=np.float32, out=centre)

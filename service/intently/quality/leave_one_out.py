@@ -37,13 +37,13 @@ class LeaveOneOut:
         self._shortlist_size = shortlist_size
         self._sums: dict[str | None, Floats] = {}
         self.typicality: dict[int, float] = {}  # each example's cosine with the rest of its class
-        for entry in index.classes.values():
-            vectors = entry.vectors
-            self._sums[entry.stored.name] = total = vectors.sum(axis=0)
-            examples = vectors[: len(entry.stored.examples)]
+        for stored, _, rows in index.with_vectors([entry.stored for entry in index.classes.values()]):
+            vectors = rows.astype(np.float32)
+            self._sums[stored.name] = total = vectors.sum(axis=0)
+            examples = vectors[: len(stored.examples)]
             rest = total - examples
             cosines = (rest * examples).sum(axis=1) / np.linalg.norm(rest, axis=1).clip(1e-6)
-            self.typicality.update(zip(entry.stored.examples, cosines.tolist(), strict=True))
+            self.typicality.update(zip(stored.examples, cosines.tolist(), strict=True))
 
     def place(self, examples: Sequence[LabelledExample]) -> list[Placement]:
         """It runs on an inference thread. An example with nothing to compare it to gets none."""
