@@ -194,6 +194,12 @@ def test_an_earlier_id_gets_an_error_that_names_its_successor(tmp_path):
         service.versions.activate(Target(), "builtin-fast-4")
 
 
+def test_a_classifier_that_was_saved_with_an_earlier_id_loads_with_the_successor(tmp_path):
+    saved = read_json(FOLDER / "0.6.0/export.json") | {"model": "builtin-tiny-2"}
+    (tmp_path / "bot.json").write_text(json.dumps(saved))
+    assert Classifier.load(tmp_path / "bot.json").model == read_manifest(find_model("tiny")).name
+
+
 def test_an_archive_of_an_earlier_built_in_model_gives_the_current_one(earlier, tmp_path):
     unpack(pack(earlier), tmp_path)
     assert fingerprint(tmp_path) == fingerprint(find_model("fast"))

@@ -29,6 +29,7 @@ from intently.schemas.queries import DiscoverRequest, Discovery
 from intently.settings import Settings
 from intently.text import check_lengths
 from intently_models import engine
+from intently_models.artifact.folder import successor
 from intently_models.engine import Engine, Options, Outcome, ProjectIndex, ProjectState, Query, Retriever
 
 StrPath = str | os.PathLike[str]
@@ -108,7 +109,7 @@ class Classifier:
         """From a full JSON export, or any file or folder that a server imports. `settings` beat its own."""
         dataset = read_file(Path(path), options, _read_settings(model))
         try:
-            return cls._of(dataset, model or dataset.model, settings)
+            return cls._of(dataset, model or successor(dataset.model or "") or dataset.model, settings)
         except Invalid as error:
             if model or not dataset.model or error.code != "bad_model":
                 raise
