@@ -38,7 +38,7 @@ format: install node_modules/.package-lock.json ## Fix what ruff and Biome can f
 
 install: .venv/.development ## Set up .venv, with the development tools
 
-graphs: install ## Trace the built-in models' graphs again, after a change to a network or its weights
+graphs: install ## Trace the built-in models' graphs again, after a change to a network
 	$(BIN)/python -m intently_models.onnx.export
 
 pins: ## Pin the versions that .venv holds now

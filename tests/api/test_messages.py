@@ -59,6 +59,13 @@ def test_the_request_in_a_mail_decides(bank, kind):
     assert bank.ok("POST", "/model/parse", {"text": mail})["intent"]["name"] == "card_lost"
 
 
+@pytest.mark.parametrize(
+    ("reply", "label"), [("Any news on this?", "card_lost"), ("Thanks, that is all sorted now.", None)]
+)
+def test_a_quoted_request_counts_only_if_the_reply_points_to_it(bank, reply, label):
+    assert bank.classify(f"{reply}\n\nOn 3 June 2024, Ada wrote:\n> {REQUEST}")["label"] == label
+
+
 def test_a_long_text_that_asks_for_nothing_is_refused(bank):
     texts = [f"Dear team,\n{TALK} {TALK}\n{FOOTER}", "x" * 100_000, "1234 " * 20_000, "\n>" * 40_000 + "a"]
     assert [answer["label"] for answer in bank.classify_all(texts)] == [None] * len(texts)

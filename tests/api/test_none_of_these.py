@@ -26,7 +26,6 @@ def test_junk_has_no_label(bank):
     assert {text: label for text, label in zip(texts, labels(bank, texts), strict=True) if label} == {}
 
 
-@pytest.mark.xfail(strict=True, reason="Where classes are far apart, a weak likeness to one counts too much.")
 def test_a_question_that_shares_only_a_time_of_day_with_a_class_has_no_label(bank):
     assert labels(bank, ["will it rain tomorrow morning"]) == [None]
 

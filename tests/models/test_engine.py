@@ -144,6 +144,12 @@ def test_the_share_out_of_scope_moves_the_odds_of_any_class_and_not_which(defaul
     assert shares[0] == pytest.approx(shares[1])
 
 
+def test_queries_that_fit_well_are_alike_in_scope_so_that_the_choice_of_class_ranks_them(default):
+    texts = ["I have lost my card", "what is my account balance", "please reset my password"]
+    assert [one.in_scope for one in ask(index_of(default, BANK), *texts)] == pytest.approx([0.98] * 3)
+    assert all(one.in_scope > 0.99 for one in ask(index_of(default, BANK, out_of_scope_share=0), *texts))
+
+
 def test_the_exact_spelling_wins_and_then_one_in_other_capitals(runtime):
     index = index_of(
         runtime, tiny_task() | {"lower": ["cancel my order"], "upper": ["Cancel my order", "Stop"]}

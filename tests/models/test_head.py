@@ -4,7 +4,7 @@ import torch
 
 from intently_models.artifact.folder import default_manifest
 from intently_models.errors import ModelError
-from intently_models.scoring.features import PAIR_FEATURES, READING_FEATURES
+from intently_models.scoring.features import PAIR_FEATURES, READING_FEATURES, USUAL
 from intently_models.scoring.head import ASKS, NEITHER, Evidence, Head
 from intently_models.training.head_training import Batch, fit_shift, train_head, with_shift
 from intently_models.training.loop import Run
@@ -12,11 +12,12 @@ from intently_models.training.simulation import Trial
 
 
 def trial(random, readings=2, classes=4, outcome=ASKS):
-    """The right class has the highest score, and a query of no class is not explained."""
+    """The right class has the highest score, and a query of no class fits less well."""
     shapes = (readings, classes, len(PAIR_FEATURES)), (readings, len(READING_FEATURES)), (readings, classes)
     pairs, rows, logits = (random.normal(0, 0.2, shape).astype("f") for shape in shapes)
     rows[:, [READING_FEATURES.index(name) for name in ("turn", "request", "clause")]] = 0
-    rows[:, READING_FEATURES.index("explained over absent")] -= 2 * (outcome == NEITHER)
+    rows[:, [READING_FEATURES.index(name) for name in USUAL]] = 1
+    pairs[..., PAIR_FEATURES.index("scope score")] -= 2 * (outcome == NEITHER)
     right = np.eye(classes, dtype="f")[random.integers(classes)] * (outcome == ASKS)
     return Trial(Evidence(pairs, rows, logits + 2 * right), outcome, False, right, 0 * logits, 0 * right)
 

@@ -1,5 +1,6 @@
 """The graphs that ship beside the built-in weights, against a fresh trace by PyTorch."""
 
+import json
 import shutil
 
 import numpy as np
@@ -53,6 +54,21 @@ def test_a_built_in_model_gives_the_very_same_results_with_pytorch_and_without(m
     is_same = results(tmp_path / "shipped") == results(tmp_path / "traced")
     shutil.rmtree(tmp_path)  # up to a gigabyte
     assert is_same, OUT_OF_DATE
+
+
+def test_the_graphs_fit_other_weights_of_the_matcher(tmp_path):
+    """As a model has that was retrained from an earlier release's built-in one."""
+    unpack(pack(find_model("tiny")), model := tmp_path / "model")
+    weights = load_file(model / WEIGHTS)
+    others = {name: np.asarray(weights[name] * 0.9) for name in weights if name.startswith("matcher.")}
+    save_file(weights | others, model / WEIGHTS)
+    assert shipped_graphs(model)
+    for name in ("shipped", "traced"):
+        (tmp_path / name).mkdir()
+    export_folder(model, tmp_path / "shipped")
+    export(network := Network.load(model), tmp_path / "traced")
+    assert (shipped := results(tmp_path / "shipped")) == results(tmp_path / "traced")
+    assert json.loads(shipped[-1])["key_scale"] == pytest.approx(network.matcher.log_scale.exp().item())
 
 
 def test_a_models_own_graphs_are_never_read_or_packed(copy, tmp_path):

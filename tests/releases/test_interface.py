@@ -21,6 +21,7 @@ DELIBERATE_BREAKS = [
     r"^recipe takes\.(distillation\.rate|matcher_encoder\.(max_tokens|margin)) has the default",
     r"^recipe takes\.prior\.(sharpness|ridge|spelling_weight) has the (default|exclusive)",
     r"^recipe takes\.near_odds is gone",
+    r"^recipe takes\.out_of_scope_share has the default",
 ]
 # These work as they did, and only their annotations are looser.
 UNTYPED = [

@@ -1,6 +1,7 @@
 """The built-in models' ONNX graphs, traced ahead and without weights, so that serving needs no PyTorch.
 
-They also fit a model that was retrained from a built-in one. No other folder's graphs are ever read.
+They fit any model of the same architecture, such as one that was retrained from a built-in one or from its
+predecessor. No other folder's graphs are ever read.
 """
 
 import hashlib
@@ -40,7 +41,7 @@ def can_export(folder: Path) -> bool:
 
 
 def _key(folder: Path) -> bytes:
-    """A hash of all that tracing depends on. The scale of the matcher's keys is among its weights."""
+    """A hash of all that tracing depends on."""
     encoder = {"files": True, "layers": True}
     architecture = read_manifest(folder).model_dump(
         include={
@@ -51,7 +52,5 @@ def _key(folder: Path) -> bytes:
             "topics": True,
         }
     )
-    digest = hashlib.sha256(json.dumps(architecture, sort_keys=True).encode())
-    for name, tensor in sorted(read_part(folder, "matcher").items()):
-        digest.update(name.encode() + tensor.tobytes())
-    return digest.hexdigest().encode()
+    shapes = {name: tensor.shape for name, tensor in read_part(folder, "matcher").items()}
+    return hashlib.sha256(json.dumps([architecture, shapes], sort_keys=True).encode()).hexdigest().encode()

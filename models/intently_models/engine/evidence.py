@@ -10,13 +10,10 @@ from intently_models.engine.matching import Matches
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
 from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_FEATURES
-from intently_models.scoring.fit import log_share
+from intently_models.scoring.fit import log_share, scope_score
 from intently_models.scoring.head import Evidence
-from intently_models.tags import HYPOTHETICAL, NEGATED, NO_COMMAND, RELEVANT, STARTS
+from intently_models.tags import FOLLOW_UP, HYPOTHETICAL, NEGATED, NO_COMMAND, RELEVANT, STARTS
 
-# Between a query of a class and one of none. Examples from templates are more alike than real queries.
-WIDEST_GAPS = {"score": 0.4, "explained": 0.7}
-SPREADS = {"score": 1 / 5, "explained": 1 / 3}  # among the queries of either kind
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _EXTENTS = ("whole", "request", "clause", "turn")
 _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
@@ -47,10 +44,11 @@ def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats, e
     examples = np.array([column.size for column in scores.columns], np.float32)
     hypothetical = np.maximum.reduceat(tags[:, HYPOTHETICAL], starts)
     shares = np.exp(logits - logits.max(1, keepdims=True))
+    in_scope = scope_score(total, explained[:, None]) - figures["outside"]
     columns = [
         total,
-        total - figures["absent score"],
-        _log_ratio("score", total, figures) + _log_ratio("explained", explained[:, None], figures),
+        in_scope,
+        in_scope * figures["gap"],
         (total - _best_other(total.T).T).clip(-0.5),
         shares / shares.sum(1, keepdims=True),
         total[0],
@@ -78,13 +76,6 @@ def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats, e
     return pairs
 
 
-def _log_ratio(name: str, values: Floats, figures: dict[str, float]) -> Floats:
-    """Of two normal densities: that of the queries of a class, over that of the queries of none."""
-    absent = figures[f"absent {name}"]
-    gap = min(max(0, figures[f"typical {name}"] - absent), WIDEST_GAPS[name])
-    return np.asarray(gap * (values - absent - gap / 2) / SPREADS[name] ** 2, np.float32)
-
-
 def _best_other(values: Floats) -> Floats:
     """For each row, the greatest value in the other rows; 0 if there are none."""
     if len(values) == 1:
@@ -103,7 +94,11 @@ def _of_readings(message: Message, scores: Scores, total: Floats, explained: lis
         message.own_share,
         math.log(min(own.n_token[0], LONG_TEXT)),
         math.log(len(scores.columns)),
-        max((readings[row].tags[STARTS] for row in clauses), default=0),
+        *(
+            max((readings[row].tags[tag] for row in clauses), default=0)
+            for tag in (STARTS, RELEVANT, FOLLOW_UP)
+        ),
+        figures["gap"] ** 2,
         *readings[0].tags,
         *(figures[name] for name in PROJECT_FEATURES),
     ]

@@ -12,6 +12,8 @@ from intently_models.scoring.head import ASKS, NEGATES, NEITHER, TRAINED_SHARE, 
 
 EXAMPLE_CONFIDENCE = 0.99
 CONTESTED_CONFIDENCE = 0.6  # shared by several classes that store the very text
+# Some queries of no class fit as well as any. Among those that fit well, only the choice of class ranks.
+MOST_IN_SCOPE = 0.98
 
 MatchedBy = Literal["example", "pattern", "model"]
 Doubles = NDArray[np.float64]
@@ -32,18 +34,14 @@ def probabilities(
     """An owner's word comes before the model's: a stored example's very text, and then a pattern."""
     project = shortlist.project
     share = assumed_share if project.out_of_scope_share is None else project.out_of_scope_share
-    outcome = judgement.trust[:, None].astype(float) * judgement.outcome + 1e-30
-    outcome[:, NEITHER] *= (
-        share / (1 - share) * (1 - TRAINED_SHARE) / TRAINED_SHARE
-    )  # Bayes, for another prior
-    outcome /= outcome.sum()
+    totals = _outcome(judgement, share)
     which, leading = judgement.which.astype(float), judgement.leading
     which /= which.sum()
     if project.multi_label:  # each label is a yes or a no of its own
         logits = evidence.logits - scores.fit.spec.scale * scores.fit.even_score
         leading = sigmoid(logits) * (1 - judgement.negated)
         which = judgement.trust @ leading
-    totals, by_reading = outcome.sum(0), judgement.trust[:, None] * leading
+    by_reading = judgement.trust[:, None] * leading
     # A message that the head takes as a whole holds one request, whatever its clauses sound like.
     classes, asked = totals[ASKS] * which, judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.15
     model = Probabilities(
@@ -66,6 +64,15 @@ def probabilities(
             model, np.eye(len(classes))[np.where(stated, classes, -1).argmax()], "pattern"
         )._replace(asked=asked)
     return model
+
+
+def _outcome(judgement: Judgement, share: float) -> Doubles:
+    """That the message ASKS, NEGATES or does NEITHER, where that share of the queries is out of scope."""
+    asks, negates, _ = judgement.trust.astype(float) @ judgement.outcome
+    asks = min(asks, MOST_IN_SCOPE)
+    totals = np.array([asks, negates, 1 - asks - negates]).clip(1e-30)
+    totals[NEITHER] *= share / (1 - share) * (1 - TRAINED_SHARE) / TRAINED_SHARE  # Bayes, for another prior
+    return np.asarray(totals / totals.sum())
 
 
 def _stated(model: Probabilities, classes: Doubles, matched_by: MatchedBy) -> Probabilities:

@@ -6,6 +6,7 @@ scored, and the head says later which to trust.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from intently_models.arrays import Floats
 from intently_models.runtime import Encoding, Runtime
 from intently_models.runtime.inference import Window
-from intently_models.tags import NEGATED, RELEVANT
+from intently_models.tags import FOLLOW_UP, NEGATED, RELEVANT
 from intently_models.text.clauses import Clause, clauses_of, is_uniform
 from intently_models.text.query import Query, Turn
 from intently_models.text.segments import Kind, Layout, Span, lay_out
@@ -102,8 +103,9 @@ def _draft(runtime: Runtime, text: str, layout: Layout, windows: list[Window]) -
         if _is_own(segments[0].kind)
     ]
     parts: list[tuple[Extent, Clause]] = [("clause", clause) for clause in _most_relevant(clauses)]
-    asking = [clause for clause in clauses if clause.relevance * (1 - clause.tags[NEGATED]) >= 0.5]
-    if asking := [clause for clause in asking if _is_own(clause.kind)] or asking[:1]:
+    asking = [one for one in clauses if one.relevance * (1 - one.tags[[NEGATED, FOLLOW_UP]].max()) >= 0.5]
+    plainest = nlargest(1, asking, lambda clause: clause.relevance)
+    if asking := [clause for clause in asking if _is_own(clause.kind)] or plainest:
         joined = " ".join(clause.text for clause in asking)
         span, means = (asking[0].span[0], asking[-1].span[1]), np.mean([one.tags for one in asking], 0)
         if asking[1:] and len(asking) < len(clauses) and len(joined.encode()) <= runtime.window_bytes:

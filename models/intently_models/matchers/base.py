@@ -38,10 +38,6 @@ class Matcher(nn.Module):
     knowledge_width: int = 1
     key_width: int = 0  # this many of a token's first numbers align it with others, which `explain` shows
 
-    def key_scale(self) -> float:
-        """What the product of two keys is multiplied by, before the softmax."""
-        return 1.0
-
     def projections(self) -> list[nn.Parameter]:
         """The parameters that should learn slowly, since `start_from` has put them near their goal."""
         return []

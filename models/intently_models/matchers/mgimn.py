@@ -104,9 +104,6 @@ class Mgimn(Matcher):
             for parameter in self.narrow.parameters():
                 parameter.mul_(0.1)
 
-    def key_scale(self) -> float:
-        return self.log_scale.exp().item()
-
     def represent_tokens(self, states: Tensor) -> Tensor:
         """Each token's key, which is F of equation 8, its value, and with tags the key of its word."""
         if self.tag_width:

@@ -22,9 +22,6 @@ class Mlman(Matcher):
             nn.Dropout(dropout), nn.Linear(8 * (width // 2), width), nn.ReLU(), nn.Linear(width, 1)
         )
 
-    def key_scale(self) -> float:
-        return self.log_scale.exp().item()
-
     def represent_tokens(self, states: Tensor) -> Tensor:
         tokens: Tensor = self.narrow(states)
         return tokens

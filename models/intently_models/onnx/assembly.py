@@ -1,5 +1,7 @@
 """From graphs without weights to the files that are served. It needs no PyTorch."""
 
+import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +31,9 @@ def assemble(graphs: Graphs, weights: Arrays, manifest: Manifest, into: Path) ->
             if encoder and encoder.precision == "int8":
                 quantise(model)
             onnx.save(model, into / name)
-    (into / WIDTHS).write_bytes(graphs[WIDTHS])
+    # `explain` multiplies the product of two tokens' keys by it, as the matcher does.
+    key_scale = math.exp(weights.get("matcher.log_scale", 0))
+    (into / WIDTHS).write_text(json.dumps(json.loads(graphs[WIDTHS]) | {"key_scale": key_scale}), "utf-8")
     write_manifest(into, manifest)
 
 

@@ -83,7 +83,6 @@ def trace(network: Network) -> Graphs:
         "sentence": matcher.sentence_width,
         "knowledge": matcher.knowledge_width,
         "key": matcher.key_width,
-        "key_scale": matcher.key_scale(),
         "grid_step": encoder.grid_step,
     }
     if own := network.matcher_encoder:

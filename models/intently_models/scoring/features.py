@@ -6,7 +6,7 @@ _TAGS = ("relevant", "negated", "excess", "starts", "argument", "hypothetical", 
 
 # Of one reading and one class.
 PAIR_FEATURES = (
-    *("score", "score over absent", "evidence", "margin", "share"),
+    *("score", "scope score", "scope score by gap", "margin", "share"),
     *("score of the whole", "best score elsewhere"),
     *("nearest", "nearest by second vector", "nearest by terms", "nearest over typical", "mean cosine"),
     *("name cosine", "matched", "matcher", "opposed", "nearest is negated", "length over the class's"),
@@ -27,17 +27,17 @@ READING_FEATURES = (
     *(f"{tag} alone" for tag in _TAGS),
     # Of the message, and so the same for each of its readings.
     *("readings", "conversation", "own share", "message tokens", "classes", "most starts"),
+    *("own request", "own follow-up", "gap squared"),
     *(f"message is {tag}" for tag in _TAGS),
     *PROJECT_FEATURES,
 )
 FEATURES = (*PAIR_FEATURES, *READING_FEATURES)
 # These carry over best to other projects, so they alone say whether a plain query is out of scope. Their odds
-# add up: that it is a request of the project's own field, and that it is some other text.
+# add up: that it is some other request, and that it is junk.
 WAYS_OUT_OF_SCOPE = (
-    ("evidence", "no examples"),
-    ("score over absent", "explained over absent", "no examples", "letters", "one word", "known share"),
+    ("scope score", "scope score by gap", "gap squared", "no examples", "length over the class's"),
+    ("scope score", "letters", "one word", "known share"),
 )
-NEAR, FAR = range(2)
 DIRECT_FEATURES = tuple(dict.fromkeys(name for way in WAYS_OUT_OF_SCOPE for name in way))
 # A reading is not plain as far as it has one of the first, or lacks one of the second.
 UNUSUAL = (

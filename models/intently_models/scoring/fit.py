@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Array, Floats
 from intently_models.artifact.manifest import RidgeSpec
 from intently_models.scoring.features import LONG_TEXT
 from intently_models.scoring.regression import Labels
@@ -34,6 +34,11 @@ SPELLING_PULL, SECOND_PULL, NAME_PULL, SCALE_PULL = 0.04, 0.004, 0.01, 3.0
 EVEN_EXAMPLES = 5  # with so many left out, the fit counts as much as the defaults
 USUAL_ABSENT = (0.15, -2.5)  # the best score of a query of no class, and the log of its explained share
 USUAL_SCORE_GAP, USUAL_EXPLAINED_GAP = 0.15, 0.3  # between a query of a class and one of none
+EXPLAINED_WEIGHT = 0.4  # in a scope score
+# Between the scope scores of a query of a class and one of none. Where classes are further apart than this,
+# an absent class is easier to refuse than what users ask.
+WIDEST_GAP = 0.75
+EVEN_GAP_EXAMPLES = 20  # with so many left out, half the gap is believed: few examples are mostly tidy ones
 WRONG_LABELS = 0.005  # so that one mislabelled example does not blunt every confidence
 
 
@@ -82,7 +87,23 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
     cosines = among.cosines(spec)
     absent = _of_absent_classes(among.kernel(spec), cosines, labels, spec)
     figures = absent | _figures(features, labels, tested, cosines, mean_scores, explained, absent)
-    return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures | {"scale": np.log(scale)})
+    figures |= {"scale": np.log(scale), **_of_scope(figures, int(tested.sum()))}
+    return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures)
+
+
+def scope_score(scores: Array, explained: Array) -> Array:
+    """How well a query fits, from a class's score and the `log_share` that the examples explain."""
+    return scores + EXPLAINED_WEIGHT * explained
+
+
+def _of_scope(figures: dict[str, float], n_tested: int) -> dict[str, float]:
+    """The scope score to expect of a query of no class, and how much higher that of the others is."""
+    typical, absent = (
+        scope_score(figures[f"{kind} score"], figures[f"{kind} explained"]) for kind in ("typical", "absent")
+    )
+    outside = max(absent, typical - WIDEST_GAP)
+    belief = (1 + n_tested) / (1 + n_tested + EVEN_GAP_EXAMPLES)
+    return {"outside": outside, "gap": belief * max(0, typical - outside)}
 
 
 def log_share(explained: NDArray[np.floating]) -> Floats:

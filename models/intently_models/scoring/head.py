@@ -14,9 +14,7 @@ from intently_models.artifact.manifest import HeadSpec
 from intently_models.errors import ModelError
 from intently_models.scoring.features import (
     DIRECT_FEATURES,
-    FAR,
     FEATURES,
-    NEAR,
     PAIR_FEATURES,
     READING_FEATURES,
     UNUSUAL,
@@ -24,12 +22,11 @@ from intently_models.scoring.features import (
 )
 
 ASKS, NEGATES, NEITHER = range(3)
-SHARPNESS, TRUST, NEGATION, DOUBT = range(4)  # a reading's outputs
+SHARPNESS, TRUST, NEGATION, NO_REQUEST, SCOPE = range(5)  # a reading's outputs
 TRAINED_SHARE = 0.2  # of the plain queries that it learns from, those that fit no class
-MOST_CORRECTION = 4.0  # of a class's logit
-LEAST_DOUBT = -2.5  # log odds. The network is less right on real messages than on those that it learnt from
+MOST_CORRECTION = 4.0  # of a logit
 ONE_LINER = 2.9  # the log of its tokens
-_TYPICAL_LENGTH, _TURN, *_PARTS = map(READING_FEATURES.index, ("typical length", "turn", "request", "clause"))
+_TYPICAL_LENGTH, *_PARTS = map(READING_FEATURES.index, ("typical length", "request", "clause"))
 _NEGATED = FEATURES.index("negated alone")
 _DIRECT, _UNUSUAL, _USUAL = (list(map(FEATURES.index, names)) for names in (DIRECT_FEATURES, UNUSUAL, USUAL))
 
@@ -102,22 +99,17 @@ class Head(NamedTuple):
         # Where the examples are long, the project's own fit has tried the ridge on whole texts like these.
         # The head has not, so there it corrects less, and trusts a part less.
         tried = (readings[..., _TYPICAL_LENGTH] - ONE_LINER).clip(0, 1)
-        corrections = (1 - tried[..., None]) * MOST_CORRECTION * xp.tanh(of_pair[..., 0] / MOST_CORRECTION)
+        corrections = (1 - tried[..., None]) * _bounded(of_pair[..., 0], xp)
         sharpening = xp.tanh(of_reading[..., SHARPNESS, None])
         logits = xp.exp(sharpening) * logits + corrections
         log_prior = xp.log(1.001 - tried * readings[..., _PARTS].sum(-1)) + padding
         trust, leading = _softmax(of_reading[..., TRUST] + log_prior, xp), _softmax(logits, xp)
-        # The readings of one message add their evidence. An earlier turn may be about something else.
-        earlier = trust * readings[..., _TURN]
-        latest = (trust - earlier).sum(-1)[..., None]
-        pooled = _softmax(_weighted(trust - earlier, logits) / (latest + 1e-9), xp)
-        which = latest * pooled + _weighted(earlier, leading)
-        outcome = self._outcome(xp.concatenate([by_reading(pairs), readings], -1), of_reading, xp)
+        outcome = self._outcome(xp.concatenate([by_reading(pairs), readings], -1), of_reading, tried, xp)
         chances = sigmoid(of_pair[..., 1:], xp)
         return Judgement(
             trust,
             outcome,
-            which,
+            _weighted(trust, leading),
             leading,
             chances[..., 0] * leading,
             chances[..., 1],
@@ -125,15 +117,21 @@ class Head(NamedTuple):
             sharpening,
         )
 
-    def _outcome(self, features: Array, outputs: Array, xp: ModuleType) -> Array:
-        """Whether a plain reading is in scope is read off its fit. The network says it of an unusual one."""
-        unusual = xp.amax(xp.concatenate([features[..., _UNUSUAL], 1 - features[..., _USUAL]], -1), -1)
+    def _outcome(self, features: Array, outputs: Array, tried: Array, xp: ModuleType) -> Array:
+        """Whether a reading is in scope is read off its fit. The network has a say only on an unusual one."""
+        signs = xp.concatenate([features[..., _UNUSUAL], 1 - features[..., _USUAL]], -1)
+        unusual = (1 - tried) * (2 * xp.amax(signs, -1) - 0.5).clip(0, 1)
         ways = _dense(features[..., _DIRECT], self.direct)
-        plain = xp.logaddexp(ways[..., NEAR], ways[..., FAR])
-        asks = xp.zeros_like(plain)
-        doubt = xp.logaddexp(outputs[..., DOUBT], asks + LEAST_DOUBT)
+        outside = xp.logaddexp(ways[..., 0], ways[..., 1]) + unusual * _bounded(outputs[..., SCOPE], xp)
         negates = outputs[..., NEGATION] + xp.log(features[..., _NEGATED].clip(0) + 1e-3)
-        return _softmax(xp.stack([asks, negates, plain + unusual**2 * (doubt - plain)], -1), xp)
+        never = xp.zeros_like(outside)
+        no_request = (unusual * sigmoid(outputs[..., NO_REQUEST], xp))[..., None]
+        if_request = _softmax(xp.stack([never, negates, outside], -1), xp)
+        return (1 - no_request) * if_request + no_request * xp.stack([never, never, never + 1], -1)
+
+
+def _bounded(correction: Array, xp: ModuleType) -> Array:
+    return MOST_CORRECTION * xp.tanh(correction / MOST_CORRECTION)
 
 
 def _dense(inputs: Array, weights: Array) -> Array:

@@ -2,6 +2,7 @@
 
 Its mean state learns the teachers' similarities, which tell requests apart. Tuning for that costs topics,
 so a projection of its states learns the vectors of the encoder as it was pretrained. A tagger learns with it.
+The written bots' labels teach what the teachers miss: indirect wordings, and which fine differences matter.
 """
 
 from collections.abc import Callable, Container, Sequence
@@ -10,12 +11,13 @@ from random import Random
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.nn.functional import kl_div, mse_loss, normalize
+from torch.nn.functional import cross_entropy, kl_div, mse_loss, normalize, one_hot
 
-from intently_models.artifact.manifest import Section
+from intently_models.artifact.manifest import RidgeSpec, Section
 from intently_models.matchers.base import MASKED
 from intently_models.network import Network
 from intently_models.network.transformer import load_pretrained
+from intently_models.scoring import ridge
 from intently_models.training.bots import WrittenBot
 from intently_models.training.distillation_texts import Texts, draw_texts, shortened
 from intently_models.training.domains import Domain, Intent, sample
@@ -27,8 +29,9 @@ from intently_models.training.tagger_training import tag_loss, token_tags
 from intently_models.training.teachers import Teacher, ensemble_vectors, mean_vectors
 
 # The texts of a step.
-ANCHORS, NEIGHBOURS, NEAREST = 14, 7, 48
-MESSAGES, SALADS = 26, 14
+ANCHORS, NEIGHBOURS, NEAREST = 8, 7, 48
+CLASSES, TEXTS_PER_CLASS = 16, 4  # of one written bot
+MESSAGES, SALADS = 18, 14
 TYPOS = 0.08
 SIMILARITY_SCALE = 12.0
 ARGUMENT_SHARE = 0.3  # of a request's meaning
@@ -36,6 +39,7 @@ FITTED_TEXTS = 6000  # for the projections that training starts from
 HEAD_RATE = 1e-3
 # Against the divergence of the similarities.
 COSINE_WEIGHT, VECTOR_WEIGHT, TOPIC_WEIGHT, TAG_WEIGHT, OPPOSITES_WEIGHT = 10.0, 1.0, 2.0, 0.5, 0.02
+LABEL_WEIGHT = 0.1
 
 
 class Distillation(Section):
@@ -73,7 +77,8 @@ def distil(
     first_salad = len(texts.requests) + len(texts.messages)
 
     def loss_of(random: Random) -> Tensor:
-        near = _neighbourhoods(targets, random)
+        labelled = _siblings(written, rows, random)
+        near = [*labelled, *(row for row in _neighbourhoods(targets, random) if row not in labelled)]
         drawn = sample(range(len(texts.messages)), MESSAGES, random)
         messages = [texts.messages[place] for place in drawn]
         others = [len(texts.requests) + place for place in drawn]
@@ -95,6 +100,7 @@ def distil(
         wanted = torch.stack([_meaning(pieces, rows, targets) for pieces in messages])
         loss = (
             _similarity_loss(own, meanings[near])
+            + LABEL_WEIGHT * _ridge_loss(own[: len(labelled)], [*labelled.values()], student.manifest.ridge)
             + VECTOR_WEIGHT * (_distance(own, targets[near]) + _distance(of_messages, wanted) / 2)
             + TOPIC_WEIGHT * _distance(seconds[: len(near)], topics[near]) / 3
             + TOPIC_WEIGHT * _distance(seconds[len(near) :][: len(others)], topics[others])
@@ -147,6 +153,19 @@ def _neighbourhoods(vectors: Tensor, random: Random) -> list[int]:
     return sorted({*anchors, *(row for rows in nearest for row in sample(rows, NEIGHBOURS, random))})
 
 
+def _siblings(written: Sequence[WrittenBot], rows: dict[str, int], random: Random) -> dict[int, int]:
+    """Some texts' rows, with their labels. Classes that stand together in a file are the most alike."""
+    [bot] = random.choices(written, [len(bot.domain.intents) for bot in written])
+    intents = list(bot.domain.intents)
+    labels: dict[int, int] = {}
+    first = random.randrange(len(intents))
+    for label, intent in enumerate((intents[first:] + intents[:first])[:CLASSES]):
+        texts = sample(intent.descriptors, random.randint(0, 1), random)
+        texts += sample(intent.examples, TEXTS_PER_CLASS - len(texts), random)
+        labels |= {rows[text]: label for text in map(shortened, texts) if text in rows}
+    return labels
+
+
 def _opposites(frames: Frames, random: Random) -> list[Intent]:
     """The teachers take "warmer" for "cooler" too, so these are learnt from their labels."""
     if random.random() < 0.7:
@@ -174,6 +193,13 @@ def _similarity_loss(vectors: Tensor, wanted: Tensor) -> Tensor:
     return kl_div(given, true, reduction="batchmean", log_target=True) + COSINE_WEIGHT * mse_loss(
         ours, theirs
     )
+
+
+def _ridge_loss(vectors: Tensor, labels: list[int], spec: RidgeSpec) -> Tensor:
+    """Each text must be given its class by a ridge on the others."""
+    label = torch.tensor(labels, device=vectors.device)
+    inverse = ridge.invert(ridge.vector_kernel(vectors @ vectors.T, spec, torch), spec, torch)
+    return cross_entropy(spec.scale * ridge.leave_one_out(inverse, one_hot(label).float()), label)
 
 
 def _class_loss(vectors: Tensor, labels: list[int]) -> Tensor:

@@ -1,6 +1,5 @@
 """Training the head on made-up projects, through the engine that serves."""
 
-import math
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from intently_models.matchers.base import MASKED
 from intently_models.scoring.features import (
     DIRECT_FEATURES,
     FEATURES,
-    NEAR,
     PAIR_FEATURES,
     PROJECT_FEATURES,
     READING_FEATURES,
@@ -30,7 +28,7 @@ from intently_models.training.stages import Stages
 from intently_models.training.written_projects import WrittenProjects
 
 QUESTIONS_PER_PROJECT = 36
-WRITTEN_PROJECTS = 0.55
+WRITTEN_PROJECTS = 0.5
 WIDTH = 40
 TRIALS_PER_STEP, EPOCHS = 128, 14
 RATE, ADAPTING_RATE = 5e-3, 5e-4
@@ -111,7 +109,7 @@ def train_head(trials: Sequence[Trial], start: HeadSpec | None, run: Run) -> Hea
     is_of_project = torch.tensor([name in PROJECT_FEATURES for name in READING_FEATURES])
     is_read = [[name in way for way in WAYS_OUT_OF_SCOPE] for name in DIRECT_FEATURES]
     direct_pace = DIRECT_PACE * torch.tensor([*is_read, [True] * len(WAYS_OUT_OF_SCOPE)])
-    direct_pace[:, NEAR] *= start is None  # it reads a ratio of densities, which is the same for any encoder
+    direct_pace[:-1] *= start is None  # a few trials can place the boundary, and not shape it
     torch.manual_seed(run.seed)
     changes = [torch.zeros_like(one) for one in Head.of(start, torch)] if start else list(_random_head())
     origin = Head.of(start, torch) if start else [torch.zeros_like(one) for one in changes]
@@ -172,12 +170,6 @@ def with_shift(head: HeadSpec, shift: Sequence[float]) -> HeadSpec:
     return _spec(_shifted(Head.of(head, torch), torch.tensor(shift)))
 
 
-def with_near_odds(head: HeadSpec, factor: float) -> HeadSpec:
-    shifted = Head.of(head, torch)
-    shifted.direct[-1, NEAR] += math.log(factor)
-    return _spec(shifted)
-
-
 def _shifted(head: Head, shift: Tensor) -> Head:
     outputs, direct = head.reading_outputs.clone(), head.direct.clone()
     outputs[-1, SHARPNESS] += shift[0]
@@ -186,13 +178,16 @@ def _shifted(head: Head, shift: Tensor) -> Head:
 
 
 def _chances(judgement: Judgement, batch: Batch) -> Tensor:
-    """The probability of a right answer. Of several that are right, it must choose one."""
+    """The probability of a right answer. Of several right ones, it must choose that which the whole favours.
+
+    That costs nothing, and spares a message that only seemed to hold several requests.
+    """
     outcomes = (judgement.trust[..., None] * judgement.outcome).sum(1)
     classes = outcomes[:, ASKS, None] * judgement.which * batch.right
     own = outcomes.gather(1, batch.outcome[:, None])[:, 0]
-    if_asking = torch.where(
-        batch.right.any(1), classes.amax(1), own
-    )  # the class may have missed the shortlist
+    favoured = batch.evidence.logits[:, 0].masked_fill(batch.right == 0, MASKED).argmax(1, keepdim=True)
+    chosen = classes.gather(1, favoured)[:, 0]
+    if_asking = torch.where(batch.right.any(1), chosen, own)  # the class may have missed the shortlist
     return torch.where(batch.outcome == ASKS, if_asking, own + classes.sum(1))
 
 
@@ -230,7 +225,7 @@ def _standardiser(rows: np.ndarray) -> Tensor:
 def _random_head() -> Head:
     inputs = [len(PAIR_FEATURES), len(READING_FEATURES), WIDTH, WIDTH, 2 * WIDTH, WIDTH, WIDTH, WIDTH]
     inputs += [len(DIRECT_FEATURES)]
-    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 4, len(WAYS_OUT_OF_SCOPE)]
+    outputs = [WIDTH, WIDTH, 1, WIDTH, WIDTH, WIDTH, 3, 5, len(WAYS_OUT_OF_SCOPE)]
     return Head(
         *(
             0.3 * torch.randn(rows + 1, columns) / rows**0.5

@@ -1,7 +1,7 @@
 """Projects of every shape for the head to learn from: of intents and of topics, large and small."""
 
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
@@ -20,7 +20,6 @@ from intently_models.training.simulation import ExportedModel
 SIZES = (1, 2, 3, 4, 6, 6, 10, 10, 20, 20, 40, 80, 150)
 SHOTS = (0, 1, 2, 3, 3, 4, 5, 5, 5, 5, 10, 10, 15)
 OUTLIERS = 0.2
-SAME_MEANING = 0.68  # classes of two domains whose centres are this alike are not each other's negatives
 
 
 class MadeUpProject(NamedTuple):
@@ -33,7 +32,8 @@ class MadeUpProject(NamedTuple):
     roles: dict[str, int]  # the places of some classes that a kind of question needs
     asides: Sequence[str] = ()  # small talk that stands in its examples
     is_long: bool = False  # its examples and queries are whole tickets
-    written: Sequence[Sequence[Pieces]] = ()  # queries of the classes in `held`, each as a user's turns
+    # Queries of the classes in `held`, by their kind, each as a user's turns.
+    written: Mapping[str, Sequence[Sequence[Pieces]]] = {}
 
 
 class MadeUpProjects:
@@ -43,14 +43,13 @@ class MadeUpProjects:
         """`unseen` holds the classes of `domains` that no earlier stage saw. They get half of the queries."""
         self._model, self._frames = model, frames
         intents = [intent for domain in domains for intent in domain.intents]
-        centres = model.centres(intents)
+        model.centres(intents)  # encodes all the texts together
         tidy = {intent: self._tidied(intent, OUTLIERS) for intent in intents}
         domains, unseen = (
             [replace(domain, intents=[tidy[intent] for intent in domain.intents]) for domain in part]
             for part in (domains, unseen)
         )
         self._domains, self._unseen, self._intents = domains, unseen, list(tidy.values())
-        self._centres = dict(zip(self._intents, centres, strict=True))
         self._courtesies = {
             one for domain in domains for one in domain.intents if not is_request(domain, one)
         }
@@ -80,9 +79,11 @@ class MadeUpProjects:
         foreign = [
             intent for domain in self._domains if domain.name != source.name for intent in domain.intents
         ]
-        members += [] if is_narrow else sample(self._unlike(foreign, members), size - len(members), random)
-        siblings = self._unlike([intent for intent in others if intent not in members], members, 0.85)
-        return self._stored(members, asked, siblings, self._unlike(foreign, members), random)
+        members += (
+            [] if is_narrow else sample(self._model.unlike(foreign, members), size - len(members), random)
+        )
+        siblings = self._model.unlike([intent for intent in others if intent not in members], members, 0.85)
+        return self._stored(members, asked, siblings, self._model.unlike(foreign, members), random)
 
     def _tidied(self, intent: Intent, share: float) -> Intent:
         """Without so many of its outliers. In the training files, most of those have a wrong label."""
@@ -100,8 +101,9 @@ class MadeUpProjects:
         elif random.random() < 0.5:
             pairs = {sides[0].name: sides for sides in (self._frames.opposites(16, random) for _ in range(2))}
             members += [side for sides in pairs.values() for side in sides]
-        self._centres.update(zip(members, self._model.centres(members), strict=True))
-        return self._stored(members, len(members), siblings, self._unlike(self._intents, members), random)
+        return self._stored(
+            members, len(members), siblings, self._model.unlike(self._intents, members), random
+        )
 
     def _of_topics(self, random: Random) -> MadeUpProject:
         """Each class is a queue that takes several intents, some of which another takes too."""
@@ -114,10 +116,8 @@ class MadeUpProjects:
         queues, blur = [[seed] for seed in seeds], random.choice([0.03, 0.1, 0.25])
         for intent in pool:
             for _ in range(random.choice([1, 1, 1, 2]) * (intent not in seeds)):
-                closeness = [
-                    self._centres[seed] @ self._centres[intent] + random.gauss(0, blur) for seed in seeds
-                ]
-                queues[np.argmax(closeness)].append(intent)
+                cosines = self._model.centres(seeds) @ self._model.centres([intent])[0]
+                queues[np.argmax(cosines + [random.gauss(0, blur) for _ in seeds])].append(intent)
         is_long, members = random.random() < 0.55, []
         length = random.choice([2, 2, 4, 7]), random.choice([0, 0, 2, 6])
         for queue in queues:
@@ -130,7 +130,7 @@ class MadeUpProjects:
             members,
             len(members),
             siblings,
-            self._unlike(self._intents, pool, 0.55),
+            self._model.unlike(self._intents, pool, 0.55),
             random,
             (1, 3, 5, 10, 10, 14, 30),
         )
@@ -170,7 +170,7 @@ class MadeUpProjects:
             ]
 
         members = sample(pick_domain(self._domains, random).intents, random.choice([8, 12, 20]), random)
-        foreign = enciphered(sample(self._unlike(self._intents, members), 20, random))
+        foreign = enciphered(sample(self._model.unlike(self._intents, members), 20, random))
         return self._stored(enciphered(members), len(members), [], foreign, random, (3, 5, 5, 10))._replace(
             requests=[]
         )
@@ -245,13 +245,3 @@ class MadeUpProjects:
             if len(texts) > 2:
                 extras["opposed"] = Intent("", texts, description=opposed.name)
         return extras
-
-    def _unlike(
-        self, intents: Sequence[Intent], others: Sequence[Intent], limit: float = SAME_MEANING
-    ) -> list[Intent]:
-        """The nearest first."""
-        if not intents:
-            return []
-        ours, theirs = (np.array([self._centres[one] for one in group]) for group in (intents, others))
-        cosines = (ours @ theirs.T).max(1)
-        return [intents[place] for place in np.argsort(-cosines, kind="stable") if cosines[place] < limit]

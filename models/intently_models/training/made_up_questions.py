@@ -12,12 +12,21 @@ from intently_models.training.domains import Intent, sample
 from intently_models.training.made_up_projects import MadeUpProject
 from intently_models.training.messages.composer import Composer, as_prose
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of
+from intently_models.training.messages.pieces import Piece, Pieces, follow_up, is_follow_up, padding, text_of
 from intently_models.training.noise import drop_words, junk, mistype, roughen
 from intently_models.training.simulation import Question
 
 PLAIN_SHARE = 0.4
-WRITTEN_SHARE = 0.65  # of the other queries, where the project has written ones
+# The other queries. One of a kind that the project has no written text of is made up too.
+WRITTEN_KINDS = {
+    "decline": 13,
+    "mention": 4,
+    "message": 26,
+    "follow-up": 13,
+    "new turn": 15,
+    "thread": 13,
+    "made up": 16,
+}
 
 
 class MadeUpQuestions:
@@ -26,29 +35,32 @@ class MadeUpQuestions:
         self._labels = {intent: label for label, intent in enumerate(project.held)}
         self._composer = composer = Composer(frames, self._intents)
         self._bodies: dict[Callable[[Random], Pieces | None], float] = {
-            self._negation: 12,
+            self._negation: 16,
             composer.complaint: 3,
             self._withdrawn: 2.5,
             composer.corrected: 2,
             composer.contrast: 2.5,
-            composer.several: 10,
+            composer.several: 17,
             composer.hypothetical: 3,
             self._nested: 9,
             composer.spoken: 1.5,
             composer.with_value: 2.5,
             composer.padded: 2,
             composer.automatic: 3.5,
-            self._mail: 9,
-            self._reply: 5,
+            self._mail: 15,
+            self._reply: 14,
         }
 
     def draw(self, random: Random) -> Question | None:
         project = self._project
         if random.random() < PLAIN_SHARE or project.is_long or not project.requests:
             return (question := self._plain(random)) and question._replace(is_whole=True)
-        if project.written and random.random() < WRITTEN_SHARE:
-            turns = random.choice(project.written)
-            requests = [turn for turn in turns if not any(piece.follow_up for piece in turn)]
+        [kind] = random.choices(list(WRITTEN_KINDS), list(WRITTEN_KINDS.values()))
+        if written := project.written.get(kind):
+            turns = random.choice(written)
+            if kind == "thread":
+                return self._question(self._with_quote(turns[1], turns[0], "quote_header", random))
+            requests = [turn for turn in turns if not is_follow_up(turn)]
             return self._last_turn(turns, (requests or turns)[-1])
         if (chance := random.random()) < 0.2:
             return self._conversation(random)
@@ -96,7 +108,7 @@ class MadeUpQuestions:
         kinds = {
             "near": 6 * bool(project.siblings),
             "far": 8,
-            "lookalike": 1.5,
+            "lookalike": 2.5,
             "junk": 1,
             "word": 0.4,
             "aside": 2 if project.is_long else 0.4,
@@ -172,29 +184,28 @@ class MadeUpQuestions:
         return mail
 
     def _reply(self, random: Random) -> Pieces:
-        """An earlier mail's request counts only where the sender's own words point to it."""
         frames, (new, old) = self._frames, self._composer.requests(2, random)
-        kind = random.choices(
-            ["request", "pointer", "closing_turn", "resolved", "passing_on"], [7, 1, 1, 1, 1.5]
-        )[0]
-        own = new if kind == "request" else padding(frames.fill(kind, random).lstrip(",.! "))
+        kinds = {"request": 6, "pointer": 1.5, "passing_on": 1.5, "closing_turn": 1.5, "resolved": 2.5}
+        [kind] = random.choices(list(kinds), list(kinds.values()))
+        as_piece = follow_up if kind in ("pointer", "passing_on") else padding
+        own = new if kind == "request" else as_piece(frames.fill(kind, random).lstrip(",.! "))
         if kind in ("closing_turn", "resolved") and "closing_turn" in self._project.roles:
             own = own._replace(intent=self._project.held[self._project.roles["closing_turn"]], negated=False)
-        is_forwarded = kind == "passing_on" or random.random() < 0.1
-        header = frames.fill("forward_header" if is_forwarded else "quote_header", random)
-        mark = "> " * header.endswith("wrote:")
-        old = old if kind in ("pointer", "passing_on") else old._replace(intent=None)
-        earlier = as_prose(
-            [[old], *[[padding(frames.fill("background", random))]] * random.randint(0, 1)], random
-        )
-        quoted = [
-            padding(f"\n\n{header}\n{mark or chr(10)}"),
-            *(one._replace(text=one.text.strip() + " ") for one in earlier),
-        ]
         reply = self._composer.mail([own], random.randint(0, 1), random) if random.random() < 0.5 else [own]
-        if mark and random.random() < 0.3:
-            return [quoted[0]._replace(text=quoted[0].text.lstrip()), *quoted[1:], padding("\n\n"), *reply]
-        return reply + quoted
+        story = [[padding(frames.fill("background", random))]] * random.randint(0, 1)
+        header = "forward_header" if kind == "passing_on" or random.random() < 0.1 else "quote_header"
+        return self._with_quote(reply, as_prose([[old], *story], random), header, random)
+
+    def _with_quote(self, reply: Pieces, earlier: Pieces, header_kind: str, random: Random) -> Pieces:
+        """An earlier mail's request counts only where the sender's own words point to it."""
+        if not is_follow_up(reply):
+            earlier = [piece._replace(intent=None) for piece in earlier]
+        header = self._frames.fill(header_kind, random)
+        mark = "> " * (header.endswith("wrote:") and random.random() < 0.8)
+        lines = [padding("\n" if mark and random.random() < 0.35 else f"{header}\n"), *earlier]
+        quoted = [piece._replace(text=piece.text.replace("\n", f"\n{mark}")) for piece in lines]
+        first, second = (quoted, reply) if mark and random.random() < 0.3 else (reply, quoted)
+        return [*first, padding("\n\n"), *second]
 
     def _with_subject(self, random: Random) -> Question:
         composer, frames, (request, other) = self._composer, self._frames, self._composer.requests(2, random)
@@ -217,7 +228,7 @@ class MadeUpQuestions:
             turns.append(composer.switch(request, random) if turns else [request])
             turns += [composer.follow_up(random) for _ in range(random.choice([0, 0, 1, 1, 2, 3]))]
             current = [request]
-        kind = random.choices(["follow-up", "more", "request", "closing"], [4, 3, 4, 1.5])[0]
+        kind = random.choices(["follow-up", "more", "request", "closing", "other"], [4, 3, 4, 1.5, 3])[0]
         last = composer.follow_up(random)
         if kind == "more" and (intent := current[0].intent):  # a part of another request of the same class
             own = composer.request_of(intent, random).text.split()
@@ -229,6 +240,8 @@ class MadeUpQuestions:
             )
         elif kind == "request":
             last = current = composer.switch(composer.plain(random)[0], random)
+        elif kind == "other":
+            last = current = [Piece(self._out_of_scope(random) or "")]
         elif kind == "closing":
             last, label = composer.closing(random), self._project.roles.get("closing_turn")
             current = [] if label is None else [Piece("", intent=self._project.held[label])]

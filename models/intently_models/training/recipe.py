@@ -16,7 +16,7 @@ from intently_models.network import Network
 from intently_models.scoring.features import PAIR_FEATURES
 from intently_models.training.domains import Domain, cap_examples, hold_out_classes, sample, with_queries
 from intently_models.training.exclusion import Exclusion
-from intently_models.training.head_training import draw_trials, train_head, with_near_odds
+from intently_models.training.head_training import draw_trials, train_head
 from intently_models.training.loop import Run
 from intently_models.training.settings import Recipe as Recipe
 from intently_models.training.simulation import ExportedModel, Question, SimulatedProject
@@ -80,7 +80,7 @@ def finish(network: Network, stages: Stages, unseen: Sequence[Domain], out: Path
     model = ExportedModel.of(network)
     trials = draw_trials(model, stages, whole, unseen)
     start = read_manifest(find_model(recipe.head_from)).head if recipe.head_from else None
-    head = with_near_odds(train_head(trials, start, run), recipe.near_odds)
+    head = train_head(trials, start, run)
     validation = _validate(model, whole, {name: len(intents) for name, intents in held.items()}, run)
     record = {
         "recipe": recipe.model_dump(exclude={"encoder"}),

@@ -49,10 +49,8 @@ class Recipe(Section):
     """Made-up queries that the head is fitted on."""
     head_from: str | None = "fast"
     """The model whose head that fit starts from. A head from scratch needs some 50,000 trials."""
-    near_odds: float = Field(1.0, gt=0)
-    """Multiplies the head's odds that a query is of the project's own field, and yet of no class."""
     threshold: float = Field(0.5, ge=0, le=1)
-    out_of_scope_share: float = Field(0.1, ge=0, le=0.9)
+    out_of_scope_share: float = Field(0.2, ge=0, le=0.9)
     file_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
     """How often the files that match a pattern such as `noisy_*` come up, against 1 for the others."""
 

@@ -30,6 +30,8 @@ from intently_models.scoring.head import ASKS, NEGATES, NEITHER, Evidence
 from intently_models.text.segments import Span
 from intently_models.training.domains import Domain, Intent
 
+SAME_MEANING = 0.68  # classes of two domains whose centres are this alike are not each other's negatives
+
 
 class Serving(NamedTuple):
     """How a project's queries are answered, apart from its model."""
@@ -65,6 +67,7 @@ class ExportedModel:
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime, self.encodings = runtime, MemoryEncodings(runtime)
+        self._centres: dict[Intent, Floats] = {}
 
     @classmethod
     def of(cls, network: Network) -> "ExportedModel":
@@ -74,9 +77,21 @@ class ExportedModel:
             return cls(Runtime(Path(folder)))
 
     def centres(self, intents: Sequence[Intent]) -> Floats:
-        self.encodings.load(sorted({text for intent in intents for text in intent.texts}, key=len))
-        means = np.array([self.encodings.vectors(intent.texts).mean(0, np.float32) for intent in intents])
-        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
+        new = [intent for intent in intents if intent not in self._centres]
+        self.encodings.load(sorted({text for intent in new for text in intent.texts}, key=len))
+        for intent in new:
+            mean = self.encodings.vectors(intent.texts).mean(0, np.float32)
+            self._centres[intent] = mean / np.linalg.norm(mean)
+        return np.array([self._centres[intent] for intent in intents])
+
+    def unlike(
+        self, intents: Sequence[Intent], others: Sequence[Intent], limit: float = SAME_MEANING
+    ) -> list[Intent]:
+        """Those that mean something else than all the others, the nearest first."""
+        if not intents:
+            return []
+        cosines = (self.centres(intents) @ self.centres(others).T).max(1)
+        return [intents[place] for place in np.argsort(-cosines, kind="stable") if cosines[place] < limit]
 
 
 class SimulatedProject:

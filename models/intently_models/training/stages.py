@@ -37,7 +37,7 @@ from intently_models.training.teachers import Teacher
 # Settings that a stage's checkpoints do not depend on.
 _AFTER_THE_MATCHER = {
     *("matcher_encoder", "clear_margin", "matcher_weight"),
-    *("trials", "head_from", "near_odds", "threshold", "out_of_scope_share"),
+    *("trials", "head_from", "threshold", "out_of_scope_share"),
 }
 _AFTER_THE_TAGGER = _AFTER_THE_MATCHER | {"matcher_options", "matcher_training", "shots"}
 MESSAGES_PER_BOT = 100

@@ -6,12 +6,12 @@ from random import Random
 
 from intently_models.training.bots import WrittenBot
 from intently_models.training.domains import Domain, Intent, sample
-from intently_models.training.made_up_projects import SAME_MEANING, MadeUpProject
-from intently_models.training.messages.pieces import Pieces
+from intently_models.training.made_up_projects import MadeUpProject
+from intently_models.training.messages.pieces import Pieces, is_follow_up
 from intently_models.training.simulation import ExportedModel
 
 HELD_OUT_SHARE = 0.75  # of the projects
-OWNERS_SHARE = 0.45  # of the projects, whose examples their owner wrote
+OWNERS_SHARE = 0.35  # of the projects, whose examples their owner wrote
 OWNERS_SHOTS, USERS_SHOTS = (0, 0, 1, 2, 3, 3, 4, 4, 5), (1, 3, 5, 5, 5, 8, 10, 14)
 OTHER_BOTS = (0, 0, 0, 0, 0, 1, 4, 10)  # whose classes a project has too
 OUT_OF_SCOPE_SHARE = 0.15  # of the projects, which store such examples
@@ -29,7 +29,7 @@ class WrittenProjects:
         intents = sample(bot.domain.intents, len(bot.domain.intents), random)
         count = max(2, round(len(intents) * random.choice([0.3, 0.7, 0.8, 0.9, 1])))
         own, left_out = intents[:count], intents[count:]
-        guests = self._unlike([intent for other in others for intent in other.domain.intents], intents)
+        guests = self._model.unlike([intent for other in others for intent in other.domain.intents], intents)
 
         # An owner's examples are tidier than the queries, unless they are past queries.
         owners_examples = {key: texts for one in (bot, *others) for key, texts in one.owners_examples.items()}
@@ -46,10 +46,16 @@ class WrittenProjects:
 
         near = sample(bot.domain.out_of_scope, len(bot.domain.out_of_scope), random)
         kept = len(near) // 2 * (random.random() < OUT_OF_SCOPE_SHARE)
-        strangers = self._unlike(random.choice(bots).domain.intents, own + guests)
+        strangers = self._model.unlike(random.choice(bots).domain.intents, own + guests)
         conversations = [turns[:stop] for turns in bot.conversations for stop in range(2, len(turns) + 1)]
-        messages = [[pieces] for pieces in [*bot.declines, *bot.mentions, *bot.messages * 3]]
-        written = messages + sample(conversations, len(messages), random)
+        written = {
+            "decline": [[pieces] for pieces in bot.declines],
+            "mention": [[pieces] for pieces in bot.mentions],
+            "message": [[pieces] for pieces in bot.messages],
+            "follow-up": [turns for turns in conversations if is_follow_up(turns[-1])],
+            "new turn": [turns for turns in conversations if not is_follow_up(turns[-1])],
+            "thread": [turns for turns in bot.conversations if len(turns) == 2],
+        }
 
         def of_held(pieces: Pieces) -> Pieces:
             return [piece._replace(intent=piece.intent and held.get(piece.intent)) for piece in pieces]
@@ -58,15 +64,9 @@ class WrittenProjects:
             Domain(bot.domain.name, stored, near[:kept]),
             list(held.values()),
             asked=list(range(len(own))),
-            requests=list(range(len(own) * bool(bot.messages))),
+            requests=list(range(len(own) * any(written.values()))),
             siblings=[*left_out, *[Intent("", near[kept:])] * max(1, len(left_out))],
             foreign=[Intent("", bot.far), *strangers],
             roles={},
-            written=[list(map(of_held, turns)) for turns in written],
+            written={kind: [list(map(of_held, turns)) for turns in own] for kind, own in written.items()},
         )
-
-    def _unlike(self, intents: Sequence[Intent], others: Sequence[Intent]) -> list[Intent]:
-        if not intents:
-            return []
-        cosines = self._model.centres(intents) @ self._model.centres(others).T
-        return [intent for intent, own in zip(intents, cosines, strict=True) if own.max() < SAME_MEANING]

@@ -36,7 +36,11 @@ def untagged(text: str) -> Piece:
 
 
 def follow_up(text: str) -> Piece:
-    return Piece(text, None, None, argument=None, hypothetical=None, follow_up=True, meaning="")
+    return Piece(text, True, None, argument=None, hypothetical=None, follow_up=True, meaning="")
+
+
+def is_follow_up(pieces: Pieces) -> bool:
+    return any(piece.follow_up for piece in pieces)
 
 
 def text_of(pieces: Pieces) -> str:

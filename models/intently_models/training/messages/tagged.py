@@ -11,7 +11,7 @@ from intently_models.training.domains import Domain, Intent, pick_domain
 from intently_models.training.messages import rewriting
 from intently_models.training.messages.composer import Composer, as_prose, meaning_of
 from intently_models.training.messages.frames import Frames
-from intently_models.training.messages.pieces import Piece, Pieces, padding, text_of, untagged
+from intently_models.training.messages.pieces import Piece, Pieces, follow_up, padding, text_of, untagged
 from intently_models.training.noise import clip, mistype
 
 WINDOW_CHARACTERS = 400
@@ -56,22 +56,23 @@ class TaggedMessages:
             composer.padded: 8,
             composer.ticket: 5,
             composer.automatic: 22,
-            self._amid_news: 18,
+            self._amid_news: 25,
             composer.negation: 20,
-            composer.complaint: 11,
+            composer.complaint: 18,
             composer.withdrawn: 6,
             composer.corrected: 5,
             composer.contrast: 9,
             composer.several: 45,
             composer.hypothetical: 7,
             composer.follow_up: 7,
-            composer.closing: 3,
+            composer.closing: 5,
             self._switch: 2,
+            self._pointer: 4,
             self._nested: 12,
-            self._mail: 13,
+            self._mail: 25,
             self._any_text: 3,
-            self._fault: 5,
-            self._problem: 9,
+            self._fault: 12,
+            self._problem: 12,
             self._freely_worded: 3,
             self._terse: 2,
             self._one_long_request: 6,
@@ -81,7 +82,8 @@ class TaggedMessages:
             self._story: 3,
             self._corrected_opposite: 2,
             self._short_form: 1,
-            self._as_written: 95 * bool(written),
+            self._as_written: 120 * bool(written),
+            self._signed: 70 * bool(written),
             self._with_other_requests: 25 * bool(written),
         }
         self._kinds[self._foreign] = sum(self._kinds.values()) * foreign / (1 - foreign)
@@ -121,6 +123,17 @@ class TaggedMessages:
         texts = [*bot.queries, *bot.declines * 2, *bot.mentions, *bot.messages * 2, *turns]
         return _one_window(random.choice(texts), random)
 
+    def _signed(self, random: Random) -> Pieces:
+        """Or a template's footer would show that any freely worded sentence before it is small talk."""
+        frames, bot = self._frames, random.choice(self._written)
+        body = random.choice(bot.messages if bot.messages and random.random() < 0.5 else bot.queries)
+        if random.random() < 0.25:
+            body = random.choice([self._problem, self._fault, self._story])(random)
+        endings = [kind for kind in ("closing", "signature", "footer") if random.random() < 0.7]
+        opening = [[padding(frames.fill("greeting", random))]] * (random.random() < 0.5)
+        prose = as_prose([*opening, _one_window(body, random)], random)
+        return prose + [padding("\n\n" + frames.fill(kind, random)) for kind in endings]
+
     def _with_other_requests(self, random: Random) -> Pieces | None:
         """So that a request is known by its own words, and not by the message that it stands in."""
         bot, other = random.choices(self._written, k=2)
@@ -136,6 +149,11 @@ class TaggedMessages:
                 pieces.append(piece)
         return _one_window(pieces, random)
 
+    def _pointer(self, random: Random) -> Pieces:
+        """A mail that leaves its request to the subject or the quote."""
+        own = [follow_up(self._frames.fill(random.choice(["pointer", "passing_on"]), random))]
+        return self._composer.mail(own, 0, random) if random.random() < 0.3 else own
+
     def _switch(self, random: Random) -> Pieces:
         return self._composer.switch(self._composer.plain(random)[0], random)
 
@@ -146,7 +164,7 @@ class TaggedMessages:
         """One window of it, which may start anywhere and hold no request."""
         composer = self._composer
         kinds = [composer.plain] * 4 + [composer.negation, composer.withdrawn, composer.ticket, self._problem]
-        kinds += [composer.complaint, self._one_long_request]
+        kinds += [composer.complaint, self._one_long_request, composer.negation, self._fault]
         body = [] if random.random() < 0.25 else random.choice(kinds)(random)
         if body is None:
             return None
