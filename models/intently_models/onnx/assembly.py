@@ -1,7 +1,6 @@
 """From graphs without weights to the files that are served. It needs no PyTorch."""
 
 import json
-import math
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +31,7 @@ def assemble(graphs: Graphs, weights: Arrays, manifest: Manifest, into: Path) ->
                 quantise(model)
             onnx.save(model, into / name)
     # `explain` multiplies the product of two tokens' keys by it, as the matcher does.
-    key_scale = math.exp(weights.get("matcher.log_scale", 0))
+    key_scale = float(np.exp(weights.get("matcher.log_scale", 0)))
     (into / WIDTHS).write_text(json.dumps(json.loads(graphs[WIDTHS]) | {"key_scale": key_scale}), "utf-8")
     write_manifest(into, manifest)
 

@@ -2,7 +2,7 @@
 
 Its mean state learns the teachers' similarities, which tell requests apart. Tuning for that costs topics,
 so a projection of its states learns the vectors of the encoder as it was pretrained. A tagger learns with it.
-The written bots' labels teach what the teachers miss: indirect wordings, and which fine differences matter.
+The written bots' labels may teach what the teachers miss, such as indirect wordings.
 """
 
 from collections.abc import Callable, Container, Sequence
@@ -39,7 +39,6 @@ FITTED_TEXTS = 6000  # for the projections that training starts from
 HEAD_RATE = 1e-3
 # Against the divergence of the similarities.
 COSINE_WEIGHT, VECTOR_WEIGHT, TOPIC_WEIGHT, TAG_WEIGHT, OPPOSITES_WEIGHT = 10.0, 1.0, 2.0, 0.5, 0.02
-LABEL_WEIGHT = 0.1
 
 
 class Distillation(Section):
@@ -50,6 +49,8 @@ class Distillation(Section):
     texts: int = Field(60_000, ge=100)
     steps: int = Field(3000, ge=1)
     rate: float = Field(2e-4, gt=0)
+    label_weight: float = Field(0.0, ge=0)
+    """Of the written bots' labels, which are English and draw the student away from its teachers."""
 
 
 def distil(
@@ -98,9 +99,10 @@ def distil(
             [len(near), len(messages), len(others) - len(messages), len(opposites)]
         )
         wanted = torch.stack([_meaning(pieces, rows, targets) for pieces in messages])
+        by_labels = _ridge_loss(own[: len(labelled)], [*labelled.values()], student.manifest.ridge)
         loss = (
             _similarity_loss(own, meanings[near])
-            + LABEL_WEIGHT * _ridge_loss(own[: len(labelled)], [*labelled.values()], student.manifest.ridge)
+            + distillation.label_weight * by_labels
             + VECTOR_WEIGHT * (_distance(own, targets[near]) + _distance(of_messages, wanted) / 2)
             + TOPIC_WEIGHT * _distance(seconds[: len(near)], topics[near]) / 3
             + TOPIC_WEIGHT * _distance(seconds[len(near) :][: len(others)], topics[others])
