@@ -114,9 +114,10 @@ class MadeUpProjects:
             return self._of_intents(random)
         seeds = sample(pool, min(random.choice([3, 3, 5, 7, 9, 15]), len(pool) // 2), random)
         queues, blur = [[seed] for seed in seeds], random.choice([0.03, 0.1, 0.25])
-        for intent in pool:
+        seed_centres = self._model.centres(seeds)
+        for intent, centre in zip(pool, self._model.centres(pool), strict=True):
             for _ in range(random.choice([1, 1, 1, 2]) * (intent not in seeds)):
-                cosines = self._model.centres(seeds) @ self._model.centres([intent])[0]
+                cosines = seed_centres @ centre
                 queues[np.argmax(cosines + [random.gauss(0, blur) for _ in seeds])].append(intent)
         is_long, members = random.random() < 0.55, []
         length = random.choice([2, 2, 4, 7]), random.choice([0, 0, 2, 6])
