@@ -67,7 +67,7 @@ def main() -> None:
             "My account is locked",
             "a question about my last payment",
             "I can't log in, is the site down?",
-            "who won the football",
+            "who won the football last night",
         ):
             label, decider = route(intently, language_model, model, text)
             print(f"{text} -> {label}, by {decider}")

@@ -21,6 +21,19 @@ MODEL_COLUMNS = [
 ]
 
 
+def replace_heads(connection: sa.Connection, built_in: dict[str, str]) -> None:
+    """For a release with new built-in models, and a new head for every model.
+
+    Users' own models keep their networks, and so their exports, encodings and logged vectors. A server
+    without PyTorch could not make those exports again.
+    """
+    successors = find_successors(connection, built_in)
+    replace_models(connection, successors)
+    _drop_what_replaced_models_computed(connection, list(successors))
+    drop_verdicts_of_unfinished_jobs(connection)
+    _end_guarantees(connection, successors)
+
+
 def find_successors(connection: sa.Connection, built_in: dict[str, str]) -> dict[str, str]:
     """The new id for each earlier one. `built_in` has the release's ids, by their short names."""
     stored = connection.execute(sa.text("SELECT model_id, fingerprint FROM model_records"))
@@ -51,6 +64,25 @@ def drop_verdicts_of_unfinished_jobs(connection: sa.Connection) -> None:
     connection.execute(
         sa.text("UPDATE jobs SET verdict = NULL WHERE status IN ('queued', 'running') AND model_id IS NULL")
     )
+
+
+def _drop_what_replaced_models_computed(connection: sa.Connection, model_ids: list[str]) -> None:
+    encodings = sa.table("encodings", sa.column("fingerprint", sa.Text))
+    is_replaced = sa.or_(*map(encodings.c.fingerprint.startswith, EARLIER_BUILT_INS.values()))
+    connection.execute(encodings.delete().where(is_replaced))
+    queries = sa.table("logged_queries", sa.column("model_id"), sa.column("vector", sa.LargeBinary))
+    connection.execute(
+        queries.update().where(queries.c.model_id.in_(model_ids)).values(model_id="", vector=b"")
+    )
+
+
+def _end_guarantees(connection: sa.Connection, successors: dict[str, str]) -> None:
+    """Each was measured with the earlier head, whichever model the project has."""
+    projects = sa.table("projects", sa.column("id"), sa.column("guarantee", sa.JSON))
+    held = sa.select(projects).where(projects.c.guarantee.is_not(None))
+    for project_id, guarantee in connection.execute(held).all():
+        ended = guarantee | {"stale": True, "model": successors.get(guarantee["model"], guarantee["model"])}
+        connection.execute(projects.update().where(projects.c.id == project_id).values(guarantee=ended))
 
 
 def _replace_in_history(connection: sa.Connection, successors: dict[str, str]) -> None:

@@ -30,6 +30,20 @@ def test_a_question_that_shares_only_a_time_of_day_with_a_class_has_no_label(ban
     assert labels(bank, ["will it rain tomorrow morning"]) == [None]
 
 
+def test_a_small_bot_refuses_everyday_requests_of_other_fields(client):
+    client.teach(
+        {
+            "outage": ["the site is down", "nothing loads this morning", "is there an outage right now"],
+            "invoice": ["send me my invoice", "I need a receipt", "where can I download the bill"],
+            "login": ["I cannot log in", "my account is locked", "I forgot my password"],
+        }
+    )
+    others = ["who won the football last night", "will it rain tomorrow", "tell me a joke", "play some jazz"]
+    assert labels(client, others) == [None] * len(others)
+    own = ["your pages keep timing out", "accounts want proof of last month's payment", "it rejects my login"]
+    assert labels(client, own) == ["outage", "invoice", "login"]
+
+
 def test_what_looks_like_junk_is_matched_where_a_class_has_such_examples(bank):
     bank.teach({"puzzled": ["?", "??", "what?", "huh??"], "order_number": ["4410293", "4410877", "4419051"]})
     assert labels(bank, ["???", "4410555"]) == ["puzzled", "order_number"]

@@ -84,7 +84,7 @@ def test_a_language_model_gets_only_the_unsure_queries(run, server, language_mod
     monkeypatch.setenv("OPENAI_MODEL", "stand-in")
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     output, questions = run("llm_fallback.router"), language_model.questions
-    assert "locked -> login_problem, by Intently" in output and "football -> None, by Intently" in output
+    assert "locked -> login_problem, by Intently" in output and "last night -> None, by Intently" in output
     assert 0 < len(questions) == output.count("by the language model")
     assert all(examples for question in questions for examples in question["classes"].values())
     from examples.llm_fallback.router import route

@@ -46,7 +46,7 @@ def test_the_order_of_readings_and_classes_changes_no_judgement():
         head.judge(Evidence(pairs, rows, logits)),
         head.judge(Evidence(pairs[::-1, ::-1], rows[::-1], logits[::-1, ::-1])),
     )
-    np.testing.assert_allclose(turned.which[::-1], plain.which, atol=1e-5)
+    np.testing.assert_allclose(turned.leading[::-1, ::-1], plain.leading, atol=1e-5)
     np.testing.assert_allclose(turned.trust[::-1], plain.trust, atol=1e-5)
 
 

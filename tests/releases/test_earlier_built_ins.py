@@ -41,7 +41,11 @@ from tests.support.services import answers, new_service
 
 RELEASE = FOLDER / "0.5.0"
 LENDER = "builtin-fast-3"
-OF_0_6 = ["builtin-fast-5", "builtin-tiny-2", "builtin-accurate-5", "builtin-multilingual-4"]
+BUILT_INS = {
+    "0.6.0": ("builtin-fast-5", "builtin-tiny-2", "builtin-accurate-5", "builtin-multilingual-4"),
+    "0.7.0": ("builtin-fast-6", "builtin-tiny-3", "builtin-accurate-6", "builtin-multilingual-5"),
+}
+CHOSEN_OR_UPLOADED = [fast + suffix for fast, *_ in BUILT_INS.values() for suffix in ("", "-0123456789ab")]
 CURRENT = read_manifest(find_model("fast")).name
 
 
@@ -52,8 +56,9 @@ def earlier(monkeypatch):
 
 
 @pytest.fixture
-def earlier_of_0_6(monkeypatch):
-    monkeypatch.setitem(EARLIER_BUILT_INS, OF_0_6[0], fingerprint(FOLDER / "0.6.0/model")[:32])
+def later(monkeypatch):
+    for release, (fast, *_) in BUILT_INS.items():
+        monkeypatch.setitem(EARLIER_BUILT_INS, fast, fingerprint(FOLDER / release / "model")[:32])
 
 
 @pytest.fixture
@@ -90,15 +95,15 @@ def tensors(folder):
 
 def restore_with_built_in(database_url, model_id):
     """Its release's database, as if `model_id` had been chosen, retrained from, and chosen by `other` too."""
-    is_of_0_6 = model_id.startswith(tuple(OF_0_6))
-    restore(FOLDER / "0.6.0" if is_of_0_6 else RELEASE, database_url)
+    release = next((FOLDER / name for name, ids in BUILT_INS.items() if model_id.startswith(ids)), RELEASE)
+    restore(release, database_url)
     [(base, retrained)] = run_sql(database_url, "SELECT base_id, model_id FROM jobs WHERE activated")
     of_the_schema = [
         "INSERT INTO models SELECT :new, NULL, created_at FROM models WHERE id = :old",
         "UPDATE archive_parts SET model_id = :new WHERE model_id = :old",
         "UPDATE projects SET guarantee = :guarantee WHERE name = 'other'",
     ]
-    if not is_of_0_6:
+    if release == RELEASE:
         of_the_schema = [
             "INSERT INTO models SELECT :new, NULL, created_at, archive FROM models WHERE id = :old"
         ]
@@ -141,8 +146,8 @@ def test_a_database_names_the_successor_of_each_earlier_model(model_id, tmp_path
         assert [earlier for earlier in EARLIER_BUILT_INS if earlier in rows] == [], table
 
 
-@pytest.mark.parametrize("model_id", [OF_0_6[0], f"{OF_0_6[0]}-0123456789ab"], ids=["chosen", "uploaded"])
-def test_only_what_a_replaced_model_computed_is_dropped(earlier_of_0_6, model_id, database_url):
+@pytest.mark.parametrize("model_id", CHOSEN_OR_UPLOADED)
+def test_only_what_a_replaced_model_computed_is_dropped(later, model_id, database_url):
     retrained = restore_with_built_in(database_url, model_id)
     [(key,)] = run_sql(database_url, "SELECT key FROM exports WHERE model_id = :id", id=retrained)
 
@@ -165,10 +170,8 @@ def test_only_what_a_replaced_model_computed_is_dropped(earlier_of_0_6, model_id
     ]
 
 
-@pytest.mark.parametrize(
-    "model_id", ["builtin-fast-4", f"{LENDER}-0123456789ab", OF_0_6[0], f"{OF_0_6[0]}-0123456789ab"]
-)
-def test_a_project_goes_on_with_the_successor(earlier, earlier_of_0_6, model_id, database_url):
+@pytest.mark.parametrize("model_id", ["builtin-fast-4", f"{LENDER}-0123456789ab", *CHOSEN_OR_UPLOADED])
+def test_a_project_goes_on_with_the_successor(earlier, later, model_id, database_url):
     retrained = restore_with_built_in(database_url, model_id)
     with new_service(database_url) as service:
         assert answers(service, ["yes please"], "other")[0].model == CURRENT

@@ -1,4 +1,4 @@
-"""0.7.0 reads no earlier head. Users' models keep their networks, and all that those have computed."""
+"""A release reads no earlier head. Users' models keep their networks, and all that those have computed."""
 
 import json
 import shutil
@@ -37,9 +37,10 @@ def read_with(folder, **changes):
     return read_manifest(folder)
 
 
-def restored(database_url):
+@pytest.fixture(params=["0.6.0", "0.7.0"])
+def restored(request, database_url):
     """The ids of the database's own model, and of the one that was retrained from it."""
-    restore(RELEASE, database_url)
+    restore(FOLDER / request.param, database_url)
     [ids] = run_sql(database_url, "SELECT base_id, model_id FROM jobs WHERE activated")
     return ids
 
@@ -47,8 +48,8 @@ def restored(database_url):
 @each_release
 def test_an_earlier_folder_takes_the_default_head_with_its_share_and_keeps_its_threshold(release, default):
     written, manifest = read_json(release / "model" / MANIFEST), read_manifest(release / "model")
-    taken = manifest.head == default.head, manifest.out_of_scope_share == default.out_of_scope_share
-    assert taken == (written["format_version"] < FORMAT_VERSION,) * 2
+    assert (manifest.head == default.head) == (written["format_version"] < FORMAT_VERSION)
+    assert (manifest.out_of_scope_share == default.out_of_scope_share) == (written["format_version"] < 6)
     assert (manifest.format_version, manifest.threshold) == (FORMAT_VERSION, written["threshold"])
 
 
@@ -59,9 +60,9 @@ def test_a_folder_of_format_5_keeps_all_else(default):
     assert kept == {name: value for name, value in WRITTEN.items() if name not in changed}
 
 
-@pytest.mark.parametrize("share", [0, 0.5])
-def test_a_share_that_the_recipe_chose_stays(share, default, tmp_path):
-    manifest = read_with(tmp_path, out_of_scope_share=share)
+@pytest.mark.parametrize(("version", "share"), [(5, 0), (5, 0.5), (6, 0.1)])
+def test_a_share_that_the_recipe_chose_stays(version, share, default, tmp_path):
+    manifest = read_with(tmp_path, format_version=version, out_of_scope_share=share)
     assert (manifest.head, manifest.out_of_scope_share) == (default.head, share)
 
 
@@ -72,9 +73,9 @@ def test_a_folder_with_no_head_still_has_none(default, tmp_path):
         read_with(tmp_path, head="none")
 
 
-def test_own_models_serve_without_pytorch_from_what_was_stored(database_url, tmp_path, monkeypatch):
+def test_own_models_serve_without_pytorch_from_what_was_stored(restored, database_url, tmp_path, monkeypatch):
     monkeypatch.setattr(graphs, "has_pytorch", lambda: False)
-    base, retrained = restored(database_url)
+    base, retrained = restored
 
     def computed():
         tables = ("exports", "archive_parts", "encodings", "logged_queries")
@@ -94,7 +95,7 @@ def test_own_models_serve_without_pytorch_from_what_was_stored(database_url, tmp
     assert_served()
     assert computed() == before and all(before)
 
-    # The cache alone now holds the folders that 0.6.0 prepared, as a library's would.
+    # The cache alone now holds the folders that the release prepared, as a library's would.
     drop_exports()
     for mark in tmp_path.glob("cache/*.from-*"):
         mark.unlink()
@@ -106,8 +107,8 @@ def test_own_models_serve_without_pytorch_from_what_was_stored(database_url, tmp
         assert_served()
 
 
-def test_a_guarantee_is_stale_under_an_own_model_too(database_url):
-    base, retrained = restored(database_url)
+def test_a_guarantee_is_stale_under_an_own_model_too(restored, database_url):
+    base, retrained = restored
     for name, model_id in {PROJECT: retrained, "other": base}.items():
         held = json.dumps(GUARANTEE | {"stale": False, "model": model_id})
         run_sql(
@@ -128,8 +129,10 @@ def test_a_guarantee_is_stale_under_an_own_model_too(database_url):
         ("succeeded", False, True),
     ],
 )
-def test_a_job_that_has_yet_to_make_its_model_judges_again(status, has_model, keeps_it, database_url):
-    _, retrained = restored(database_url)
+def test_a_job_that_has_yet_to_make_its_model_judges_again(
+    status, has_model, keeps_it, restored, database_url
+):
+    _, retrained = restored
     change = "UPDATE jobs SET status = :status, model_id = :model WHERE activated"
     run_sql(database_url, change, status=status, model=retrained if has_model else None)
     open_database(database_url).close()

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from intently_models.tags import N_TAG
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 EncoderFile = Literal[
     "config.json",
@@ -82,7 +82,7 @@ class RidgeSpec(Section):
     name_weight: float = Field(0.3, ge=0, le=4)
     """How far a text's cosine with a class's name adds to its score."""
     scale: float = Field(12.0, gt=0)
-    """What the scores are multiplied by, before a softmax."""
+    """How sharply the scores become probabilities."""
 
 
 class HeadSpec(Section):

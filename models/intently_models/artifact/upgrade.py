@@ -1,4 +1,4 @@
-"""What earlier releases left: manifests of formats 1 to 5, and the ids of their built-in models."""
+"""What earlier releases left: manifests of formats 1 to 6, and the ids of their built-in models."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ from intently_models.artifact.manifest import FORMAT_VERSION, Manifest
 from intently_models.errors import ModelError
 
 EARLIER_TAGS = 4
-EARLIER_SHARE = 0.1  # of queries out of scope, where a recipe named none
+EARLIER_SHARE = 0.1  # of queries out of scope, where a recipe before format 6 named none
 BORROWED = "shared_weights"  # for each part that a folder leaves out, the built-in model that held it
 # Each with the start of its fingerprint.
 EARLIER_BUILT_INS = {
@@ -27,6 +27,10 @@ EARLIER_BUILT_INS = {
     "builtin-accurate-5": "89627b23da83bfab33bf06d8cd31b465",
     "builtin-multilingual-4": "9d9124cd8ed6b6d622be05c8096dfc9e",
     "builtin-tiny-2": "cd62ef95c626b03e8d0f4425d1995a21",
+    "builtin-fast-6": "c16384c46994a4973ba3ced678f5bcef",
+    "builtin-accurate-6": "7ae6fcb49dadf0dee3d90b0973a83b3b",
+    "builtin-multilingual-5": "8dbfcd023b3af7a3c84a561e45314b3e",
+    "builtin-tiny-3": "6c2400d64ae307232eccb1a567f5cb1b",
 }
 
 
@@ -66,7 +70,7 @@ def upgraded(fields: dict[str, Any], default_model: Callable[[], Manifest]) -> d
         default = default_model()
         new["head"] = default.head
         # Any other share is what the model's owner knows of the traffic, which no head changes.
-        if fields.get("out_of_scope_share", EARLIER_SHARE) == EARLIER_SHARE:
+        if fields["format_version"] < 6 and fields.get("out_of_scope_share", EARLIER_SHARE) == EARLIER_SHARE:
             new["out_of_scope_share"] = default.out_of_scope_share
     return new
 

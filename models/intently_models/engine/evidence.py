@@ -10,7 +10,7 @@ from intently_models.engine.matching import Matches
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
 from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_FEATURES
-from intently_models.scoring.fit import log_share, scope_score
+from intently_models.scoring.fit import link, log_share, scope_score
 from intently_models.scoring.head import Evidence
 from intently_models.tags import FOLLOW_UP, HYPOTHETICAL, NEGATED, NO_COMMAND, RELEVANT, STARTS
 
@@ -21,7 +21,7 @@ _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
 
 def collect(message: Message, scores: Scores, matches: Matches) -> Evidence:
     total = scores.scores + matches.scores
-    logits = np.float32(scores.fit.spec.scale) * total
+    logits = np.float32(scores.fit.spec.scale) * link(total)
     explained = log_share(scores.prediction.explained)
     pairs = _of_pairs(scores, matches, total, logits, explained)
     return Evidence(pairs, _of_readings(message, scores, total, explained.tolist()), logits)
@@ -52,10 +52,13 @@ def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats, e
         (total - _best_other(total.T).T).clip(-0.5),
         shares / shares.sum(1, keepdims=True),
         total[0],
+        total[0] == total[0].max(),
         _best_other(total),
         *nearest,
         nearest[0] - figures["typical nearest"],
         np.add.reduceat(cosines, starts, 1) / sizes,
+        scores.distance_ratios,
+        scores.distance_ratios[0],
         prediction.name_cosines[:, scores.places],
         matches.is_judged,
         matches.scores,
@@ -112,6 +115,8 @@ def _of_readings(message: Message, scores: Scores, total: Floats, explained: lis
             *(reading.extent == extent for extent in _EXTENTS),
             *(reading.kind == kind for kind in _KINDS),
             math.log1p(reading.turns_back),
+            reading.turns_back and own.vectors[row] @ own.vectors[0],
+            reading.turns_back and own.seconds[row] @ own.seconds[0],
             [row] == clauses[-1:],
             len(_LETTER.findall(start)) / max(1, len(start)),
             " " not in reading.encoding.text and start.isascii(),

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from intently_models.arrays import Floats, sigmoid
 from intently_models.engine.regression import Scores
 from intently_models.engine.retrieval import Shortlist
+from intently_models.scoring.features import PAIR_FEATURES
 from intently_models.scoring.head import ASKS, NEGATES, NEITHER, TRAINED_SHARE, Evidence, Judgement
 
 EXAMPLE_CONFIDENCE = 0.99
 CONTESTED_CONFIDENCE = 0.6  # shared by several classes that store the very text
 # Some queries of no class fit as well as any. Among those that fit well, only the choice of class ranks.
 MOST_IN_SCOPE = 0.98
+_SCORE = PAIR_FEATURES.index("score")
 
 MatchedBy = Literal["example", "pattern", "model"]
 Doubles = NDArray[np.float64]
@@ -21,7 +23,7 @@ Doubles = NDArray[np.float64]
 
 class Probabilities(NamedTuple):
     classes: Doubles  # [n_class]: that it is right. What they lack of 1 is "none of these"
-    by_reading: Floats  # [n_reading, n_class]: how much each reading contributes to that
+    by_reading: Doubles  # [n_reading, n_class]: how much each reading contributes to that
     asked: Floats  # [n_reading, n_class]: that this part asks for the class, whatever other parts do
     negated: Floats  # [n_class]
     only_negates: bool
@@ -35,15 +37,15 @@ def probabilities(
     project = shortlist.project
     share = assumed_share if project.out_of_scope_share is None else project.out_of_scope_share
     totals = _outcome(judgement, share)
-    which, leading = judgement.which.astype(float), judgement.leading
-    which /= which.sum()
+    leading = judgement.leading
     if project.multi_label:  # each label is a yes or a no of its own
-        logits = evidence.logits - scores.fit.spec.scale * scores.fit.even_score
+        logits = scores.fit.spec.scale * (evidence.pairs[..., _SCORE] - scores.fit.even_score)
         leading = sigmoid(logits) * (1 - judgement.negated)
-        which = judgement.trust @ leading
-    by_reading = judgement.trust[:, None] * leading
+    asking = judgement.trust * judgement.outcome[:, ASKS] + np.float64(1e-30)
+    by_reading = asking[:, None] / asking.sum() * leading
+    classes = totals[ASKS] * by_reading.sum(0)
     # A message that the head takes as a whole holds one request, whatever its clauses sound like.
-    classes, asked = totals[ASKS] * which, judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.15
+    asked = judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.15
     model = Probabilities(
         classes, by_reading, asked, judgement.negated.max(0), totals[NEGATES] > 0.5, "model"
     )
@@ -77,4 +79,4 @@ def _outcome(judgement: Judgement, share: float) -> Doubles:
 
 def _stated(model: Probabilities, classes: Doubles, matched_by: MatchedBy) -> Probabilities:
     nothing = np.zeros_like(model.asked)
-    return Probabilities(classes, nothing, nothing, nothing[0], False, matched_by)
+    return Probabilities(classes, np.zeros_like(model.by_reading), nothing, nothing[0], False, matched_by)

@@ -10,6 +10,7 @@ from intently_models.engine.index import ProjectIndex
 from intently_models.engine.reading import Message
 from intently_models.engine.retrieval import Shortlist
 from intently_models.engine.support import Column, Solution, Support
+from intently_models.runtime.background import distance_ratios
 from intently_models.scoring.fit import ProjectFit
 from intently_models.scoring.regression import Prediction
 from intently_models.scoring.texts import TextFeatures
@@ -23,6 +24,7 @@ class Scores(NamedTuple):
     places: list[int]  # theirs among all the classes that were scored
     exact_matches: list[int]  # the places of the classes that store the query's very text
     readings: TextFeatures
+    distance_ratios: Floats  # [n_reading, n_class], against the background
     solution: Solution
     prediction: Prediction  # for all the classes that were scored
     fit: ProjectFit
@@ -64,6 +66,7 @@ def regress(index: ProjectIndex, message: Message, shortlist: Shortlist, size: i
         places,
         [places.index(place) for place in exact if place in places],
         readings,
+        distance_ratios(readings, support.centres[places], runtime.background),
         solution,
         prediction,
         fit,

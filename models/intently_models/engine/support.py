@@ -49,6 +49,8 @@ class Support:
         found = encodings.load(self.texts)
         stored = [found[text] for text in self.texts]
         self.features = runtime.format.features(stored)
+        sums = targets.T @ self.features.vectors
+        self.centres: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
         self.matcher_vectors = runtime.format.matcher_vectors(stored)
         self.can_win = [column.owner is not None for column in columns]
         self._by_length: dict[int, list[str]] = {}

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
+from tokenizers import Tokenizer
 
 from intently_models.artifact.folder import write_manifest
 from intently_models.artifact.graphs import Graphs
@@ -14,11 +15,24 @@ from intently_models.artifact.manifest import Manifest
 from intently_models.artifact.tensors import Arrays
 from intently_models.errors import ModelError
 from intently_models.onnx.quantisation import quantise
-from intently_models.runtime.prepared import ENCODER_GRAPH, MATCHER_ENCODER_GRAPH, MATCHER_GRAPH, WIDTHS
+from intently_models.runtime.background import encode_background
+from intently_models.runtime.onnx_backend import OnnxBackend
+from intently_models.runtime.prepared import (
+    BACKGROUND,
+    ENCODER_GRAPH,
+    MATCHER_ENCODER_GRAPH,
+    MATCHER_GRAPH,
+    TOKENIZER,
+    WIDTHS,
+)
+from intently_models.text.tokenization import TextReader
 
 
 def assemble(graphs: Graphs, weights: Arrays, manifest: Manifest, into: Path) -> None:
-    """A weight's name begins with its part of the model, as in `weights.safetensors`."""
+    """A weight's name begins with its part of the model, as in `weights.safetensors`.
+
+    The tokenizer is there already.
+    """
     for name, encoder in (
         (ENCODER_GRAPH, manifest.encoder),
         (MATCHER_ENCODER_GRAPH, manifest.matcher_encoder),
@@ -32,8 +46,11 @@ def assemble(graphs: Graphs, weights: Arrays, manifest: Manifest, into: Path) ->
             onnx.save(model, into / name)
     # `explain` multiplies the product of two tokens' keys by it, as the matcher does.
     key_scale = float(np.exp(weights.get("matcher.log_scale", 0)))
-    (into / WIDTHS).write_text(json.dumps(json.loads(graphs[WIDTHS]) | {"key_scale": key_scale}), "utf-8")
+    widths = json.loads(graphs[WIDTHS]) | {"key_scale": key_scale}
+    (into / WIDTHS).write_text(json.dumps(widths), "utf-8")
     write_manifest(into, manifest)
+    reader = TextReader(Tokenizer.from_file(str(into / TOKENIZER)), manifest.encoder, 1)
+    np.save(into / BACKGROUND, encode_background(reader, OnnxBackend(into), widths["grid_step"]))
 
 
 def _fill(model: onnx.ModelProto, weights: Arrays) -> None:

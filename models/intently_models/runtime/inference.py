@@ -14,9 +14,10 @@ from intently_models.knowledge import load_knowledge
 from intently_models.packing import lay_out, pack_passes
 from intently_models.runtime.alignment import Alignment, align_words
 from intently_models.runtime.backend import Backend, MatcherInput
+from intently_models.runtime.background import encode_background
 from intently_models.runtime.encoding import Encoding, StateFormat, stack_vectors
 from intently_models.runtime.onnx_backend import OnnxBackend
-from intently_models.runtime.prepared import MATCHER_TOKENIZER, RECEIPT, TOKENIZER, WIDTHS
+from intently_models.runtime.prepared import BACKGROUND, MATCHER_TOKENIZER, RECEIPT, TOKENIZER, WIDTHS
 from intently_models.scoring.head import Head
 from intently_models.tags import RELEVANT
 from intently_models.text import segments
@@ -69,9 +70,15 @@ class Runtime:
         self.reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self.window_bytes = BYTES_PER_TOKEN * manifest.encoder.max_tokens
         self._backend = backend or OnnxBackend(prepared)
+        # An export that an earlier release stored has none.
+        stored = prepared / BACKGROUND
+        self.background: Floats = np.load(stored) if stored.is_file() else self._encode_background()
         self._matcher_reader = None
         if spec := manifest.matcher_encoder:
             self._matcher_reader = TextReader(Tokenizer.from_file(str(prepared / MATCHER_TOKENIZER)), spec, 1)
+
+    def _encode_background(self) -> Floats:
+        return encode_background(self.reader, self._backend, self._widths["grid_step"])
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
         """As examples, with all that is stored of them."""

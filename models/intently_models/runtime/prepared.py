@@ -25,6 +25,7 @@ MATCHER_GRAPH = "matcher.onnx"
 MATCHER_ENCODER_GRAPH = "matcher_encoder.onnx"
 TOKENIZER = "tokenizer.json"
 MATCHER_TOKENIZER = "matcher_tokenizer.json"
+BACKGROUND = "background.npy"
 WIDTHS = "widths.json"
 RECEIPT = "receipt.json"
 

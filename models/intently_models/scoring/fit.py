@@ -24,13 +24,13 @@ SPELLING_FACTORS, SECOND_FACTORS, NAME_FACTORS = (
     (0.65, 4.0, 42.0),
     (0.0, 1.3, 3.3, 5.3),
 )
-SCALE_FACTORS = np.geomspace(0.35, 2.5, 8, dtype=np.float32)
+SCALE_FACTORS = np.geomspace(0.5, 2, 11, dtype=np.float32)
 EVEN_SCORES = np.linspace(
     0.25, 0.55, 7, dtype=np.float32
 )  # at which an overlapping label is as likely as not
 # The pull towards each default, in log loss for the square of a step from it. The first three are for each
 # class: the more classes, the finer they are, and the more like those that the defaults were chosen on.
-SPELLING_PULL, SECOND_PULL, NAME_PULL, SCALE_PULL = 0.04, 0.004, 0.01, 3.0
+SPELLING_PULL, SECOND_PULL, NAME_PULL, SCALE_PULL = 0.04, 0.012, 0.03, 12.0
 EVEN_EXAMPLES = 5  # with so many left out, the fit counts as much as the defaults
 USUAL_ABSENT = (0.15, -2.5)  # the best score of a query of no class, and the log of its explained share
 USUAL_SCORE_GAP, USUAL_EXPLAINED_GAP = 0.15, 0.3  # between a query of a class and one of none
@@ -39,6 +39,8 @@ EXPLAINED_WEIGHT = 0.4  # in a scope score
 # an absent class is easier to refuse than what users ask.
 WIDEST_GAP = 0.75
 EVEN_GAP_EXAMPLES = 20  # with so many left out, half the gap is believed: few examples are mostly tidy ones
+NOISE = 0.05  # of a score
+LINK_UNIT = 0.23  # so that scores and their logits are about as far apart
 WRONG_LABELS = 0.005  # so that one mislabelled example does not blunt every confidence
 
 
@@ -70,7 +72,7 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
     losses = (
         _binary_losses(left_out, targets[tested], scales)
         if overlapping
-        else _losses(left_out, targets[tested], scales)
+        else _losses(link(left_out), targets[tested], scales)
     )
     pulled = np.add.outer(pulls, SCALE_PULL * np.log(SCALE_FACTORS) ** 2)
     log_weights = -losses - pulled[..., None]  # [setting, scale, even score]
@@ -89,6 +91,14 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
     figures = absent | _figures(features, labels, tested, cosines, mean_scores, explained, absent)
     figures |= {"scale": np.log(scale), **_of_scope(figures, int(tested.sum()))}
     return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures)
+
+
+def link(scores: Floats) -> Floats:
+    """From scores to logits. A score estimates a probability, so the ratio of two counts, and not their gap.
+
+    Scores near zero are noise, and there it is linear.
+    """
+    return np.asarray(LINK_UNIT * np.log(np.logaddexp(0, scores.clip(-2) / NOISE)))
 
 
 def scope_score(scores: Array, explained: Array) -> Array:

@@ -43,8 +43,7 @@ class Judgement(NamedTuple):
 
     trust: Array  # [n_reading]: that it is the one to go by
     outcome: Array  # [n_reading, 3]: that by it the message ASKS for a class, only NEGATES some, or NEITHER
-    which: Array  # [n_class]: the class that the message asks for, if it asks for any
-    leading: Array  # [n_reading, n_class]: the same, by each reading alone
+    leading: Array  # [n_reading, n_class]: the class that it asks for, if it asks for any
     asked: Array  # [n_reading, n_class]: that this part of the message asks for the class
     negated: Array  # [n_reading, n_class]: that it declines the class
     corrections: Array  # [n_reading, n_class]: what was added to the logits
@@ -109,7 +108,6 @@ class Head(NamedTuple):
         return Judgement(
             trust,
             outcome,
-            _weighted(trust, leading),
             leading,
             chances[..., 0] * leading,
             chances[..., 1],

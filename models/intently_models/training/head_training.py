@@ -30,17 +30,17 @@ from intently_models.training.written_projects import WrittenProjects
 QUESTIONS_PER_PROJECT = 36
 WRITTEN_PROJECTS = 0.5
 WIDTH = 40
-TRIALS_PER_STEP, EPOCHS = 128, 14
+TRIALS_PER_STEP, EPOCHS = 128, 12
 RATE, ADAPTING_RATE = 5e-3, 5e-4
 DIRECT_PACE = 10.0  # its inputs are not standardised, so it takes larger steps
-BLUR = 0.4  # of a project's figures, in standard deviations
+BLUR = 0.8  # of a project's figures, in standard deviations
 DECAY = 4e-4  # what separates the training files' queries finely does not carry over
 RESTRAINT = 0.006  # of the corrections, so that the ridge's order stands where the head knows no better
 SHARPENING_RESTRAINT = 0.05  # the project's own fit has set the scale, on its own texts
 WHOLE_RESTRAINT = 16.0  # times more, where leave-one-out has tried the ridge on such texts
 TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.5
 WHOLE_PREFERENCE = 0.2  # for going by the whole wherever that is right, since a part is a gamble
-WRONG_LABELS = 0.01  # they are explained by this, and not by blunting every confidence
+WRONG_LABELS = 0.004  # they are explained by this, and not by blunting every confidence
 PULL_TO_START = 2.0  # of a project's own fit, in trials
 
 
@@ -182,9 +182,9 @@ def _chances(judgement: Judgement, batch: Batch) -> Tensor:
 
     That costs nothing, and spares a message that only seemed to hold several requests.
     """
-    outcomes = (judgement.trust[..., None] * judgement.outcome).sum(1)
-    classes = outcomes[:, ASKS, None] * judgement.which * batch.right
-    own = outcomes.gather(1, batch.outcome[:, None])[:, 0]
+    outcomes = judgement.trust[..., None] * judgement.outcome
+    classes = (outcomes[..., ASKS, None] * judgement.leading).sum(1) * batch.right
+    own = outcomes.sum(1).gather(1, batch.outcome[:, None])[:, 0]
     favoured = batch.evidence.logits[:, 0].masked_fill(batch.right == 0, MASKED).argmax(1, keepdim=True)
     chosen = classes.gather(1, favoured)[:, 0]
     if_asking = torch.where(batch.right.any(1), chosen, own)  # the class may have missed the shortlist

@@ -213,7 +213,7 @@ class MadeUpProjects:
         plain = [
             label
             for role, label in roles.items()
-            if role in ("greeting", "closing_turn", "symbols", "carrier")
+            if role in ("greeting", "closing_turn", "symbols", "carrier", "opposed")
         ]
         return MadeUpProject(
             domain, held, labels + plain[: max(1, len(labels) // 3)], requests, siblings, foreign, roles

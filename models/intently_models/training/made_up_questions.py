@@ -16,16 +16,16 @@ from intently_models.training.messages.pieces import Piece, Pieces, follow_up, i
 from intently_models.training.noise import drop_words, junk, mistype, roughen
 from intently_models.training.simulation import Question
 
-PLAIN_SHARE = 0.4
+PLAIN_SHARE = 0.35
 # The other queries. One of a kind that the project has no written text of is made up too.
 WRITTEN_KINDS = {
     "decline": 13,
     "mention": 4,
     "message": 26,
-    "follow-up": 13,
-    "new turn": 15,
+    "follow-up": 16,
+    "new turn": 16,
     "thread": 13,
-    "made up": 16,
+    "made up": 26,
 }
 
 
@@ -35,7 +35,7 @@ class MadeUpQuestions:
         self._labels = {intent: label for label, intent in enumerate(project.held)}
         self._composer = composer = Composer(frames, self._intents)
         self._bodies: dict[Callable[[Random], Pieces | None], float] = {
-            self._negation: 16,
+            self._negation: 20,
             composer.complaint: 3,
             self._withdrawn: 2.5,
             composer.corrected: 2,
@@ -47,8 +47,8 @@ class MadeUpQuestions:
             composer.with_value: 2.5,
             composer.padded: 2,
             composer.automatic: 3.5,
-            self._mail: 15,
-            self._reply: 14,
+            self._mail: 36,
+            self._reply: 20,
         }
 
     def draw(self, random: Random) -> Question | None:
@@ -61,12 +61,12 @@ class MadeUpQuestions:
             if kind == "thread":
                 return self._question(self._with_quote(turns[1], turns[0], "quote_header", random))
             requests = [turn for turn in turns if not is_follow_up(turn)]
-            return self._last_turn(turns, (requests or turns)[-1])
+            return self._last_turn(turns, (requests or turns)[-1], random)
         if (chance := random.random()) < 0.2:
             return self._conversation(random)
         if chance < 0.24:
             return self._with_subject(random)
-        if chance < 0.35:
+        if chance < 0.32:
             return self._question(self._ticket(random))._replace(is_whole=True)
         pieces = random.choices(list(self._bodies), list(self._bodies.values()))[0](random)
         return self._question(pieces) if pieces else None
@@ -106,12 +106,12 @@ class MadeUpQuestions:
         project = self._project
         own = project.stored.intents[random.choice(project.asked)]
         kinds = {
-            "near": 6 * bool(project.siblings),
+            "near": 12 * bool(project.siblings),
             "far": 8,
             "lookalike": 2.5,
             "junk": 1,
             "word": 0.4,
-            "aside": 2 if project.is_long else 0.4,
+            "aside": 4 if project.is_long else 0.8,
         }
         (kind,) = random.choices(list(kinds), list(kinds.values()))
         if kind == "junk":
@@ -168,7 +168,7 @@ class MadeUpQuestions:
 
     def _mail(self, random: Random) -> Pieces | None:
         composer = self._composer
-        kinds = [composer.negation, composer.withdrawn, composer.several, composer.several]
+        kinds = [composer.negation, composer.withdrawn, composer.several] * 2
         kinds += [composer.plain] * 10 + [composer.ticket] * 2
         body = [] if random.random() < 0.2 else random.choice(kinds)(random)
         if body is None:
@@ -228,7 +228,7 @@ class MadeUpQuestions:
             turns.append(composer.switch(request, random) if turns else [request])
             turns += [composer.follow_up(random) for _ in range(random.choice([0, 0, 1, 1, 2, 3]))]
             current = [request]
-        kind = random.choices(["follow-up", "more", "request", "closing", "other"], [4, 3, 4, 1.5, 3])[0]
+        kind = random.choices(["follow-up", "more", "request", "closing", "other"], [4, 3, 4, 1.5, 1.3])[0]
         last = composer.follow_up(random)
         if kind == "more" and (intent := current[0].intent):  # a part of another request of the same class
             own = composer.request_of(intent, random).text.split()
@@ -245,10 +245,14 @@ class MadeUpQuestions:
         elif kind == "closing":
             last, label = composer.closing(random), self._project.roles.get("closing_turn")
             current = [] if label is None else [Piece("", intent=self._project.held[label])]
-        return self._last_turn([*turns, last], current)
+        return self._last_turn([*turns, last], current, random)
 
-    def _last_turn(self, turns: Sequence[Pieces], request: Pieces) -> Question:
-        earlier = tuple(Turn("user", text_of(turn), 2 * place) for place, turn in enumerate(turns[:-1]))
+    def _last_turn(self, turns: Sequence[Pieces], request: Pieces, random: Random) -> Question:
+        """An earlier turn that only thanks or agrees changes nothing."""
+        texts = [text_of(turn) for turn in turns[:-1]]
+        for _ in range(random.choice([0, 0, 1, 2]) * bool(texts)):
+            texts.insert(random.randint(1, len(texts)), text_of(self._composer.closing(random)))
+        earlier = tuple(Turn("user", text, 2 * place) for place, text in enumerate(texts))
         question = self._question(turns[-1])
         query = Query(question.query.text, earlier=earlier, turn=2 * len(earlier) or None)
         return question._replace(query=query, asked=self._question(request).asked)

@@ -27,6 +27,7 @@ class TorchRuntime(Runtime):
     def __init__(self, network: Network, prepared: Path, run: Run) -> None:
         """`prepared` is the export of a model with the same settings and tokenizers."""
         super().__init__(prepared, TorchBackend(network, run))
+        self.background = self._encode_background()  # the export is of other weights
         self._windows: dict[str, Window] = {}
         self._encodings: dict[str, Encoding] = {}
 
