@@ -14,3 +14,8 @@ Array: TypeAlias = Any
 def sigmoid(logits: Array, xp: ModuleType = np) -> Array:
     """By tanh, which cannot overflow."""
     return (1 + xp.tanh(logits / 2)) / 2
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Each of length 1. A row of zeros stays so."""
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6), np.float32)

@@ -66,7 +66,7 @@ def regress(index: ProjectIndex, message: Message, shortlist: Shortlist, size: i
         places,
         [places.index(place) for place in exact if place in places],
         readings,
-        distance_ratios(readings, support.centres[places], runtime.background),
+        distance_ratios(readings, solution.centres[places], runtime.background),
         solution,
         prediction,
         fit,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Floats, unit_rows
 from intently_models.artifact.manifest import RidgeSpec
 from intently_models.engine.model import EncodingSource
 from intently_models.engine.project import StoredClass
@@ -49,8 +49,6 @@ class Support:
         found = encodings.load(self.texts)
         stored = [found[text] for text in self.texts]
         self.features = runtime.format.features(stored)
-        sums = targets.T @ self.features.vectors
-        self.centres: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
         self.matcher_vectors = runtime.format.matcher_vectors(stored)
         self.can_win = [column.owner is not None for column in columns]
         self._by_length: dict[int, list[str]] = {}
@@ -73,6 +71,7 @@ class Solution:
         self._regress = partial(Regression, labels=support.labels, spec=spec, reused=reused)
         self._among = self._texts.among_themselves()
         self.regression = self._regress(self._among)
+        self.centres = unit_rows(support.labels.targets.T @ support.features.vectors)
         self._of_matcher: Regression | None = None
 
     def predict(self, queries: TextFeatures) -> Prediction:

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Floats, unit_rows
 from intently_models.packing import pack_passes
 from intently_models.runtime.backend import Backend
 from intently_models.scoring.texts import TextFeatures
@@ -22,8 +22,7 @@ def encode_background(reader: TextReader, backend: Backend, grid_step: int) -> F
     """[n_text, dimension], of length 1."""
     texts = (files(__package__) / "background.txt").read_text(encoding="utf-8").splitlines()
     passes = pack_passes([reader.read(text).tokens.ids for text in texts], grid_step)
-    means = np.concatenate([backend.encode(packing).means for _, packing in passes])
-    return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-12), np.float32)
+    return unit_rows(np.concatenate([backend.encode(packing).means for _, packing in passes]))
 
 
 def distance_ratios(queries: TextFeatures, centres: Floats, background: Floats) -> Floats:

@@ -70,12 +70,14 @@ class Runtime:
         self.reader = TextReader(tokenizer, manifest.encoder, manifest.matcher.max_tokens)
         self.window_bytes = BYTES_PER_TOKEN * manifest.encoder.max_tokens
         self._backend = backend or OnnxBackend(prepared)
-        # An export that an earlier release stored has none.
-        stored = prepared / BACKGROUND
-        self.background: Floats = np.load(stored) if stored.is_file() else self._encode_background()
+        self.background = self._load_background(prepared / BACKGROUND)
         self._matcher_reader = None
         if spec := manifest.matcher_encoder:
             self._matcher_reader = TextReader(Tokenizer.from_file(str(prepared / MATCHER_TOKENIZER)), spec, 1)
+
+    def _load_background(self, stored: Path) -> Floats:
+        """An export that an earlier release stored has none."""
+        return np.load(stored) if stored.is_file() else self._encode_background()
 
     def _encode_background(self) -> Floats:
         return encode_background(self.reader, self._backend, self._widths["grid_step"])

@@ -27,9 +27,11 @@ class TorchRuntime(Runtime):
     def __init__(self, network: Network, prepared: Path, run: Run) -> None:
         """`prepared` is the export of a model with the same settings and tokenizers."""
         super().__init__(prepared, TorchBackend(network, run))
-        self.background = self._encode_background()  # the export is of other weights
         self._windows: dict[str, Window] = {}
         self._encodings: dict[str, Encoding] = {}
+
+    def _load_background(self, stored: Path) -> Floats:
+        return self._encode_background()  # the export is of other weights
 
     def encode_windows(self, texts: Sequence[str]) -> list[Window]:
         new = super().encode_windows([text for text in texts if text not in self._windows])

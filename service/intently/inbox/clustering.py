@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intently.inbox.grouping import Labels, Vectors, components, sums_by_label
+from intently_models.arrays import unit_rows
 
 SAMPLE = 5000  # the groups are found among so many, and the other queries join the nearest
 NEIGHBOURS = 10  # with itself
@@ -27,7 +28,7 @@ def cluster(vectors: Vectors, count: int | None = None) -> Labels:
         return np.arange(len(vectors)) if (count or 1) > 1 else np.zeros(len(vectors), np.intp)
     rows = np.sort(np.random.default_rng(0).permutation(len(vectors))[: max(SAMPLE, count or 0)])
     centre = vectors.mean(0)
-    sample = _unit(vectors[rows] - centre)
+    sample = unit_rows(vectors[rows] - centre)
     neighbours = int(np.clip(len(sample) // (3 * count if count else 20), 1, NEIGHBOURS))
     smooth = _smoothed(sample, sample, neighbours)
     squares = (2 - 2 * smooth @ smooth.T)[np.triu(np.ones((len(smooth),) * 2, bool), 1)]
@@ -36,7 +37,7 @@ def cluster(vectors: Vectors, count: int | None = None) -> Labels:
     def partition(groups: int) -> Labels:
         labels = _cut(tree, groups)
         for _ in range(3):
-            moved = (smooth @ _unit(sums_by_label(smooth, labels)).T).argmax(1)
+            moved = (smooth @ unit_rows(sums_by_label(smooth, labels)).T).argmax(1)
             if len(np.unique(moved)) <= labels.max():  # a group would be left empty
                 break
             labels = moved
@@ -55,8 +56,8 @@ def cluster(vectors: Vectors, count: int | None = None) -> Labels:
         labels = tried[int(np.argmax(scores >= scores.max() - (1 - NEARLY_BEST) * abs(scores.max())))]
     if len(rows) == len(vectors):
         return labels
-    centres = _unit(sums_by_label(smooth, labels))
-    blocks = (_unit(vectors[start : start + BLOCK] - centre) for start in range(0, len(vectors), BLOCK))
+    centres = unit_rows(sums_by_label(smooth, labels))
+    blocks = (unit_rows(vectors[start : start + BLOCK] - centre) for start in range(0, len(vectors), BLOCK))
     return np.concatenate([(_smoothed(block, sample, neighbours) @ centres.T).argmax(1) for block in blocks])
 
 
@@ -74,7 +75,7 @@ def _smoothed(vectors: Vectors, among: Vectors, neighbours: int) -> Vectors:
     for start in range(0, len(vectors), BLOCK):
         nearest = np.argpartition(vectors[start : start + BLOCK] @ among.T, -neighbours)[:, -neighbours:]
         smooth.append(among[nearest].sum(1))
-    return _unit(np.concatenate(smooth))
+    return unit_rows(np.concatenate(smooth))
 
 
 def _silhouette(vectors: Vectors, labels: Labels) -> float:
@@ -90,7 +91,3 @@ def _silhouette(vectors: Vectors, labels: Labels) -> float:
     return float(
         np.where(sizes[labels] > 1, (nearest - within) / np.maximum(within, nearest).clip(1e-6), 0).mean()
     )
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6), np.float32)
