@@ -16,6 +16,11 @@ def sigmoid(logits: Array, xp: ModuleType = np) -> Array:
     return (1 + xp.tanh(logits / 2)) / 2
 
 
+def by_row(rows: Floats, matrix: Floats) -> Floats:
+    """Their product, a row at a time. In one product of matrices, a row's last bits depend on the others."""
+    return (rows[:, None] @ matrix)[:, 0]
+
+
 def unit_rows(vectors: Floats) -> Floats:
     """Each of length 1. A row of zeros stays so."""
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6), np.float32)

@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 
 from intently_models.runtime import Runtime, prepare
-from intently_models.runtime.background import distance_ratios
 from intently_models.runtime.prepared import BACKGROUND
+from intently_models.scoring.pairs import distance_ratios
 
 
 def test_an_export_without_the_background_gets_the_same_one(trained, tmp_path):

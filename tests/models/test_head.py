@@ -37,6 +37,14 @@ def test_a_message_is_judged_alike_in_serving_and_in_a_padded_batch_of_training(
         np.testing.assert_allclose(trained[0][tuple(map(slice, served.shape))], served, atol=1e-4)
 
 
+def test_messages_of_any_shapes_are_judged_together_exactly_as_alone():
+    head, random = Head.of(default_manifest().head), np.random.default_rng(2)
+    messages = [trial(random, random.integers(1, 4), random.integers(1, 12)).evidence for _ in range(200)]
+    for evidence, together in zip(messages, head.judge_each(messages), strict=True):
+        np.testing.assert_equal(together, head.judge_each([evidence])[0])
+        np.testing.assert_allclose(together.leading, head.judge(evidence).leading, atol=1e-6)
+
+
 def test_the_order_of_readings_and_classes_changes_no_judgement():
     head, (pairs, rows, logits, _) = (
         Head.of(default_manifest().head),

@@ -12,9 +12,11 @@ from intently_models.engine.regression import Scores
 from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_FEATURES
 from intently_models.scoring.fit import link, log_share, scope_score
 from intently_models.scoring.head import Evidence
-from intently_models.tags import FOLLOW_UP, HYPOTHETICAL, NEGATED, NO_COMMAND, RELEVANT, STARTS
+from intently_models.scoring.pairs import filled
+from intently_models.tags import FOLLOW_UP, NEGATED, RELEVANT, STARTS
 
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
+_DISTANCE_RATIO = PAIR_FEATURES.index("distance ratio")
 _EXTENTS = ("whole", "request", "clause", "turn")
 _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
 
@@ -28,55 +30,23 @@ def collect(message: Message, scores: Scores, matches: Matches) -> Evidence:
 
 
 def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats, explained: Floats) -> Floats:
-    prediction, support = scores.prediction, scores.solution.support
-    texts, figures = support.features, scores.fit.figures
-    # Each class's texts in a run, so that one call takes the greatest or the sum for all classes.
-    places, rows = support.labels.targets[:, scores.places].T.nonzero()
-    sizes = np.bincount(places)
-    starts = sizes.cumsum() - sizes
-    cosines = prediction.cosines[:, rows]
-    similarities = np.array(
-        [cosines, prediction.similarities.second[:, rows], prediction.similarities.terms[:, rows]]
-    )
-    nearest = np.maximum.reduceat(similarities, starts, 2)
-    tags = texts.tags[rows]
-    closeness = np.exp(20 * (cosines - nearest[0][:, places]))
-    examples = np.array([column.size for column in scores.columns], np.float32)
-    hypothetical = np.maximum.reduceat(tags[:, HYPOTHETICAL], starts)
-    shares = np.exp(logits - logits.max(1, keepdims=True))
+    figures, shares = scores.fit.figures, np.exp(logits - logits.max(1, keepdims=True))
     in_scope = scope_score(total, explained[:, None]) - figures["outside"]
-    columns = [
-        total,
-        in_scope,
-        in_scope * figures["gap"],
-        (total - _best_other(total.T).T).clip(-0.5),
-        shares / shares.sum(1, keepdims=True),
-        total[0],
-        total[0] == total[0].max(),
-        _best_other(total),
-        *nearest,
-        nearest[0] - figures["typical nearest"],
-        np.add.reduceat(cosines, starts, 1) / sizes,
-        scores.distance_ratios,
-        scores.distance_ratios[0],
-        prediction.name_cosines[:, scores.places],
-        matches.is_judged,
-        matches.scores,
-        matches.opposed,
-        np.add.reduceat(closeness * tags[:, NEGATED], starts, 1) / np.add.reduceat(closeness, starts, 1),
-        np.log(scores.readings.n_token.clip(max=LONG_TEXT))[:, None]
-        - np.add.reduceat(np.log(texts.n_token[rows].clip(max=LONG_TEXT)), starts) / sizes,
-        np.log1p(examples.clip(max=100)),
-        examples == 0,
-        scores.solution.regression.cohesion[scores.places],
-        hypothetical,
-        scores.readings.tags[:, HYPOTHETICAL, None] * (1 - hypothetical / NO_COMMAND).clip(0),
-        *(np.add.reduceat(tags, starts).T / sizes),
-    ]
-    pairs = np.empty((*total.shape, len(PAIR_FEATURES)), np.float32)
-    for feature, column in enumerate(columns):
-        pairs[..., feature] = column
-    return pairs
+    features = {
+        "score": total,
+        "scope score": in_scope,
+        "scope score by gap": in_scope * figures["gap"],
+        "margin": (total - _best_other(total.T).T).clip(-0.5),
+        "share": shares / shares.sum(1, keepdims=True),
+        "score of the whole": total[0],
+        "leads in the whole": total[0] == total[0].max(),
+        "best score elsewhere": _best_other(total),
+        "distance ratio of the whole": scores.pairs[0, :, _DISTANCE_RATIO],
+        "matched": matches.is_judged,
+        "matcher": matches.scores,
+        "opposed": matches.opposed,
+    }
+    return filled(scores.pairs.copy(), features)
 
 
 def _best_other(values: Floats) -> Floats:

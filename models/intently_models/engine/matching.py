@@ -54,7 +54,8 @@ def match(
         encodings = runtime.with_matcher_vectors([call.encoding for call in close_calls])
         vectors = runtime.format.matcher_vectors(encodings)
         for (_, scores, row, matches), vector in zip(close_calls, vectors, strict=True):
-            [rescored] = scores.solution.rescore(scores.prediction.similarities.of_row(row), vector[None])
+            similarities = scores.prediction.similarities.of_rows(slice(row, row + 1))
+            [rescored] = scores.solution.rescore(similarities, vector[None])
             matches.scores[row] += encoder.share * (rescored[scores.places] - scores.scores[row])
     return all_matches
 

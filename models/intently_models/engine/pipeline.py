@@ -19,7 +19,7 @@ from intently_models.engine.reading import Message, read
 from intently_models.engine.regression import Scores, regress
 from intently_models.engine.retrieval import Shortlist, retrieve
 from intently_models.errors import ModelError
-from intently_models.scoring.head import Evidence
+from intently_models.scoring.head import Evidence, Judgement
 from intently_models.text.query import Query
 
 SHORTLIST_SIZE = 10
@@ -80,11 +80,14 @@ class Engine:
         shortlists = [retrieve(index, message, options, self.shortlist_size) for message in messages]
         clock.end("retrieve")
         scored = [bool(shortlist.columns) for shortlist in shortlists]
-        comparisons = iter(
-            self._compare(index, list(compress(messages, scored)), list(compress(shortlists, scored)), clock)
+        comparisons = self._compare(
+            index, list(compress(messages, scored)), list(compress(shortlists, scored)), clock
         )
+        if (head := index.model.runtime.head) is None:
+            raise ModelError("The model has no head: its training did not finish.")
+        judged = zip(comparisons, head.judge_each([one.evidence for one in comparisons]), strict=True)
         answers = [
-            self._decide(index, options, message, shortlist, next(comparisons))
+            self._decide(index, options, message, shortlist, *next(judged))
             if shortlist.columns
             else no_classes(index.model, message, shortlist, options)
             for message, shortlist in zip(messages, shortlists, strict=True)
@@ -103,10 +106,7 @@ class Engine:
         shortlists: Sequence[Shortlist],
         clock: "_Clock",
     ) -> list[Comparison]:
-        scores = [
-            regress(index, message, shortlist, self.shortlist_size)
-            for message, shortlist in zip(messages, shortlists, strict=True)
-        ]
+        scores = list(regress(index, messages, shortlists, self.shortlist_size))
         clock.end("prior")
         matches = match(index, messages, scores, self._shots(index) * self.uses_matcher)
         clock.end("matcher")
@@ -119,11 +119,9 @@ class Engine:
         message: Message,
         shortlist: Shortlist,
         comparison: Comparison,
+        judgement: Judgement,
     ) -> Answer:
         runtime, (scores, evidence) = index.model.runtime, comparison
-        if runtime.head is None:
-            raise ModelError("The model has no head: its training did not finish.")
-        judgement = runtime.head.judge(evidence)
         chances = probabilities(judgement, evidence, scores, shortlist, runtime.manifest.out_of_scope_share)
         answer = decode(index.model, message, shortlist, scores, chances, options)
         if options.explain:

@@ -1,6 +1,7 @@
 """Step 3: the ridge scores each reading against each class, and the best classes go on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from intently_models.engine.index import ProjectIndex
 from intently_models.engine.reading import Message
 from intently_models.engine.retrieval import Shortlist
 from intently_models.engine.support import Column, Solution, Support
-from intently_models.runtime.background import distance_ratios
 from intently_models.scoring.fit import ProjectFit
 from intently_models.scoring.regression import Prediction
 from intently_models.scoring.texts import TextFeatures
@@ -24,7 +24,7 @@ class Scores(NamedTuple):
     places: list[int]  # theirs among all the classes that were scored
     exact_matches: list[int]  # the places of the classes that store the query's very text
     readings: TextFeatures
-    distance_ratios: Floats  # [n_reading, n_class], against the background
+    pairs: Floats  # [n_reading, n_class, PAIR_FEATURES], as `ClassProfiles.pairs`
     solution: Solution
     prediction: Prediction  # for all the classes that were scored
     fit: ProjectFit
@@ -35,39 +35,55 @@ class Scores(NamedTuple):
         return sorted(own, key=lambda pair: (-pair[1], pair[0]))[:count]
 
 
-def regress(index: ProjectIndex, message: Message, shortlist: Shortlist, size: int) -> Scores:
-    runtime = index.model.runtime
-    fit = shortlist.sample.fit(index.encodings, runtime)
-    if shortlist.whole:
-        solution = shortlist.whole.solution(index.encodings, runtime, fit.spec)
-    else:
-        with_texts = [column for column in shortlist.columns if column.examples or column.descriptors]
-        solution = Solution(Support(with_texts, index.encodings, runtime), fit.spec)
-    readings = runtime.format.features([reading.encoding for reading in message.readings])
-    support, prediction = solution.support, solution.predict(readings)
+def regress(
+    index: ProjectIndex, messages: Sequence[Message], shortlists: Sequence[Shortlist], size: int
+) -> Iterator[Scores]:
+    """Messages that are scored against all of a project go through its ridge together."""
+    runtime, asked = index.model.runtime, zip(messages, shortlists, strict=True)
+    for _, run in groupby(asked, lambda pair: pair[1].whole or object()):
+        group, own = zip(*run, strict=True)
+        fit = own[0].sample.fit(index.encodings, runtime)
+        solution = _solution(index, own[0], fit)
+        readings = runtime.format.features([one.encoding for message in group for one in message.readings])
+        prediction = solution.predict(readings)
+        pairs = solution.profiles.pairs(
+            readings, prediction, runtime.background, fit.figures["typical nearest"]
+        )
+        bounds = pairwise(accumulate((len(message.readings) for message in group), initial=0))
+        for message, shortlist, rows in zip(group, own, starmap(slice, bounds), strict=True):
+            places, exact = _best(message, shortlist, solution.support, prediction.scores[rows], size)
+            yield Scores(
+                [solution.support.columns[place] for place in places],
+                prediction.scores[rows].take(places, 1),
+                places,
+                [places.index(place) for place in exact if place in places],
+                readings.of_rows(rows),
+                pairs[rows].take(places, 1),
+                solution,
+                prediction.of_rows(rows),
+                fit,
+            )
 
+
+def _solution(index: ProjectIndex, shortlist: Shortlist, fit: ProjectFit) -> Solution:
+    runtime = index.model.runtime
+    if shortlist.whole:
+        return shortlist.whole.solution(index.encodings, runtime, fit.spec)
+    with_texts = [column for column in shortlist.columns if column.examples or column.descriptors]
+    return Solution(Support(with_texts, index.encodings, runtime), fit.spec)
+
+
+def _best(
+    message: Message, shortlist: Shortlist, support: Support, scores: Floats, size: int
+) -> tuple[list[int], list[int]]:
+    """The places of the classes that go on, and of those that store the query's very text."""
     whole = message.readings[0].encoding.text
     exact = support.exact_matches(whole) or support.exact_matches(message.query.text)
-    best = prediction.scores.max(0)
+    best = scores.max(0)
     best.put(exact, np.inf)
     ranked = (-best).argsort(kind="stable").tolist()
-    columns = support.columns
     if by_pattern := shortlist.by_pattern:
-        ranked.sort(
-            key=lambda place: (
-                place not in exact and getattr(columns[place].owner, "id", None) not in by_pattern
-            )
-        )
+        owners = [column.owner and column.owner.id for column in support.columns]
+        ranked.sort(key=lambda place: place not in exact and owners[place] not in by_pattern)
     places = [place for place in ranked if support.can_win[place]][:size]
-    places += [place for place in ranked if not support.can_win[place]]
-    return Scores(
-        [columns[place] for place in places],
-        prediction.scores.take(places, 1),
-        places,
-        [places.index(place) for place in exact if place in places],
-        readings,
-        distance_ratios(readings, solution.centres[places], runtime.background),
-        solution,
-        prediction,
-        fit,
-    )
+    return places + [place for place in ranked if not support.can_win[place]], exact

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intently_models.arrays import Floats, unit_rows
+from intently_models.arrays import Floats
 from intently_models.artifact.manifest import RidgeSpec
 from intently_models.engine.model import EncodingSource
 from intently_models.engine.project import StoredClass
 from intently_models.runtime import Runtime
 from intently_models.scoring.fit import ProjectFit, fit
+from intently_models.scoring.pairs import ClassProfiles
 from intently_models.scoring.regression import Labels, Prediction, Regression
 from intently_models.scoring.texts import Similarities, TextFeatures, Texts
 
@@ -71,7 +72,8 @@ class Solution:
         self._regress = partial(Regression, labels=support.labels, spec=spec, reused=reused)
         self._among = self._texts.among_themselves()
         self.regression = self._regress(self._among)
-        self.centres = unit_rows(support.labels.targets.T @ support.features.vectors)
+        sizes = [column.size for column in support.columns]
+        self.profiles = ClassProfiles(support.features, self.regression, sizes)
         self._of_matcher: Regression | None = None
 
     def predict(self, queries: TextFeatures) -> Prediction:

@@ -1,8 +1,9 @@
-"""What the head reads, by name and in order. `engine/evidence.py` computes them."""
+"""What the head reads, by name and in order. `pairs.py` and `engine/evidence.py` compute them."""
 
 LONG_TEXT = 90  # tokens. A longer text counts as this long, since the head has learnt from few that are
 
 _TAGS = ("relevant", "negated", "excess", "starts", "argument", "hypothetical", "follow-up")
+CLASS_TAGS = tuple(f"class is {tag}" for tag in _TAGS)
 
 # Of one reading and one class.
 PAIR_FEATURES = (
@@ -12,7 +13,7 @@ PAIR_FEATURES = (
     *("distance ratio", "distance ratio of the whole"),
     *("name cosine", "matched", "matcher", "opposed", "nearest is negated", "length over the class's"),
     *("examples", "no examples", "cohesion", "class has hypothetical", "unlike commands"),
-    *(f"class is {tag}" for tag in _TAGS),
+    *CLASS_TAGS,
 )
 PROJECT_FEATURES = (
     *("spelling_weight", "second_weight", "name_weight", "scale", "tested", "accuracy"),

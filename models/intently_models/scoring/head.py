@@ -1,9 +1,11 @@
 """The head: a small network that judges each reading of a message against each class.
 
 It reads scores and tags, and no encoder's states, so one head serves any encoder. `xp` is NumPy when serving,
-and torch in training, where the arrays have a leading axis of messages.
+and torch in training. The arrays may have a leading axis of messages.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from types import ModuleType
 from typing import NamedTuple, Self
 
@@ -75,6 +77,20 @@ class Head(NamedTuple):
             raise ModelError(f"The model's head has the wrong shape: {error}") from error
         return cls(*map(xp.asarray, head))
 
+    def judge_each(self, messages: Sequence[Evidence]) -> list[Judgement]:
+        """Those of one shape go together. Padding the others would change their last bits."""
+        by_shape = defaultdict(list)
+        for place, evidence in enumerate(messages):
+            by_shape[evidence.logits.shape].append(place)
+        judged: dict[int, Judgement] = {}
+        for places in by_shape.values():
+            pairs, readings, logits, _ = zip(*(messages[place] for place in places), strict=True)
+            together = self.judge(Evidence(np.array(pairs), np.array(readings), np.array(logits)))
+            judged |= {
+                place: Judgement(*(part[row] for part in together)) for row, place in enumerate(places)
+            }
+        return [judged[place] for place in range(len(messages))]
+
     def judge(self, evidence: Evidence, xp: ModuleType = np) -> Judgement:
         pairs, readings, logits, padding = evidence
         shares = _softmax(logits, xp)
@@ -119,7 +135,8 @@ class Head(NamedTuple):
         """Whether a reading is in scope is read off its fit. The network has a say only on an unusual one."""
         signs = xp.concatenate([features[..., _UNUSUAL], 1 - features[..., _USUAL]], -1)
         unusual = (1 - tried) * (2 * xp.amax(signs, -1) - 0.5).clip(0, 1)
-        ways = _dense(features[..., _DIRECT], self.direct)
+        direct = features[..., _DIRECT]  # copied into rows below, or its batch would change its last bits
+        ways = _dense(direct.flatten().reshape(direct.shape), self.direct)
         outside = xp.logaddexp(ways[..., 0], ways[..., 1]) + unusual * _bounded(outputs[..., SCOPE], xp)
         negates = outputs[..., NEGATION] + xp.log(features[..., _NEGATED].clip(0) + 1e-3)
         never = xp.zeros_like(outside)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Floats, by_row
 from intently_models.artifact.manifest import RidgeSpec
 from intently_models.scoring.ridge import invert, regularised
 from intently_models.scoring.texts import Similarities
@@ -20,7 +20,7 @@ class Labels:
 
     def name_cosines(self, cosines: Floats) -> Floats:
         """[n_query, n_class], less their mean. A class with no name gets 0."""
-        return np.asarray(cosines.compress(self.is_descriptor, 1) @ self._name_weights)
+        return by_row(cosines.compress(self.is_descriptor, 1), self._name_weights)
 
     @cached_property
     def _name_weights(self) -> Floats:
@@ -37,6 +37,12 @@ class Prediction(NamedTuple):
     similarities: Similarities
     cosines: Floats  # [n_query, n_text]
     name_cosines: Floats  # [n_query, n_class]
+
+    def of_rows(self, rows: slice) -> "Prediction":
+        similarities = self.similarities.of_rows(rows)
+        return Prediction(
+            self.scores[rows], self.explained[rows], similarities, self.cosines[rows], self.name_cosines[rows]
+        )
 
 
 class Regression:
@@ -55,7 +61,7 @@ class Regression:
 
     def predict(self, similarities: Similarities) -> Prediction:
         kernel, cosines = similarities.kernel(self.spec), similarities.cosines(self.spec)
-        votes = kernel @ self._matrix if self._reused else np.linalg.solve(self._matrix, kernel.T).T
+        votes = by_row(kernel, self._matrix) if self._reused else np.linalg.solve(self._matrix, kernel.T).T
         names = self.labels.name_cosines(cosines)
-        scores = votes @ self._residuals + self.spec.name_weight * names
+        scores = by_row(votes, self._residuals) + self.spec.name_weight * names
         return Prediction(scores, np.vecdot(votes, kernel), similarities, cosines, names)

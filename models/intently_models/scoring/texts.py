@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from intently_models.arrays import Floats
+from intently_models.arrays import Array, Floats, by_row
 from intently_models.artifact.manifest import RidgeSpec
 from intently_models.scoring.ridge import vector_kernel
 from intently_models.text.terms import COUNT_BITS
@@ -22,6 +22,11 @@ class TextFeatures(NamedTuple):
     known_share: Floats  # of the characters, those that the encoder has tokens for
     tags: Floats  # [n_text, N_TAG]: the means of the few tokens that have each tag most
 
+    def of_rows(self, rows: slice) -> "TextFeatures":
+        start, stop = (self.n_term[:end].sum() for end in (rows.start, rows.stop))
+        parts: Array = (part[start:stop] if part is self.terms else part[rows] for part in self)
+        return TextFeatures(*parts)
+
 
 class Similarities(NamedTuple):
     """Each is [n_query, n_text]."""
@@ -36,10 +41,9 @@ class Similarities(NamedTuple):
         cosines = queries @ texts.T
         return self._replace(first=cosines, second=cosines)
 
-    def of_row(self, row: int) -> "Similarities":
-        own = slice(row, row + 1)
+    def of_rows(self, rows: slice) -> "Similarities":
         return Similarities(
-            self.first[own], self.second[own], self.terms[own], (self.known[0][own], self.known[1])
+            self.first[rows], self.second[rows], self.terms[rows], (self.known[0][rows], self.known[1])
         )
 
     def cosines(self, spec: RidgeSpec) -> Floats:
@@ -91,8 +95,8 @@ class Texts:
         cells = (rows * shape[1]).repeat(sizes) + self._rows[postings]
         terms = np.bincount(cells, weights.repeat(sizes) * self._weights[postings], shape[0] * shape[1])
         return Similarities(
-            queries.vectors @ own.vectors.T,
-            queries.seconds @ own.seconds.T,
+            by_row(queries.vectors, own.vectors.T),
+            by_row(queries.seconds, own.seconds.T),
             terms.reshape(shape).astype(np.float32),
             (queries.known_share, own.known_share),
         )
