@@ -14,7 +14,7 @@ def seen():
 
 def messages_of(bot):
     turns = [turn for conversation in bot.conversations for turn in conversation]
-    return [*bot.queries, *bot.declines, *bot.mentions, *bot.messages, *turns]
+    return [*bot.queries, *bot.declines, *bot.mentions, *bot.automatic, *bot.messages, *turns]
 
 
 def test_no_markup_is_left_in_a_text_and_no_bot_is_in_both_folders(seen):

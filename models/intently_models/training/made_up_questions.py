@@ -21,11 +21,12 @@ PLAIN_SHARE = 0.35
 WRITTEN_KINDS = {
     "decline": 13,
     "mention": 4,
-    "message": 26,
+    "automatic": 5,
+    "message": 34,
     "follow-up": 16,
     "new turn": 16,
     "thread": 13,
-    "made up": 26,
+    "made up": 34,
 }
 
 
@@ -40,14 +41,14 @@ class MadeUpQuestions:
             self._withdrawn: 2.5,
             composer.corrected: 2,
             composer.contrast: 2.5,
-            composer.several: 17,
+            composer.several: 34,
             composer.hypothetical: 3,
-            self._nested: 9,
+            self._nested: 13,
             composer.spoken: 1.5,
             composer.with_value: 2.5,
             composer.padded: 2,
             composer.automatic: 3.5,
-            self._mail: 36,
+            self._mail: 54,
             self._reply: 20,
         }
 

@@ -25,7 +25,7 @@ UNKNOWN = -1.0
 MESSAGES_PER_STEP = 48
 KEPT_MESSAGES, KEPT_PER_STEP = 400, 8
 TAG_WEIGHTS = (1.0, 1.5, 0.5, 5.0, 1.0, 1.0, 0.7)  # few tokens start a request
-DROPPED_FEATURES = 0.2  # or it learns the templates' words, and not their kind
+DROPPED_FEATURES = 0.3  # or it learns the templates' words, and not their kind
 
 
 class TaggerTraining(Section):

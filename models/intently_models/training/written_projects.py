@@ -51,6 +51,7 @@ class WrittenProjects:
         written = {
             "decline": [[pieces] for pieces in bot.declines],
             "mention": [[pieces] for pieces in bot.mentions],
+            "automatic": [[pieces] for pieces in bot.automatic],
             "message": [[pieces] for pieces in bot.messages],
             "follow-up": [turns for turns in conversations if is_follow_up(turns[-1])],
             "new turn": [turns for turns in conversations if not is_follow_up(turns[-1])],

@@ -9,6 +9,7 @@ to trust the networks on new text. A file has one text a line, in which `¶` is 
   `mentions` of its action that do not ask for it. `[…]` is a text that a request carries.
 - `messages`: `{NAME: …}` asks for a class, `{not NAME: …}` declines it, and `{~ …}` is the story around it.
   The rest is beside the point.
+- `automatic`: adverts, notices and automatic replies on the classes' subjects.
 - `conversations`: a user's turns, joined by `>>`. `{+ …}` continues the last request.
 """
 
@@ -34,6 +35,7 @@ class WrittenBot(NamedTuple):
     queries: list[Pieces]
     declines: list[Pieces]
     mentions: list[Pieces]
+    automatic: list[Pieces]
     messages: list[Pieces]
     conversations: list[list[Pieces]]
 
@@ -74,6 +76,7 @@ def _bot(name: str, tables: dict[str, Any], excluded: Container[str], with_negat
         queries,
         declines,
         mentions,
+        [[padding(text)._replace(hypothetical=True)] for text in plain(tables, "automatic")],
         [_message(text, intents) for text in lines(tables, "messages")],
         [[_message(turn, intents) for turn in text.split(" >> ")] for text in lines(tables, "conversations")],
     )

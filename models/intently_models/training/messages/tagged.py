@@ -82,7 +82,7 @@ class TaggedMessages:
             self._story: 3,
             self._corrected_opposite: 2,
             self._short_form: 1,
-            self._as_written: 120 * bool(written),
+            self._as_written: 190 * bool(written),
             self._signed: 70 * bool(written),
             self._with_other_requests: 25 * bool(written),
         }
@@ -120,7 +120,7 @@ class TaggedMessages:
     def _as_written(self, random: Random) -> Pieces | None:
         bot = random.choice(self._written)
         turns = [turn for conversation in bot.conversations for turn in conversation]
-        texts = [*bot.queries, *bot.declines * 2, *bot.mentions, *bot.messages * 2, *turns]
+        texts = [*bot.queries, *turns, *2 * [*bot.declines, *bot.mentions, *bot.automatic, *bot.messages]]
         return _one_window(random.choice(texts), random)
 
     def _signed(self, random: Random) -> Pieces:
