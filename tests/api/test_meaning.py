@@ -34,6 +34,8 @@ def backend():
         (DESK, "Translate to German: I want to cancel my plan", "translate", None),
         (HOME, "what happens if I unlock the door?", None, None),
         (HOME, "I turned the lights off an hour ago", None, None),
+        (HOME, "my daughter always switches the lamp on at night", None, None),
+        (DESK, "Your invoice for March is ready. Thank you for being a customer.", None, None),
         (DESK, f"Could you send February's bill?\n\n{DUTCH_HEADER}\n\nCancel my plan", "invoice_copy", None),
         (
             DESK,

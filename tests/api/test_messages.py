@@ -136,11 +136,7 @@ def test_a_refusal_does_not_get_its_class_and_a_complaint_does(client, text, lab
     ("text", "label"),
     [
         ("there is a direct debit I didn't set up", "unknown_debit"),
-        pytest.param(
-            "my balance has not updated since I paid money in",
-            "stale_balance",
-            marks=pytest.mark.xfail(strict=True, reason="The tagger and MGIMN both take it for a negation."),
-        ),
+        ("my balance has not updated since I paid money in", "stale_balance"),
     ],
 )
 def test_a_negation_that_a_class_is_about_is_no_refusal(client, text, label):

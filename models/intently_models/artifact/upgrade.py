@@ -31,6 +31,7 @@ EARLIER_BUILT_INS = {
     "builtin-accurate-6": "7ae6fcb49dadf0dee3d90b0973a83b3b",
     "builtin-multilingual-5": "8dbfcd023b3af7a3c84a561e45314b3e",
     "builtin-tiny-3": "6c2400d64ae307232eccb1a567f5cb1b",
+    "builtin-fast-7": "0154bb22b733be9ca10b6a867778fd78",
 }
 
 
