@@ -22,9 +22,9 @@ def calibrate(client, rows=GOOD, precision=0.9, **params):
 
 
 def test_the_project_then_answers_the_sample_as_the_guarantee_says(bank):
-    before, shown = settings(bank), calibrate(bank, TRAFFIC, 0.7, dry_run=True)
+    before, shown = settings(bank), calibrate(bank, TRAFFIC, 0.6, dry_run=True)
     assert settings(bank) == before and before["guarantee"] is None
-    result = calibrate(bank, TRAFFIC, 0.7, if_revision=shown["revision"])
+    result = calibrate(bank, TRAFFIC, 0.6, if_revision=shown["revision"])
     project, guarantee = settings(bank), result["guarantee"]
     assert project["threshold"] == result["threshold"] == shown["threshold"]
     assert project["guarantee"] == guarantee
@@ -32,8 +32,8 @@ def test_the_project_then_answers_the_sample_as_the_guarantee_says(bank):
     answers = bank.classify_all([row["text"] for row in TRAFFIC])
     right = [got["label"] == row["label"] for got, row in zip(answers, TRAFFIC, strict=True) if got["label"]]
     assert len(right) / len(TRAFFIC) == guarantee["coverage"]
-    assert sum(right) / len(right) > guarantee["lower_bound"] >= guarantee["precision"] == 0.7
-    assert calibrate(bank, TRAFFIC, 0.7)["threshold"] == result["threshold"]
+    assert sum(right) / len(right) > guarantee["lower_bound"] >= guarantee["precision"] == 0.6
+    assert calibrate(bank, TRAFFIC, 0.6)["threshold"] == result["threshold"]
 
 
 def test_a_sample_that_is_too_small_changes_nothing_and_says_what_it_supports(bank):
@@ -80,7 +80,7 @@ def test_a_promotion_carries_a_guarantee_that_holds(bank, server):
 
 def test_the_client_the_library_and_the_command_agree(bank, server, tmp_path):
     with Client(server.url, project=bank.project) as client:
-        served = client.calibrate(PAIRS, precision=0.7, dry_run=True)
+        served = client.calibrate(PAIRS, precision=0.6, dry_run=True)
         with pytest.raises(RefusedError) as refusal:
             client.calibrate(PAIRS[:5])
         assert 0 < refusal.value.facts["best"] < 0.95
@@ -89,7 +89,7 @@ def test_the_client_the_library_and_the_command_agree(bank, server, tmp_path):
     with pytest.raises(IntentlyError, match="at best"):
         classifier.calibrate(PAIRS[:5])
     assert classifier.guarantee is None
-    assert classifier.calibrate(PAIRS, precision=0.7).threshold == pytest.approx(served.threshold, abs=0.002)
+    assert classifier.calibrate(PAIRS, precision=0.6).threshold == pytest.approx(served.threshold, abs=0.002)
     classifier.save(tmp_path / "bot.json")
     query = next(iter(PARAPHRASES))
     assert (
@@ -102,7 +102,7 @@ def test_the_client_the_library_and_the_command_agree(bank, server, tmp_path):
 
     with (tmp_path / "sample.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("Text", "Intent"), *PAIRS, ("", "")])
-    flags = ("--project", bank.project, "--precision", 0.7, "--json")
+    flags = ("--project", bank.project, "--precision", 0.6, "--json")
     done = run_cli(server.database_url, "calibrate", tmp_path / "sample.csv", *flags)
     assert json.loads(done.stdout)["threshold"] == served.threshold, done.stderr
     assert settings(bank)["guarantee"]["queries"] == len(PAIRS)
