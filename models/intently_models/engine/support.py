@@ -3,7 +3,7 @@
 import heapq
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -72,9 +72,13 @@ class Solution:
         self._regress = partial(Regression, labels=support.labels, spec=spec, reused=reused)
         self._among = self._texts.among_themselves()
         self.regression = self._regress(self._among)
-        sizes = [column.size for column in support.columns]
-        self.profiles = ClassProfiles(support.features, self.regression, sizes)
         self._of_matcher: Regression | None = None
+
+    @cached_property
+    def profiles(self) -> ClassProfiles:
+        """Only the head needs them, and the search for conflicts solves a ridge for each example."""
+        sizes = [column.size for column in self.support.columns]
+        return ClassProfiles(self.support.features, self.regression, sizes)
 
     def predict(self, queries: TextFeatures) -> Prediction:
         return self.regression.predict(self._texts.against(queries))
