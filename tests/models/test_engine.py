@@ -23,6 +23,7 @@ from intently_models.engine import (
 from intently_models.engine.index import SOLVED_TEXTS
 from intently_models.engine.retrieval import SUPPORT_TEXTS
 from intently_models.runtime import Runtime, prepare
+from intently_models.training.grammar import Grammar
 from tests.support.bank import BANK, PARAPHRASES
 from tests.support.tiny import tiny_task
 
@@ -142,6 +143,16 @@ def test_the_share_out_of_scope_moves_the_odds_of_any_class_and_not_which(defaul
     assert many.in_scope < few.in_scope < none.in_scope
     shares = [[one.confidence / answer.in_scope for one in answer.ranking] for answer in (few, many)]
     assert shares[0] == pytest.approx(shares[1])
+
+
+def test_more_examples_than_the_fit_reads_do_not_let_absent_classes_in(default):
+    intents = Grammar().requests(34, 64, Random(1))
+    absent = [text for intent in intents[24:] for text in intent.examples[:8]]
+    few, many = (
+        ask(index_of(default, {one.name: one.examples[:count] for one in intents[:24]}), *absent)
+        for count in (10, 60)
+    )
+    assert sum(one.in_scope for one in many) < sum(one.in_scope for one in few)
 
 
 def test_queries_that_fit_well_are_alike_in_scope_so_that_the_choice_of_class_ranks_them(default):

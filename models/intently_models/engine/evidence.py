@@ -10,13 +10,13 @@ from intently_models.engine.matching import Matches
 from intently_models.engine.reading import Message
 from intently_models.engine.regression import Scores
 from intently_models.scoring.features import LONG_TEXT, PAIR_FEATURES, PROJECT_FEATURES
-from intently_models.scoring.fit import link, log_share, scope_score
+from intently_models.scoring.fit import expected_outside, link, log_share, scope_score
 from intently_models.scoring.head import Evidence
 from intently_models.scoring.pairs import filled
 from intently_models.tags import FOLLOW_UP, NEGATED, RELEVANT, STARTS
 
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
-_DISTANCE_RATIO = PAIR_FEATURES.index("distance ratio")
+_DISTANCE_RATIO, _EXAMPLES = map(PAIR_FEATURES.index, ("distance ratio", "examples"))
 _EXTENTS = ("whole", "request", "clause", "turn")
 _KINDS = ("subject", "header", "quote", "forward", "signature", "code")
 
@@ -31,7 +31,8 @@ def collect(message: Message, scores: Scores, matches: Matches) -> Evidence:
 
 def _of_pairs(scores: Scores, matches: Matches, total: Floats, logits: Floats, explained: Floats) -> Floats:
     figures, shares = scores.fit.figures, np.exp(logits - logits.max(1, keepdims=True))
-    in_scope = scope_score(total, explained[:, None]) - figures["outside"]
+    outside = expected_outside(figures, scores.pairs[..., _EXAMPLES])
+    in_scope = scope_score(total, explained[:, None]) - outside
     features = {
         "score": total,
         "scope score": in_scope,

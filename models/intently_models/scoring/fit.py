@@ -38,6 +38,7 @@ EXPLAINED_WEIGHT = 0.4  # in a scope score
 # Between the scope scores of a query of a class and one of none. Where classes are further apart than this,
 # an absent class is easier to refuse than what users ask.
 WIDEST_GAP = 0.75
+SCOPE_PER_EXAMPLES = 0.1  # what any query's scope score gains, for each step in the log of a class's examples
 EVEN_GAP_EXAMPLES = 20  # with so many left out, half the gap is believed: few examples are mostly tidy ones
 NOISE = 0.05  # of a score
 LINK_UNIT = 0.23  # so that scores and their logits are about as far apart
@@ -90,6 +91,7 @@ def fit(features: TextFeatures, labels: Labels, default: RidgeSpec, overlapping:
     absent = _of_absent_classes(among.kernel(spec), cosines, labels, spec)
     figures = absent | _figures(features, labels, tested, cosines, mean_scores, explained, absent)
     figures |= {"scale": np.log(scale), **_of_scope(figures, int(tested.sum()))}
+    figures["most examples"] = np.log1p(examples.sum(0).max())
     return ProjectFit(spec, float(weights.sum((0, 1)) @ evens), fitted | figures)
 
 
@@ -104,6 +106,12 @@ def link(scores: Floats) -> Floats:
 def scope_score(scores: Array, explained: Array) -> Array:
     """How well a query fits, from a class's score and the `log_share` that the examples explain."""
     return scores + EXPLAINED_WEIGHT * explained
+
+
+def expected_outside(figures: dict[str, float], log_examples: Floats) -> Floats:
+    """The scope score of a query of no class. More examples than the fit read explain any query better."""
+    unread = (log_examples - figures["most examples"]).clip(0)
+    return np.asarray(figures["outside"] + SCOPE_PER_EXAMPLES * unread)
 
 
 def _of_scope(figures: dict[str, float], n_tested: int) -> dict[str, float]:
