@@ -80,6 +80,23 @@ def test_it_reads_only_close_queries_and_counts_in_their_answers(exported):
     assert outcomes == {False, True}
 
 
+def test_a_retrain_keeps_a_share_of_each_encoders_change(extended):
+    adapter = Adapter(extended, tiny_domain(seed=3), Run())
+
+    def weights(network):
+        encoders = network.encoder, network.matcher_encoder.encoder
+        return [torch.nn.utils.parameters_to_vector(one.parameters()).detach() for one in encoders]
+
+    base = weights(adapter.base_network())
+    whole, half = (
+        weights(adapter.adapt(adapter.domain, Adaptation(steps=5, rate=3e-3, keep=keep), Run()).network)
+        for keep in (1, 0.5)
+    )
+    for start, far, near in zip(base, whole, half, strict=True):
+        assert (far - start).abs().max() > 1e-3
+        assert torch.allclose(near, (start + far) / 2, atol=1e-5)
+
+
 def test_a_retrain_tunes_its_top_layer_and_keeps_the_others_exactly(extended, tmp_path):
     adapter = Adapter(extended, tiny_domain(seed=3), Run())
     adapter.fit_on_all([0.0, 0.0], tmp_path, Adaptation(steps=5, rate=3e-3, rounds=1), Run())

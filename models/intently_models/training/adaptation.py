@@ -42,6 +42,8 @@ class Adaptation(Section):
     """The weight of keeping each text's vector where the base model has it, which protects live queries."""
     rounds: int = Field(2, ge=1)
     """Runs of `steps` each from the base, whose weights are averaged."""
+    keep: float = Field(0.5, gt=0, le=1)
+    """The share of their change that is kept. With all of it, tidy examples spoil messy live queries."""
     typos: float = Field(0.3, ge=0, le=1)
     pile_steps: int = Field(200, ge=0)
     """With unlabelled queries: the steps of each round of self-training, in place of `steps`."""
@@ -118,12 +120,18 @@ class Adapter:
             if labeller and number < len(stages):
                 labeller.guess_again()
 
-        average_rounds(tuner.parameters, len(stages), train)
+        keep = 1 if has_unlabelled else adaptation.keep  # those queries are what live ones look like
+        average_rounds(tuner.parameters, len(stages), train, keep)
         guesses = labeller.guesses if labeller else None
         if network.matcher_encoder and matcher_encoder:
             layers = _upper_layers(network.matcher_encoder, MATCHER_TUNED_SHARE)
             own_tuner = PrototypeTuner(matcher_encoder, layers, domain, run)
-            own_tuner.tune(MATCHER_ENCODER_STAGE, schedule, guesses)
+            average_rounds(
+                own_tuner.parameters,
+                1,
+                lambda _: own_tuner.tune(MATCHER_ENCODER_STAGE, schedule, guesses),
+                keep,
+            )
         return Adapted(network, sum(map(len, guesses.by_class)) if guesses else 0)
 
     def fit_on_all(
