@@ -88,6 +88,14 @@ def test_scores_are_kernel_ridge_regression_around_the_names(reused):
     assert scores[0] == pytest.approx(means[0] + kernel[0, 1:] @ weights, abs=1e-4)
 
 
+def test_mixing_in_another_encoder_equals_joining_its_vectors_to_the_others():
+    stored, other = features(TEXTS), unit(np.random.default_rng(1).normal(size=(len(TEXTS), 5)))
+    joined = (np.hstack([0.6**0.5 * own, 0.4**0.5 * other]) for own in (stored.vectors, stored.seconds))
+    mixed = Texts(stored).among_themselves().mixed_with(other @ other.T, 0.4)
+    wanted = Texts(features(TEXTS, *joined)).among_themselves()
+    assert mixed.kernel(SPEC) == pytest.approx(wanted.kernel(SPEC), abs=1e-5)
+
+
 @pytest.mark.parametrize("xp", [np, torch])
 def test_the_closed_form_of_leaving_one_out_equals_solving_without_it(xp):
     vectors, targets = xp.asarray(features(TEXTS).vectors), xp.asarray(TARGETS)

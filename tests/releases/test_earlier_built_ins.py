@@ -45,6 +45,7 @@ BUILT_INS = {
     "0.6.0": ("builtin-fast-5", "builtin-tiny-2", "builtin-accurate-5", "builtin-multilingual-4"),
     "0.7.0": ("builtin-fast-6", "builtin-tiny-3", "builtin-accurate-6", "builtin-multilingual-5"),
     "0.8.0": ("builtin-fast-7",),
+    "0.9.0": ("builtin-fast-8",),
 }
 CHOSEN_OR_UPLOADED = [fast + suffix for fast, *_ in BUILT_INS.values() for suffix in ("", "-0123456789ab")]
 CURRENT = read_manifest(find_model("fast")).name

@@ -46,7 +46,7 @@ class MatcherEncoderSpec(EncoderSpec):
     margin: float = Field(0.13, gt=0)
     """It reads a text only where the ridge's best class leads by less."""
     share: float = Field(0.5, gt=0, le=1)
-    """Of its scores in a class's. The ridge has the rest."""
+    """Of its cosine in that of two texts. The first encoder has the rest."""
 
 
 class MatcherSpec(Section):

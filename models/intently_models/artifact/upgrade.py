@@ -32,6 +32,7 @@ EARLIER_BUILT_INS = {
     "builtin-multilingual-5": "8dbfcd023b3af7a3c84a561e45314b3e",
     "builtin-tiny-3": "6c2400d64ae307232eccb1a567f5cb1b",
     "builtin-fast-7": "0154bb22b733be9ca10b6a867778fd78",
+    "builtin-fast-8": "9e2fa82b454c63a93ceccb7b68bcfa24",
 }
 
 

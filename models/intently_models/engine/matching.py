@@ -1,7 +1,7 @@
 """Step 4: the matcher takes a closer look at the leading readings, where that could change the answer.
 
 It aligns their words with those of the classes that could win. If it has an encoder of its own, which errs on
-other texts than the first, it also scores them by that.
+other texts than the first, the ridge scores them again with both.
 """
 
 from collections.abc import Sequence
@@ -48,15 +48,16 @@ def match(
             encoding = message.readings[row].encoding
             if lead < (spec.clear_margin or np.inf) or scores.readings.tags[row, NEGATED] >= SIGN_OF_NEGATION:
                 _align(index, encoding, scores, row, shots, matches)
-            if encoder and rank == 0 and lead < encoder.margin:  # it costs twice what the first encoder does
+            # It costs twice what the first encoder does, so it reads only the best reading and the whole.
+            if encoder and 0 in (rank, row) and lead < encoder.margin:
                 close_calls.append(_CloseCall(encoding, scores, row, matches))
     if encoder and close_calls:
         encodings = runtime.with_matcher_vectors([call.encoding for call in close_calls])
         vectors = runtime.format.matcher_vectors(encodings)
         for (_, scores, row, matches), vector in zip(close_calls, vectors, strict=True):
             similarities = scores.prediction.similarities.of_rows(slice(row, row + 1))
-            [rescored] = scores.solution.rescore(similarities, vector[None])
-            matches.scores[row] += encoder.share * (rescored[scores.places] - scores.scores[row])
+            [rescored] = scores.solution.rescore(similarities, vector[None], encoder.share)
+            matches.scores[row] += rescored[scores.places] - scores.scores[row]
     return all_matches
 
 

@@ -44,11 +44,8 @@ def probabilities(
     asking = judgement.trust * judgement.outcome[:, ASKS] + np.float64(1e-30)
     by_reading = asking[:, None] / asking.sum() * leading
     classes = totals[ASKS] * by_reading.sum(0)
-    # A message that the head takes as a whole holds one request, whatever its clauses sound like.
-    asked = judgement.asked * max(0, 1 - judgement.trust[0]) ** 0.15
-    model = Probabilities(
-        classes, by_reading, asked, judgement.negated.max(0), totals[NEGATES] > 0.5, "model"
-    )
+    asked, negated = judgement.asked, judgement.negated.max(0)
+    model = Probabilities(classes, by_reading, asked, negated, totals[NEGATES] > 0.5, "model")
 
     if exact := scores.exact_matches:
         stated = np.isin(np.arange(len(classes)), exact)

@@ -83,12 +83,12 @@ class Solution:
     def predict(self, queries: TextFeatures) -> Prediction:
         return self.regression.predict(self._texts.against(queries))
 
-    def rescore(self, similarities: Similarities, matcher_vectors: Floats) -> Floats:
-        """The scores of those queries, by the vectors of the matcher's own encoder."""
+    def rescore(self, similarities: Similarities, matcher_vectors: Floats, share: float) -> Floats:
+        """The scores of those queries, where the matcher's own encoder has that share of each cosine."""
         stored = self.support.matcher_vectors
         if self._of_matcher is None:
-            self._of_matcher = self._regress(self._among.by_vectors(stored, stored))
-        return self._of_matcher.predict(similarities.by_vectors(matcher_vectors, stored)).scores
+            self._of_matcher = self._regress(self._among.mixed_with(stored @ stored.T, share))
+        return self._of_matcher.predict(similarities.mixed_with(matcher_vectors @ stored.T, share)).scores
 
 
 class ProjectSample:

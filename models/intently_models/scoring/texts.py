@@ -36,10 +36,10 @@ class Similarities(NamedTuple):
     terms: Floats
     known: tuple[Floats, Floats]  # the queries' and the texts' `known_share`
 
-    def by_vectors(self, queries: Floats, texts: Floats) -> "Similarities":
-        """With another encoder's vectors in place of both of these."""
-        cosines = queries @ texts.T
-        return self._replace(first=cosines, second=cosines)
+    def mixed_with(self, cosines: Floats, share: float) -> "Similarities":
+        """With that share of another encoder's cosines in both of these."""
+        first, second = ((1 - share) * own + share * cosines for own in (self.first, self.second))
+        return self._replace(first=first, second=second)
 
     def of_rows(self, rows: slice) -> "Similarities":
         return Similarities(

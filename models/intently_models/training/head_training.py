@@ -38,7 +38,9 @@ DECAY = 4e-4  # what separates the training files' queries finely does not carry
 RESTRAINT = 0.006  # of the corrections, so that the ridge's order stands where the head knows no better
 SHARPENING_RESTRAINT = 0.05  # the project's own fit has set the scale, on its own texts
 WHOLE_RESTRAINT = 16.0  # times more, where leave-one-out has tried the ridge on such texts
-TRUST_WEIGHT, ASKED_WEIGHT = 0.7, 1.5
+TRUST_WEIGHT, ASKED_WEIGHT, NEGATED_WEIGHT = 0.7, 1.5, 0.5
+# Times more, for the rare message that has them: missing one costs a user more than a needless one does.
+SEVERAL_WEIGHT, NEGATION_WEIGHT = 11.0, 2.0
 WHOLE_PREFERENCE = 0.2  # for going by the whole wherever that is right, since a part is a gamble
 WRONG_LABELS = 0.004  # they are explained by this, and not by blunting every confidence
 PULL_TO_START = 2.0  # of a project's own fit, in trials
@@ -211,7 +213,9 @@ def _losses(judgement: Judgement, batch: Batch) -> Tensor:
     departures = RESTRAINT * departures.sum(2) + SHARPENING_RESTRAINT * judgement.sharpening[..., 0] ** 2
     restraint = (judgement.trust.detach() * departures).sum(1) * (1 + WHOLE_RESTRAINT * batch.is_whole)
     misfit = -(_chances(judgement, batch) + WRONG_LABELS).log()
-    return torch.add(misfit, ASKED_WEIGHT * asked + negated / 2 + TRUST_WEIGHT * trust + restraint)
+    asked = ASKED_WEIGHT * asked * (1 + SEVERAL_WEIGHT * several)
+    negated = NEGATED_WEIGHT * negated * (1 + NEGATION_WEIGHT * batch.negated.any(1))
+    return torch.add(misfit, asked + negated + TRUST_WEIGHT * trust + restraint)
 
 
 def _standardiser(rows: np.ndarray) -> Tensor:

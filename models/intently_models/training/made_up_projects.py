@@ -133,7 +133,7 @@ class MadeUpProjects:
             siblings,
             self._model.unlike(self._intents, pool, 0.55),
             random,
-            (1, 3, 5, 10, 10, 14, 30),
+            (1, 1, 2, 3, 5, 10, 10, 14, 30),
         )
         examples = " ".join(text.lower() for intent in project.stored.intents for text in intent.examples)
         return project._replace(

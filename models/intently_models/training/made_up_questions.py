@@ -19,14 +19,15 @@ from intently_models.training.simulation import Question
 PLAIN_SHARE = 0.35
 # The other queries. One of a kind that the project has no written text of is made up too.
 WRITTEN_KINDS = {
-    "decline": 13,
+    "several": 31,
+    "decline": 19,
     "mention": 4,
     "automatic": 5,
     "message": 34,
     "follow-up": 16,
     "new turn": 16,
     "thread": 13,
-    "made up": 34,
+    "made up": 30,
 }
 
 
@@ -36,12 +37,11 @@ class MadeUpQuestions:
         self._labels = {intent: label for label, intent in enumerate(project.held)}
         self._composer = composer = Composer(frames, self._intents)
         self._bodies: dict[Callable[[Random], Pieces | None], float] = {
-            self._negation: 20,
+            self._negation: 30,
             composer.complaint: 3,
             self._withdrawn: 2.5,
             composer.corrected: 2,
             composer.contrast: 2.5,
-            composer.several: 34,
             composer.hypothetical: 3,
             self._nested: 13,
             composer.spoken: 1.5,
@@ -57,6 +57,8 @@ class MadeUpQuestions:
         if random.random() < PLAIN_SHARE or project.is_long or not project.requests:
             return (question := self._plain(random)) and question._replace(is_whole=True)
         [kind] = random.choices(list(WRITTEN_KINDS), list(WRITTEN_KINDS.values()))
+        if kind == "several":
+            return self._question(self._composer.several(random))
         if written := project.written.get(kind):
             turns = random.choice(written)
             if kind == "thread":
@@ -112,7 +114,7 @@ class MadeUpQuestions:
             "lookalike": 2.5,
             "junk": 1,
             "word": 0.4,
-            "aside": 4 if project.is_long else 0.8,
+            "aside": 8 if project.is_long else 0.8,
         }
         (kind,) = random.choices(list(kinds), list(kinds.values()))
         if kind == "junk":
@@ -169,7 +171,7 @@ class MadeUpQuestions:
 
     def _mail(self, random: Random) -> Pieces | None:
         composer = self._composer
-        kinds = [composer.negation, composer.withdrawn, composer.several] * 2
+        kinds = [composer.negation, composer.withdrawn] * 6 + [composer.several] * 2
         kinds += [composer.plain] * 10 + [composer.ticket] * 2
         body = [] if random.random() < 0.2 else random.choice(kinds)(random)
         if body is None:
